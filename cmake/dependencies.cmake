@@ -1,0 +1,44 @@
+include(FetchContent)
+
+# Finds an installed package, or else fetches and builds a pinned release, after setting the
+# NAME=VALUE options that follow. A fetched package is static, and installed only where
+# libstridewise needs it.
+function(stridewise_require target package version repository tag)
+  if(NOT TARGET ${target})
+    find_package(${package} ${version} CONFIG QUIET)
+  endif()
+  if(TARGET ${target})
+    return()
+  endif()
+  message(STATUS "${package} ${version} or later is not installed, so fetching ${tag}")
+  set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+  set(BUILD_SHARED_LIBS OFF)
+  set(BUILD_TESTING OFF)
+  foreach(option IN LISTS ARGN)
+    string(REPLACE "=" ";" name_and_value "${option}")
+    set(${name_and_value})
+  endforeach()
+  FetchContent_Declare(${package} GIT_REPOSITORY https://github.com/${repository}.git
+                       GIT_TAG ${tag} GIT_SHALLOW ON)
+  FetchContent_MakeAvailable(${package})
+endfunction()
+
+stridewise_require(fmt::fmt fmt 8 fmtlib/fmt 12.1.0 FMT_INSTALL=ON)
+stridewise_require(hwy::hwy hwy 1.0.3 google/highway 1.3.0
+                   HWY_ENABLE_TESTS=OFF HWY_ENABLE_EXAMPLES=OFF HWY_ENABLE_CONTRIB=OFF)
+if(NOT TARGET hwy::hwy)
+  add_library(hwy::hwy ALIAS hwy)
+endif()
+
+if(STRIDEWISE_OPENMP)
+  find_package(OpenMP COMPONENTS CXX)
+  if(NOT OpenMP_CXX_FOUND)
+    message(WARNING "Without OpenMP, calls are serial unless the caller lends an executor.")
+  elseif(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # By name, so that a static library gets GCC's runtime whichever compiler links it.
+    set(stridewise_openmp_runtime gomp)
+  else()
+    set(stridewise_openmp_runtime OpenMP::OpenMP_CXX)
+  endif()
+endif()

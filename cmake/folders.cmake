@@ -1,0 +1,38 @@
+# The library is the object libraries of its folders.
+add_library(stridewise)
+add_library(stridewise::stridewise ALIAS stridewise)
+target_compile_features(stridewise PUBLIC cxx_std_20)
+target_include_directories(stridewise INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(stridewise PRIVATE fmt::fmt hwy::hwy ${stridewise_openmp_runtime})
+set_target_properties(stridewise PROPERTIES
+  LINKER_LANGUAGE CXX
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+function(stridewise_enable_warnings target)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic $<$<BOOL:${STRIDEWISE_WERROR}>:-Werror>)
+endfunction()
+
+# Adds sources to the library. They see the public headers of the folders added so far.
+function(stridewise_add_objects target)
+  add_library(${target} OBJECT ${ARGN})
+  get_target_property(includes stridewise INTERFACE_INCLUDE_DIRECTORIES)
+  target_include_directories(${target} PRIVATE ${includes})
+  target_link_libraries(${target} PRIVATE fmt::fmt)
+  # Contraction would make a value's bits depend on the loop that computes it.
+  target_compile_options(${target} PRIVATE -ffp-contract=off -fno-fast-math -fno-semantic-interposition)
+  stridewise_enable_warnings(${target})
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_sources(stridewise PRIVATE $<TARGET_OBJECTS:${target}>)
+endfunction()
+
+# Adds the current folder's public headers, and its sources as stridewise_<folder>.
+function(stridewise_add_folder)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  target_include_directories(stridewise INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+  install(DIRECTORY include/ TYPE INCLUDE COMPONENT library)
+  list(TRANSFORM ARGN PREPEND src/)
+  stridewise_add_objects(stridewise_${folder} ${ARGN})
+endfunction()

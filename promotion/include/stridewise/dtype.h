@@ -1,0 +1,221 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "stridewise/element.h"
+#include "stridewise/error.h"
+#include "stridewise/printing.h"
+
+namespace stridewise {
+
+/// The numbers are stable.
+enum class DType : uint8_t {
+  Bool,
+  Int8,
+  Int16,
+  Int32,
+  Int64,
+  UInt8,
+  UInt16,
+  UInt32,
+  UInt64,
+  Float16,
+  BFloat16,
+  Float32,
+  Float64,
+  Complex64,
+  Complex128,
+};
+
+inline constexpr size_t kDTypeCount = 15;
+
+/// In rising order: promotion never lowers the category.
+enum class Category : uint8_t { Bool, Integer, Float, Complex };
+
+namespace detail {
+
+inline constexpr std::array<std::string_view, kDTypeCount> kDTypeNames = {
+    "bool",   "int8",    "int16",    "int32",   "int64",   "uint8",     "uint16",    "uint32",
+    "uint64", "float16", "bfloat16", "float32", "float64", "complex64", "complex128"};
+inline constexpr std::array<uint8_t, kDTypeCount> kItemsizes = {1, 1, 2, 4, 8, 1, 2, 4,
+                                                                8, 2, 2, 4, 8, 8, 16};
+
+}  // namespace detail
+
+constexpr size_t index_of(DType dtype) { return static_cast<size_t>(dtype); }
+constexpr bool is_valid(DType dtype) { return index_of(dtype) < kDTypeCount; }
+
+/// The size of an element in bytes.
+constexpr int64_t itemsize(DType dtype) { return detail::kItemsizes[index_of(dtype)]; }
+
+/// PyTorch's name for the dtype: "float32".
+constexpr std::string_view name(DType dtype) {
+  return is_valid(dtype) ? detail::kDTypeNames[index_of(dtype)] : "an invalid dtype";
+}
+
+constexpr Category category(DType dtype) {
+  if (dtype >= DType::Complex64) return Category::Complex;
+  if (dtype >= DType::Float16) return Category::Float;
+  return dtype == DType::Bool ? Category::Bool : Category::Integer;
+}
+
+/// The dtype of a complex dtype's parts. Other dtypes are their own.
+constexpr DType to_real(DType dtype) {
+  if (dtype == DType::Complex64) return DType::Float32;
+  return dtype == DType::Complex128 ? DType::Float64 : dtype;
+}
+
+/// The narrowest complex dtype that holds a float or complex dtype.
+constexpr DType to_complex(DType dtype) {
+  return to_real(dtype) == DType::Float64 ? DType::Complex128 : DType::Complex64;
+}
+
+/// Float32 for the half dtypes, which compute in it. Other dtypes are their own.
+constexpr DType widen_half(DType dtype) {
+  return dtype == DType::Float16 || dtype == DType::BFloat16 ? DType::Float32 : dtype;
+}
+
+/// The integer dtype of 1, 2, 4 or 8 bytes.
+constexpr DType integer_dtype(int64_t bytes, bool is_signed) {
+  const auto doublings = static_cast<size_t>(std::countr_zero(static_cast<uint64_t>(bytes)));
+  return static_cast<DType>(index_of(is_signed ? DType::Int8 : DType::UInt8) + doublings);
+}
+
+class DTypeSet {
+ public:
+  class Iterator {
+   public:
+    explicit constexpr Iterator(unsigned rest) : rest_(rest) {}
+    constexpr DType operator*() const { return static_cast<DType>(std::countr_zero(rest_)); }
+    constexpr void operator++() { rest_ &= rest_ - 1; }
+    constexpr bool operator==(const Iterator&) const = default;
+
+   private:
+    unsigned rest_;
+  };
+
+  constexpr DTypeSet() = default;
+  constexpr DTypeSet(DType dtype) : bits_(1U << index_of(dtype)) {}
+  constexpr DTypeSet(std::initializer_list<DType> dtypes) {
+    for (const DType dtype : dtypes) *this |= dtype;
+  }
+
+  constexpr bool empty() const { return bits_ == 0; }
+  constexpr bool has_several() const { return (bits_ & (bits_ - 1)) != 0; }
+  constexpr bool contains(DType dtype) const { return intersects(dtype); }
+  constexpr bool intersects(DTypeSet other) const { return (bits_ & other.bits_) != 0; }
+  /// The last member in DType's order, which has the highest category. Not for an empty set.
+  constexpr DType back() const { return static_cast<DType>(31 - std::countl_zero(bits_)); }
+  constexpr Iterator begin() const { return Iterator(bits_); }
+  static constexpr Iterator end() { return Iterator(0); }
+
+  constexpr DTypeSet& operator|=(DTypeSet other) { return *this = *this | other; }
+  constexpr DTypeSet operator|(DTypeSet other) const { return from_bits(bits_ | other.bits_); }
+  constexpr DTypeSet operator&(DTypeSet other) const { return from_bits(bits_ & other.bits_); }
+  constexpr DTypeSet operator-(DTypeSet other) const { return from_bits(bits_ & ~other.bits_); }
+  constexpr bool operator==(const DTypeSet&) const = default;
+
+ private:
+  static constexpr DTypeSet from_bits(unsigned bits) {
+    DTypeSet set;
+    set.bits_ = bits;
+    return set;
+  }
+
+  uint32_t bits_ = 0;
+};
+
+inline constexpr DTypeSet kSigned = {DType::Int8, DType::Int16, DType::Int32, DType::Int64};
+inline constexpr DTypeSet kUnsigned = {DType::UInt8, DType::UInt16, DType::UInt32, DType::UInt64};
+inline constexpr DTypeSet kIntegers = kSigned | kUnsigned;
+inline constexpr DTypeSet kIntegral = kIntegers | DType::Bool;
+inline constexpr DTypeSet kHalves = {DType::Float16, DType::BFloat16};
+inline constexpr DTypeSet kFloats = kHalves | DType::Float32 | DType::Float64;
+inline constexpr DTypeSet kComplexes = {DType::Complex64, DType::Complex128};
+inline constexpr DTypeSet kInexact = kFloats | kComplexes;
+inline constexpr DTypeSet kReals = kIntegers | kFloats;
+inline constexpr DTypeSet kNumbers = kReals | kComplexes;
+inline constexpr DTypeSet kAllDTypes = kNumbers | DType::Bool;
+
+/// The dtype with that name, if there is one.
+constexpr std::optional<DType> parse_dtype(std::string_view text) {
+  for (const DType dtype : kAllDTypes) {
+    if (name(dtype) == text) return dtype;
+  }
+  return std::nullopt;
+}
+
+/// The dtype whose elements are `T`.
+template <Element T>
+inline constexpr DType dtype_of = [] {
+  if constexpr (std::same_as<T, bool>) return DType::Bool;
+  if constexpr (IntegerElement<T>) return integer_dtype(sizeof(T), std::is_signed_v<T>);
+  if constexpr (HalfElement<T>) return std::same_as<T, Half> ? DType::Float16 : DType::BFloat16;
+  if constexpr (FloatElement<T>) return sizeof(T) == 4 ? DType::Float32 : DType::Float64;
+  if constexpr (ComplexElement<T>) return sizeof(T) == 8 ? DType::Complex64 : DType::Complex128;
+}();
+
+/// Calls `function` with a zero of the dtype's element type.
+template <class Function>
+constexpr auto visit_dtype(DType dtype, Function&& function) {
+  switch (dtype) {
+    case DType::Bool: return function(bool{});
+    case DType::Int8: return function(int8_t{});
+    case DType::Int16: return function(int16_t{});
+    case DType::Int32: return function(int32_t{});
+    case DType::Int64: return function(int64_t{});
+    case DType::UInt8: return function(uint8_t{});
+    case DType::UInt16: return function(uint16_t{});
+    case DType::UInt32: return function(uint32_t{});
+    case DType::UInt64: return function(uint64_t{});
+    case DType::Float16: return function(Half{});
+    case DType::BFloat16: return function(BFloat16{});
+    case DType::Float32: return function(float{});
+    case DType::Float64: return function(double{});
+    case DType::Complex64: return function(Complex<float>{});
+    case DType::Complex128: return function(Complex<double>{});
+  }
+  throw Error(ErrorCode::InvalidArgument, "visit_dtype: the value is not a dtype");
+}
+
+namespace detail {
+
+template <size_t kIndex, class First, class... Rest>
+struct NthType : NthType<kIndex - 1, Rest...> {};
+template <class First, class... Rest>
+struct NthType<0, First, Rest...> : std::type_identity<First> {};
+
+}  // namespace detail
+
+/// The element type of a dtype.
+template <DType kDType>
+using ElementOf =
+    typename detail::NthType<index_of(kDType), bool, int8_t, int16_t, int32_t, int64_t, uint8_t,
+                             uint16_t, uint32_t, uint64_t, Half, BFloat16, float, double,
+                             Complex<float>, Complex<double>>::type;
+
+inline std::string to_string(DType dtype) { return std::string(name(dtype)); }
+
+/// "int8, float32 or float64".
+inline std::string to_string(DTypeSet set) {
+  std::string text;
+  for (const DType dtype : set) {
+    if (!text.empty()) text += dtype == set.back() ? " or " : ", ";
+    text += name(dtype);
+  }
+  return text;
+}
+
+template <>
+inline constexpr bool kPrintable<DType> = true;
+template <>
+inline constexpr bool kPrintable<DTypeSet> = true;
+
+}  // namespace stridewise

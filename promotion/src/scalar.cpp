@@ -1,0 +1,52 @@
+#include "stridewise/scalar.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+
+namespace stridewise {
+namespace {
+
+/// The double with the fewest decimal digits that still rounds to `value`.
+template <HalfElement T>
+double shortest_decimal(T value) {
+  for (int digits = 1; digits < 6; ++digits) {
+    const std::string text = fmt::format("{:.{}g}", static_cast<float>(value), digits);
+    double decimal = 0;
+    std::from_chars(text.data(), text.data() + text.size(), decimal);
+    if (T(decimal).bits() == value.bits()) return decimal;
+  }
+  return value;
+}
+
+template <FloatElement T>
+std::string float_text(T value) {
+  if (std::isnan(value)) return "nan";
+  const std::string text = fmt::format("{}", value);
+  return text.find_first_of(".ei") == std::string::npos ? text + ".0" : text;
+}
+
+template <Element T>
+std::string element_text(T value) {
+  if constexpr (ComplexElement<T>) {
+    const std::string imag = float_text(value.im);
+    return fmt::format("{}{}{}j", float_text(value.re), imag.front() == '-' ? "" : "+", imag);
+  } else if constexpr (HalfElement<T>) {
+    const float wide = value;
+    return float_text(wide == std::trunc(wide) && std::abs(wide) < 1e5F ? wide
+                                                                        : shortest_decimal(value));
+  } else if constexpr (FloatElement<T>) {
+    return float_text(value);
+  } else {
+    return fmt::format("{}", value);
+  }
+}
+
+}  // namespace
+
+std::string to_string(const Scalar& scalar, DType dtype) {
+  return visit_dtype(dtype, [&]<class T>(T) { return element_text(scalar.to<T>()); });
+}
+
+}  // namespace stridewise
