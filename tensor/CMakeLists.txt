@@ -1,0 +1,1 @@
+stridewise_add_folder(allocator.cpp dims.cpp tensor.cpp tensor_spec.cpp views.cpp)

@@ -1,0 +1,53 @@
+// What a caller can lend to the library: memory and threads.
+#pragma once
+
+#include <cstddef>
+
+#include "stridewise/config.h"
+
+namespace stridewise {
+
+/// The alignment of every tensor that the library allocates.
+inline constexpr size_t kAlignment = 64;
+
+/// A source of tensor memory. It must outlive its tensors, and any thread may call it.
+class STRIDEWISE_API Allocator {
+ public:
+  virtual ~Allocator() = default;
+
+  /// At least `bytes` (never 0) aligned to kAlignment, or null if there is no memory.
+  virtual void* allocate(size_t bytes) = 0;
+  virtual void deallocate(void* data, size_t bytes) noexcept = 0;
+};
+
+/// The allocator of calls that name none. The built-in one asks for huge pages for large blocks.
+STRIDEWISE_API Allocator& default_allocator();
+/// Null restores the built-in allocator. Existing tensors go back to the one that made them.
+STRIDEWISE_API void set_default_allocator(Allocator* allocator);
+
+/// A source of threads.
+class STRIDEWISE_API Executor {
+ public:
+  /// One part of a call. It never throws.
+  struct Task {
+    void (*function)(void* state, int index);
+    void* state;
+
+    void operator()(int index) const { function(state, index); }
+  };
+
+  virtual ~Executor() = default;
+
+  /// How many tasks can run at once, if the calling thread were to ask now.
+  virtual int concurrency() const = 0;
+  /// Runs task(0) to task(count - 1), in any order on any threads, and returns when all are done.
+  virtual void run(int count, Task task) = 0;
+};
+
+/// What one call borrows. A null member means the default.
+struct Context {
+  Executor* executor = nullptr;
+  Allocator* allocator = nullptr;
+};
+
+}  // namespace stridewise

@@ -1,0 +1,130 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "stridewise/by_name.h"
+#include "stridewise/context.h"
+#include "stridewise/scalar.h"
+#include "stridewise/tensor_spec.h"
+
+namespace stridewise {
+
+/// A strided view of memory, which it shares or borrows. Copies and views refer to the same
+/// elements and allocate nothing. As with std::span, `const` does not protect the elements.
+/// Dimensions and indices may count from the end.
+class STRIDEWISE_API Tensor {
+ public:
+  /// An empty float32 vector.
+  Tensor() = default;
+  /// Allocates elements without initializing them.
+  explicit Tensor(const TensorSpec& spec, Allocator* allocator = nullptr);
+  /// Refers to existing elements, the first at `data`. `owner`, if any, keeps them alive.
+  Tensor(const TensorSpec& spec, void* data, std::shared_ptr<void> owner, bool read_only);
+
+  const TensorSpec& spec() const { return spec_; }
+  DType dtype() const { return spec_.dtype(); }
+  Device device() const { return spec_.device(); }
+  const Shape& shape() const { return spec_.shape(); }
+  const Strides& strides() const { return spec_.strides(); }
+  int64_t dim() const { return spec_.dim(); }
+  int64_t numel() const { return spec_.numel(); }
+  int64_t size(int64_t dim) const;
+  int64_t stride(int64_t dim) const;
+  bool is_contiguous() const { return spec_.is_contiguous(); }
+  bool is_read_only() const { return read_only_; }
+  operator OperandType() const { return spec_; }
+
+  /// The first element. `T` must match the dtype, and be const if the tensor is read-only.
+  template <class T>
+  T* data() const {
+    check_access(dtype_of<std::remove_const_t<T>>, !std::is_const_v<T>);
+    return reinterpret_cast<T*>(data_);
+  }
+  /// The first element, untyped. A read-only tensor refuses the mutable form.
+  const void* data_ptr() const { return data_; }
+  void* mutable_data_ptr() const {
+    if (read_only_) check_access(dtype(), true);
+    return data_;
+  }
+
+  /// The value of a tensor with one element.
+  Scalar item() const;
+  /// The same as a `T`. Refused if the value does not fit.
+  template <Element T>
+  T item() const {
+    return item_fitting(dtype_of<T>).template to<T>();
+  }
+
+  /// Python's `start:end:step` along `dim`. Bounds are clamped, and a negative step walks
+  /// backwards.
+  Tensor slice(int64_t dim, std::optional<int64_t> start = {}, std::optional<int64_t> end = {},
+               int64_t step = 1) const;
+  /// The elements at `index` along `dim`, without that dimension.
+  Tensor select(int64_t dim, int64_t index) const;
+  Tensor operator[](int64_t index) const { return select(0, index); }
+  Tensor permute(const Dims& dims) const;
+  Tensor transpose(int64_t dim0, int64_t dim1) const;
+  /// Repeats dimensions of size 1 and adds leading ones. A size of -1 keeps a dimension.
+  Tensor expand(const Shape& shape) const;
+  /// Drops every dimension of size 1, or only `dim` if it is one.
+  Tensor squeeze(std::optional<int64_t> dim = {}) const;
+  Tensor unsqueeze(int64_t dim) const;
+  /// The same elements in row-major order under another shape, in which one size may be -1.
+  /// Refused if no strides can express it.
+  Tensor view(const Shape& shape) const;
+  /// A view through which nothing can be written.
+  Tensor as_read_only() const;
+
+  // These three can copy, so they are defined beside the ops.
+
+  /// Like `view`, but copies where it must.
+  Tensor reshape(const Shape& shape) const;
+  /// This tensor if it is contiguous, or else a contiguous copy.
+  Tensor contiguous() const;
+  /// A copy with `dims` reversed. `slice` with a negative step gives the view.
+  Tensor flip(const Dims& dims) const;
+
+ private:
+  void check_access(DType as, bool writes) const;
+  Scalar item_fitting(DType dtype) const;
+  Tensor restrided(const Shape& shape, const Strides& strides, int64_t offset = 0) const;
+  std::optional<Tensor> try_view(std::string_view caller, const Shape& shape) const;
+
+  std::byte* data_ = nullptr;
+  std::shared_ptr<void> owner_;
+  bool read_only_ = false;
+  TensorSpec spec_;
+};
+
+struct BlobOptions {
+  ByName by_name = ByName();
+  /// In elements. The default is row-major.
+  std::optional<Strides> strides = std::nullopt;
+  /// Called once with the pointer, when the last view is gone. If `from_blob` throws, the memory
+  /// stays the caller's.
+  std::function<void(void*)> deleter = nullptr;
+  Device device = {};
+};
+
+/// A tensor over the caller's memory, whose first element is at `data`. A const pointer gives a
+/// read-only tensor.
+STRIDEWISE_API Tensor from_blob(void* data, const Shape& shape, DType dtype,
+                                const BlobOptions& options = {});
+STRIDEWISE_API Tensor from_blob(const void* data, const Shape& shape, DType dtype,
+                                const BlobOptions& options = {});
+inline Tensor from_blob(std::nullptr_t, const Shape& shape, DType dtype,
+                        const BlobOptions& options = {}) {
+  return from_blob(static_cast<void*>(nullptr), shape, dtype, options);
+}
+
+/// The same with strides in the place where PyTorch has them.
+template <class Pointer>
+Tensor from_blob(Pointer data, const Shape& shape, const Strides& strides, DType dtype,
+                 BlobOptions options = {}) {
+  options.strides = strides;
+  return from_blob(data, shape, dtype, options);
+}
+
+}  // namespace stridewise

@@ -1,0 +1,115 @@
+#include "stridewise/tensor.h"
+
+#include "stridewise/detail/fail.h"
+
+namespace stridewise {
+namespace {
+
+using detail::fail;
+
+void require_cpu(Device device) {
+  if (device != Device{}) {
+    fail(ErrorCode::Device, "tensor", "the device is {}, but this build has only the cpu", device);
+  }
+}
+
+/// Hands a borrowed pointer to its deleter. Until it is armed, the memory stays the caller's.
+struct BlobOwner {
+  std::function<void(void*)> deleter;
+  void* data = nullptr;
+  bool armed = false;
+
+  ~BlobOwner() {
+    if (armed) deleter(data);
+  }
+};
+
+Tensor borrow(void* data, const Shape& shape, DType dtype, const BlobOptions& options,
+              bool read_only) {
+  const TensorSpec spec(
+      dtype, shape, options.strides ? *options.strides : contiguous_strides(shape), options.device);
+  if (!options.deleter) return {spec, data, nullptr, read_only};
+  const auto owner = std::make_shared<BlobOwner>();
+  owner->deleter = options.deleter;
+  owner->data = data;
+  Tensor tensor(spec, data, owner, read_only);
+  owner->armed = true;
+  return tensor;
+}
+
+}  // namespace
+
+Tensor::Tensor(const TensorSpec& spec, Allocator* allocator) : spec_(spec) {
+  require_cpu(spec.device());
+  if (spec.numel() == 0) return;
+  Allocator* source = allocator != nullptr ? allocator : &default_allocator();
+  const auto bytes = static_cast<size_t>(spec.end_offset() - spec.begin_offset());
+  void* block = source->allocate(bytes);
+  if (block == nullptr) {
+    fail(ErrorCode::OutOfMemory, "tensor", "cannot allocate {} bytes for {}", bytes, spec);
+  }
+  owner_.reset(block, [source, bytes](void* data) { source->deallocate(data, bytes); });
+  data_ = static_cast<std::byte*>(block) - spec.begin_offset();
+}
+
+Tensor::Tensor(const TensorSpec& spec, void* data, std::shared_ptr<void> owner, bool read_only)
+    : data_(static_cast<std::byte*>(data)),
+      owner_(std::move(owner)),
+      read_only_(read_only),
+      spec_(spec) {
+  require_cpu(spec.device());
+  if (spec.numel() == 0) return;
+  if (data == nullptr) {
+    fail(ErrorCode::InvalidArgument, "tensor", "the data is null, but {} has elements", spec);
+  }
+  const auto alignment = static_cast<uintptr_t>(itemsize(to_real(dtype())));
+  if ((reinterpret_cast<uintptr_t>(data) & (alignment - 1)) != 0) {
+    fail(ErrorCode::InvalidArgument, "tensor",
+         "the data is at {}, but {} must be aligned to {} bytes", data, dtype(), alignment);
+  }
+}
+
+int64_t Tensor::size(int64_t dim) const {
+  if (shape().empty()) fail(ErrorCode::Index, "size", "a 0-d tensor has no dimension {}", dim);
+  return shape()[detail::wrap_dim("size", dim, this->dim())];
+}
+
+int64_t Tensor::stride(int64_t dim) const {
+  if (shape().empty()) fail(ErrorCode::Index, "stride", "a 0-d tensor has no dimension {}", dim);
+  return strides()[detail::wrap_dim("stride", dim, this->dim())];
+}
+
+void Tensor::check_access(DType as, bool writes) const {
+  if (as != dtype()) {
+    fail(ErrorCode::DType, "data", "the tensor is {}, but {} elements were asked for", dtype(), as);
+  }
+  if (writes && read_only_) {
+    fail(ErrorCode::ReadOnly, "data",
+         "the tensor is read-only, so it gives only a const pointer, as in data<const T>()");
+  }
+}
+
+Scalar Tensor::item() const {
+  if (numel() != 1) {
+    fail(ErrorCode::Shape, "item", "the tensor has shape {}, but must have one element", shape());
+  }
+  return Scalar::load(dtype(), data_);
+}
+
+Scalar Tensor::item_fitting(DType dtype) const {
+  const Scalar value = item();
+  if (!value.fits(dtype)) {
+    fail(ErrorCode::Overflow, "item", "the value {} does not fit {}", value, dtype);
+  }
+  return value;
+}
+
+Tensor from_blob(void* data, const Shape& shape, DType dtype, const BlobOptions& options) {
+  return borrow(data, shape, dtype, options, false);
+}
+
+Tensor from_blob(const void* data, const Shape& shape, DType dtype, const BlobOptions& options) {
+  return borrow(const_cast<void*>(data), shape, dtype, options, true);
+}
+
+}  // namespace stridewise

@@ -1,0 +1,90 @@
+#include "stridewise/tensor_spec.h"
+
+#include "stridewise/detail/fail.h"
+
+namespace stridewise {
+namespace {
+
+using detail::fail;
+
+/// Below this many bytes, sums of a few offsets cannot overflow either.
+constexpr int64_t kMaxBytes = int64_t{1} << 60;
+
+/// Multiplies, and tells whether the product stays within the limit.
+bool scale_within_limit(int64_t& value, int64_t factor) {
+  return !__builtin_mul_overflow(value, factor, &value) && value < kMaxBytes && value > -kMaxBytes;
+}
+
+}  // namespace
+
+Strides contiguous_strides(const Shape& shape) {
+  Strides strides = shape;
+  uint64_t stride = 1;  // A shape that makes it wrap is refused by TensorSpec.
+  for (size_t i = shape.size(); i-- > 0;) {
+    strides[i] = static_cast<int64_t>(stride);
+    stride *= static_cast<uint64_t>(std::max<int64_t>(shape[i], 1));
+  }
+  return strides;
+}
+
+TensorSpec::TensorSpec(DType dtype, const Shape& shape, Device device)
+    : TensorSpec(dtype, shape, contiguous_strides(shape), device) {}
+
+TensorSpec::TensorSpec(DType dtype, const Shape& shape, const Strides& strides, Device device)
+    : numel_(1), dtype_(dtype), device_(device), shape_(shape), strides_(strides) {
+  if (!is_valid(dtype)) {
+    fail(ErrorCode::InvalidArgument, "tensor", "{} is not a dtype", index_of(dtype));
+  }
+  if (strides.size() != shape.size()) {
+    fail(ErrorCode::Shape, "tensor", "got strides {} for shape {}, but each dimension needs one",
+         strides, shape);
+  }
+  int64_t bytes = end_offset_ = itemsize(dtype);
+  for (size_t i = shape.size(); i-- > 0;) {
+    if (shape[i] < 0) fail(ErrorCode::Shape, "tensor", "shape {} has a negative size", shape);
+    if (shape[i] == 0) numel_ = 0;
+    if (shape[i] <= 1) continue;
+    if (!scale_within_limit(bytes, shape[i])) {
+      fail(ErrorCode::Shape, "tensor", "{}{} exceeds the limit of 2^60 bytes", dtype, shape);
+    }
+    int64_t reach = strides[i];
+    if (!scale_within_limit(reach, (shape[i] - 1) * itemsize(dtype)) ||
+        end_offset_ - begin_offset_ + std::abs(reach) >= kMaxBytes) {
+      fail(ErrorCode::Shape, "tensor", "{}{} with strides {} exceeds the limit of 2^60 bytes",
+           dtype, shape, strides);
+    }
+    (reach < 0 ? begin_offset_ : end_offset_) += reach;
+    contiguous_ = contiguous_ && strides[i] == numel_;
+    numel_ *= shape[i];
+  }
+  if (numel_ == 0) {
+    contiguous_ = true;
+    begin_offset_ = end_offset_ = 0;
+  }
+}
+
+bool TensorSpec::is_dense() const {
+  if (contiguous_) return true;
+  for (int64_t covered = 1; covered < numel_;) {
+    size_t next = 0;
+    while (next < shape_.size() && (shape_[next] == 1 || strides_[next] != covered)) ++next;
+    if (next == shape_.size()) return false;
+    covered *= shape_[next];
+  }
+  return true;
+}
+
+std::string to_string(const TensorSpec& spec) {
+  const std::string text = to_string(spec.dtype()) + to_string(spec.shape());
+  return spec.is_contiguous() ? text : text + " with strides " + to_string(spec.strides());
+}
+
+size_t detail::wrap_dim(std::string_view caller, int64_t dim, int64_t rank) {
+  const int64_t count = std::max<int64_t>(rank, 1);
+  if (dim < -count || dim >= count) {
+    fail(ErrorCode::Index, caller, "dim is {}, but must be from {} to {}", dim, -count, count - 1);
+  }
+  return static_cast<size_t>(dim < 0 ? dim + count : dim);
+}
+
+}  // namespace stridewise
