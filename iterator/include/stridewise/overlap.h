@@ -1,0 +1,15 @@
+#pragma once
+
+#include "stridewise/tensor_spec.h"
+
+namespace stridewise {
+
+/// Whether two elements of a tensor share memory. The answer is exact.
+STRIDEWISE_API bool overlaps_itself(const TensorSpec& spec);
+
+/// Whether two tensors, with their first elements at these addresses, may share a byte. False is
+/// certain. True is too, except for strides so tangled that a bounded search cannot tell.
+STRIDEWISE_API bool may_overlap(const TensorSpec& a, const void* a_data, const TensorSpec& b,
+                                const void* b_data);
+
+}  // namespace stridewise

@@ -1,0 +1,73 @@
+// The second half of planning, with addresses: overlap, the order of the loops, and splitting.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+
+#include "stridewise/inference.h"
+
+namespace stridewise {
+
+/// One operand of a plan.
+struct PlanOperand {
+  /// The first element that the loops visit.
+  const std::byte* first() const { return data != nullptr ? data : constant.data(); }
+
+  /// Null for a scalar, whose value is in `constant`.
+  std::byte* data = nullptr;
+  /// The dtype in memory.
+  DType dtype = DType::Bool;
+  /// An input's dtype after its cast, or an output's before.
+  DType value_dtype = DType::Bool;
+  /// An input that may share memory with an output in another arrangement must be copied first.
+  bool must_copy = false;
+  alignas(8) std::array<std::byte, 16> constant = {};
+  /// In bytes, one per loop.
+  Dims strides;
+};
+
+/// A way to cut a plan into ranges of one loop.
+struct Split {
+  size_t loop = 0;
+  int64_t size = 0;
+  /// Every range but the last has this length.
+  int64_t length = 0;
+
+  int count() const { return size == 0 ? 0 : static_cast<int>((size + length - 1) / length); }
+};
+
+/// Nested loops that visit each element of a call once, in no promised order.
+struct STRIDEWISE_API Plan {
+  std::span<const PlanOperand> inputs() const { return {operands.data(), input_count}; }
+  std::span<const PlanOperand> outputs() const {
+    return {operands.data() + input_count, operands.size() - input_count};
+  }
+
+  /// At most `parts` ranges of about equal size, along the outermost loop that allows it.
+  Split split(int parts) const;
+  /// The plan for range `index` of a split.
+  Plan range(const Split& split, int index) const;
+  /// A plan with only one of the inputs, without the loops that repeat it.
+  Plan only_input(size_t index) const;
+
+  /// The loops' lengths, innermost first. There is at least one.
+  Dims sizes;
+  int64_t numel = 0;
+  size_t input_count = 0;
+  /// The inputs, then the outputs.
+  PerOperand<PlanOperand> operands;
+};
+
+/// Plans the loops of an inferred request. `outputs` has each `out` or newly allocated tensor.
+/// Refuses outputs that are read-only or overlap each other.
+STRIDEWISE_API Plan make_plan(const Request& request, const Inference& inference,
+                              std::span<const Tensor* const> outputs);
+
+/// The loops, then a line per operand.
+STRIDEWISE_API std::string to_string(const Plan& plan);
+
+template <>
+inline constexpr bool kPrintable<Plan> = true;
+
+}  // namespace stridewise

@@ -1,0 +1,184 @@
+// Applies a strategy to a request, and words its refusals.
+#include <cmath>
+
+#include "steps.h"
+#include "stridewise/detail/fail.h"
+
+namespace stridewise::detail {
+namespace {
+
+std::string describe_input(const Request& request, size_t index) {
+  return input_name(request, index) + " is " + to_string(request.inputs[index].type());
+}
+
+/// "input is int8 and other is a float scalar".
+std::string describe_promoted_inputs(const Request& request) {
+  std::string text;
+  for (size_t i = 0; i < request.inputs.size(); ++i) {
+    if (request.rule.is_promoted(i))
+      text += (text.empty() ? "" : " and ") + describe_input(request, i);
+  }
+  return text.empty() ? "there are no inputs" : text;
+}
+
+[[noreturn]] void refuse(const Request& request, Resolution resolution) {
+  const TypeOptions& types = request.types;
+  const auto message = [&](fmt::string_view format, const auto&... arguments) {
+    fail(ErrorCode::DType, request.name, format, arguments...);
+  };
+  switch (resolution.verdict) {
+    case Verdict::UnknownDType:
+      message("{}, which does not exist under the {} rules",
+              describe_input(request, resolution.input), name(types.rules));
+      break;
+    case Verdict::NoCommonDType:
+      message("{}, so there is no common dtype under the {} rules; pass dtype=",
+              describe_promoted_inputs(request), name(types.rules));
+      break;
+    case Verdict::BoolInput:
+      message("{}, but must be a number", describe_input(request, resolution.input));
+      break;
+    case Verdict::CheckMismatch:
+      message("{}, but the Check strategy needs {}", describe_input(request, resolution.input),
+              resolution.dtype);
+      break;
+    case Verdict::CheckWithDType:
+      message("dtype={} asks for a cast, which the Check strategy forbids", resolution.dtype);
+      break;
+    case Verdict::ForbiddenCast:
+      message("{}, which {} casting cannot turn into dtype={}",
+              describe_input(request, resolution.input), name(types.casting), resolution.dtype);
+      break;
+    default: break;
+  }
+  fail(ErrorCode::DType, request.name, "{}{}, but under the {} rules it computes only in {}",
+       describe_promoted_inputs(request),
+       types.dtype ? " and dtype is " + to_string(*types.dtype) : "", name(types.rules),
+       compute_dtypes(request.rule, types.rules));
+}
+
+void check_options(const Request& request) {
+  const TypeOptions& types = request.types;
+  if ((types.dtype && !is_valid(*types.dtype)) || types.strategy > Strategy::Check ||
+      types.casting > Casting::Unsafe || types.rules > Rules::ArrayApi) {
+    fail(ErrorCode::InvalidArgument, request.name,
+         "dtype, strategy, casting or rules has a value outside its enum");
+  }
+}
+
+[[noreturn]] void refuse_scalar(const Request& request, size_t index, DType dtype) {
+  fail(ErrorCode::Overflow, request.name, "{} is the scalar {}, which does not fit {}",
+       input_name(request, index), request.inputs[index].scalar(), dtype);
+}
+
+void check_condition(const Request& request, size_t index) {
+  const DType dtype = request.inputs[index].type().dtype;
+  const TypeOptions& types = request.types;
+  const bool converts =
+      types.rules == Rules::NumPy || (types.rules == Rules::Torch && dtype == DType::UInt8);
+  if (dtype != DType::Bool && (!converts || types.strategy == Strategy::Check)) {
+    fail(ErrorCode::DType, request.name, "{}, but must be bool", describe_input(request, index));
+  }
+}
+
+/// Whether a finite part of a scalar becomes infinite in a float or complex dtype.
+bool overflows(const Scalar& scalar, DType dtype) {
+  const auto before = scalar.to<Complex<double>>();
+  const auto after =
+      visit_dtype(dtype, [&]<class T>(T) { return convert<Complex<double>>(scalar.to<T>()); });
+  return std::isinf(after.re) != std::isinf(before.re) ||
+         std::isinf(after.im) != std::isinf(before.im);
+}
+
+void check_factor(const Request& request, size_t index, DType compute) {
+  const Scalar& factor = request.inputs[index].scalar();
+  const bool suits =
+      factor.dtype() == DType::Bool
+          ? compute == DType::Bool
+          : category(factor.dtype()) <= std::max(category(compute), Category::Integer);
+  if (!suits) {
+    fail(ErrorCode::DType, request.name, "{}, which does not suit a computation in {}",
+         describe_input(request, index), compute);
+  }
+  // As in PyTorch, an unsigned dtype takes a negative factor whose magnitude fits: it subtracts.
+  const bool subtracts = kUnsigned.contains(compute) && factor.to<double>() < 0;
+  const Scalar magnitude = subtracts ? Scalar(-factor.to<uint64_t>()) : factor;
+  if (!magnitude.fits(compute) || (kInexact.contains(compute) && overflows(factor, compute))) {
+    refuse_scalar(request, index, compute);
+  }
+}
+
+/// The dtype of an integer that is compared exactly.
+DType exact_dtype(const Request& request, const Operand& input, DType compute) {
+  if (!input.is_scalar()) return request.types.dtype.value_or(input.spec().dtype());
+  const Scalar& scalar = input.scalar();
+  if (compute != DType::Bool && scalar.fits(compute)) return compute;
+  for (const DType dtype : kSigned) {
+    if (scalar.fits(dtype)) return dtype;
+  }
+  return DType::UInt64;
+}
+
+DType value_dtype(const Request& request, size_t index, DType compute) {
+  const TypeRule& rule = request.rule;
+  const Rules rules = request.types.rules;
+  const Operand& input = request.inputs[index];
+  const OperandType type = input.type();
+  if (kInexact.contains(compute)) {
+    const bool held = rule.float32_scalars && rules == Rules::Torch && !request.types.dtype &&
+                      type.tier != Tier::Dimensioned && type.dtype != compute;
+    return held ? widen_half(compute) : compute;
+  }
+  if (!kIntegral.contains(type.dtype)) return compute;
+  if (rule.scalars == ScalarInputs::Exact && rules != Rules::ArrayApi) {
+    return exact_dtype(request, input, compute);
+  }
+  const bool wraps = rule.scalars == ScalarInputs::Wrap && rules == Rules::Torch;
+  if (input.is_scalar() && !wraps && !input.scalar().fits(compute)) {
+    refuse_scalar(request, index, compute);
+  }
+  return compute;
+}
+
+DType input_dtype(const Request& request, size_t index, DType compute) {
+  switch (request.rule.role(index)) {
+    case Role::Condition: check_condition(request, index); return DType::Bool;
+    case Role::Factor: check_factor(request, index, compute); return compute;
+    default: return value_dtype(request, index, compute);
+  }
+}
+
+void check_out_dtype(const Request& request, size_t index, DType result) {
+  const DType out = request.outputs[index].out->dtype();
+  const TypeOptions& types = request.types;
+  if (accepts_out(result, out, types)) return;
+  if (types.strategy == Strategy::Check) {
+    fail(ErrorCode::DType, request.name, "{} is {}, but the Check strategy needs {}",
+         output_name(request, index), out, result);
+  }
+  fail(ErrorCode::DType, request.name,
+       "{} is {}, but the result is {}, and {} casting under the {} rules forbids that cast",
+       output_name(request, index), out, result, name(types.casting), name(types.rules));
+}
+
+}  // namespace
+
+void infer_dtypes(const Request& request, Inference& inference) {
+  check_options(request);
+  PerOperand<OperandType> types;
+  for (const Operand& input : request.inputs) types.push_back(input.type());
+  const Resolution resolution = resolve(request.rule, {types.data(), types.size()}, request.types);
+  if (!resolution) refuse(request, resolution);
+
+  const DType compute = inference.compute = resolution.dtype;
+  for (size_t i = 0; i < request.inputs.size(); ++i) {
+    inference.inputs.push_back(input_dtype(request, i, compute));
+  }
+  for (size_t i = 0; i < request.outputs.size(); ++i) {
+    const DType result = request.outputs[i].result.value_or(request.rule.result_dtype(compute));
+    inference.results.push_back(result);
+    if (request.outputs[i].out != nullptr) check_out_dtype(request, i, result);
+  }
+}
+
+}  // namespace stridewise::detail

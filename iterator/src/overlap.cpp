@@ -1,0 +1,119 @@
+// Two addresses coincide when a sum of strides times bounded indices hits a target, so both
+// questions here are one bounded linear Diophantine equation.
+#include "stridewise/overlap.h"
+
+#include <numeric>
+
+#include "stridewise/detail/small_vector.h"
+
+namespace stridewise {
+namespace {
+
+/// Any multiple of `step` from 0 to `count` times it.
+struct Term {
+  int64_t step;
+  int64_t count;
+};
+
+class Equation {
+ public:
+  /// `slack` is a further term with a step of 1. `budget` bounds the search.
+  Equation(int64_t slack, int64_t budget) : slack_(slack), budget_(budget) {}
+
+  void add(Term term) {
+    if (term.step == 0 || term.count == 0) return;
+    for (Term& known : terms_) {
+      if (known.step != term.step) continue;
+      known.count += term.count;
+      return;
+    }
+    terms_.push_back(term);
+  }
+
+  /// Whether the terms can add up to `target`. True as well when the budget runs out.
+  bool may_reach(int64_t target) {
+    std::sort(terms_.begin(), terms_.end(), [](Term a, Term b) { return a.step < b.step; });
+    for (size_t i = 0; i < terms_.size(); ++i) {
+      reach_[i + 1] = reach_[i] + terms_[i].step * terms_[i].count;
+      divisor_[i + 1] = std::gcd(divisor_[i], terms_[i].step);
+    }
+    return search(terms_.size(), target);
+  }
+
+ private:
+  /// Tries the largest of the first `used` terms. Where strides nest, few values are left to try.
+  bool search(size_t used, int64_t target) {
+    if (target < 0 || target > reach_[used] + slack_) return false;
+    if (used == 0 || --budget_ < 0) return true;
+    if (target % divisor_[used] > slack_) return false;
+    const Term term = terms_[used - 1];
+    for (int64_t times = std::min(term.count, target / term.step); times >= 0; --times) {
+      const int64_t rest = target - times * term.step;
+      if (rest > reach_[used - 1] + slack_) break;
+      if (search(used - 1, rest)) return true;
+    }
+    return false;
+  }
+
+  int64_t slack_;
+  int64_t budget_;
+  detail::SmallVector<Term, 2 * kMaxDims> terms_;
+  /// The largest sum and the common divisor of the first i terms.
+  std::array<int64_t, 2 * kMaxDims + 1> reach_ = {};
+  std::array<int64_t, 2 * kMaxDims + 1> divisor_ = {};
+};
+
+using Terms = detail::SmallVector<Term, kMaxDims>;
+
+/// A term per dimension that has several elements, in units of `scale`, smallest step first.
+Terms terms_of(const TensorSpec& spec, int64_t scale) {
+  Terms terms;
+  for (size_t dim = 0; dim < spec.shape().size(); ++dim) {
+    const int64_t size = spec.shape()[dim];
+    if (size > 1) terms.push_back({std::abs(spec.strides()[dim]) * scale, size - 1});
+  }
+  std::sort(terms.begin(), terms.end(), [](Term a, Term b) { return a.step < b.step; });
+  return terms;
+}
+
+/// Whether a positive multiple of `outer`'s step equals a signed combination of `inner`'s, which
+/// span `reach`.
+bool collides(Term outer, std::span<const Term> inner, int64_t reach) {
+  if (outer.step > reach) return false;
+  Equation equation(0, INT64_MAX);
+  equation.add({outer.step, outer.count - 1});
+  for (const Term term : inner) equation.add({term.step, 2 * term.count});
+  return equation.may_reach(reach - outer.step);
+}
+
+}  // namespace
+
+bool overlaps_itself(const TensorSpec& spec) {
+  if (spec.is_contiguous()) return false;
+  if (spec.numel() * itemsize(spec.dtype()) > spec.end_offset() - spec.begin_offset()) return true;
+  const Terms terms = terms_of(spec, 1);
+  int64_t reach = 0;
+  for (size_t i = 0; i < terms.size(); ++i) {
+    if (collides(terms[i], {terms.data(), i}, reach)) return true;
+    reach += terms[i].step * terms[i].count;
+  }
+  return false;
+}
+
+bool may_overlap(const TensorSpec& a, const void* a_data, const TensorSpec& b, const void* b_data) {
+  constexpr int64_t kBudget = 4096;
+  const auto distance = static_cast<int64_t>(reinterpret_cast<uintptr_t>(b_data) -
+                                             reinterpret_cast<uintptr_t>(a_data));
+  if (distance + b.end_offset() <= a.begin_offset() ||
+      distance + b.begin_offset() >= a.end_offset() || a.numel() == 0 || b.numel() == 0) {
+    return false;
+  }
+  // Counting up from a's first byte and down from b's last, the two meet if the steps add up to
+  // the distance between those bytes.
+  Equation equation(itemsize(a.dtype()) + itemsize(b.dtype()) - 2, kBudget);
+  for (const Term term : terms_of(a, itemsize(a.dtype()))) equation.add(term);
+  for (const Term term : terms_of(b, itemsize(b.dtype()))) equation.add(term);
+  return equation.may_reach(distance + b.end_offset() - 1 - a.begin_offset());
+}
+
+}  // namespace stridewise

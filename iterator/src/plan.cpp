@@ -1,0 +1,220 @@
+#include "stridewise/plan.h"
+
+#include "steps.h"
+#include "stridewise/detail/fail.h"
+#include "stridewise/overlap.h"
+
+namespace stridewise {
+namespace {
+
+using detail::broadcast_stride;
+using detail::fail;
+using detail::output_name;
+
+void check_outputs(const Request& request, std::span<const Tensor* const> outputs) {
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (outputs[i]->is_read_only()) {
+      fail(ErrorCode::ReadOnly, request.name, "{} is read-only, but must be writable",
+           output_name(request, i));
+    }
+    for (size_t j = 0; j < i; ++j) {
+      if (may_overlap(outputs[i]->spec(), outputs[i]->data_ptr(), outputs[j]->spec(),
+                      outputs[j]->data_ptr())) {
+        fail(ErrorCode::Overlap, request.name, "{} overlaps {}, but each needs its own memory",
+             output_name(request, i), output_name(request, j));
+      }
+    }
+  }
+}
+
+/// Whether each element of the input is exactly the element of `out` that it is written to.
+bool is_same_view(const Operand& input, const Tensor& out) {
+  if (input.data() != out.data_ptr() || itemsize(input.spec().dtype()) != itemsize(out.dtype())) {
+    return false;
+  }
+  for (size_t dim = 0; dim < out.shape().size(); ++dim) {
+    if (out.shape()[dim] > 1 &&
+        broadcast_stride(input.spec(), out.shape(), dim) != out.strides()[dim]) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool must_copy(const Operand& input, std::span<const Tensor* const> outputs) {
+  for (const Tensor* out : outputs) {
+    if (!is_same_view(input, *out) &&
+        may_overlap(input.spec(), input.data(), out->spec(), out->data_ptr())) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Starts with one flat loop, or with a loop per dimension that has several elements.
+void add_loops(Plan& plan, const Inference& inference) {
+  plan.numel = 1;
+  for (const int64_t size : inference.shape) plan.numel *= size;
+  if (inference.flat || plan.numel <= 1) {
+    plan.sizes.push_back(plan.numel);
+    return;
+  }
+  for (size_t dim = inference.shape.size(); dim-- > 0;) {
+    if (inference.shape[dim] > 1) plan.sizes.push_back(inference.shape[dim]);
+  }
+}
+
+PlanOperand& add_tensor(Plan& plan, const Inference& inference, const TensorSpec& spec,
+                        const void* data, DType value_dtype) {
+  PlanOperand& operand = plan.operands.emplace_back();
+  operand.data = static_cast<std::byte*>(const_cast<void*>(data));
+  operand.dtype = spec.dtype();
+  operand.value_dtype = value_dtype;
+  const int64_t bytes = itemsize(spec.dtype());
+  if (inference.flat || plan.numel <= 1) {
+    operand.strides.push_back(spec.numel() == plan.numel ? bytes : 0);
+    return operand;
+  }
+  for (size_t dim = inference.shape.size(); dim-- > 0;) {
+    if (inference.shape[dim] > 1) {
+      operand.strides.push_back(broadcast_stride(spec, inference.shape, dim) * bytes);
+    }
+  }
+  return operand;
+}
+
+void add_scalar(Plan& plan, const Scalar& scalar, DType dtype) {
+  PlanOperand& operand = plan.operands.emplace_back();
+  operand.dtype = operand.value_dtype = dtype;
+  for (size_t loop = 0; loop < plan.sizes.size(); ++loop) operand.strides.push_back(0);
+  scalar.store(dtype, operand.constant.data());
+}
+
+/// Makes the loops walk the leading operand forwards, from its smallest stride to its largest.
+void reorder(Plan& plan) {
+  const Dims& lead = plan.operands[plan.outputs().empty() ? 0 : plan.input_count].strides;
+  for (size_t next = 0; next < plan.sizes.size(); ++next) {
+    if (lead[next] < 0) {
+      for (PlanOperand& operand : plan.operands) {
+        operand.data += operand.strides[next] * (plan.sizes[next] - 1);
+        operand.strides[next] = -operand.strides[next];
+      }
+    }
+    for (size_t loop = next; loop > 0 && lead[loop] < lead[loop - 1]; --loop) {
+      std::swap(plan.sizes[loop], plan.sizes[loop - 1]);
+      for (PlanOperand& operand : plan.operands)
+        std::swap(operand.strides[loop], operand.strides[loop - 1]);
+    }
+  }
+}
+
+void erase_loop(Plan& plan, size_t loop) {
+  plan.sizes.erase(loop);
+  for (PlanOperand& operand : plan.operands) operand.strides.erase(loop);
+}
+
+/// Merges each loop into the one inside it where every operand just carries on.
+void coalesce(Plan& plan) {
+  for (size_t loop = plan.sizes.size(); loop-- > 1;) {
+    const auto carries_on = [&](const PlanOperand& operand) {
+      return operand.strides[loop] == operand.strides[loop - 1] * plan.sizes[loop - 1];
+    };
+    if (!std::all_of(plan.operands.begin(), plan.operands.end(), carries_on)) continue;
+    plan.sizes[loop - 1] *= plan.sizes[loop];
+    erase_loop(plan, loop);
+  }
+}
+
+void simplify(Plan& plan) {
+  if (plan.operands.empty()) return;
+  reorder(plan);
+  coalesce(plan);
+}
+
+}  // namespace
+
+Plan make_plan(const Request& request, const Inference& inference,
+               std::span<const Tensor* const> outputs) {
+  check_outputs(request, outputs);
+  Plan plan;
+  plan.input_count = request.inputs.size();
+  add_loops(plan, inference);
+  for (size_t i = 0; i < request.inputs.size(); ++i) {
+    const Operand& input = request.inputs[i];
+    if (input.is_scalar()) {
+      add_scalar(plan, input.scalar(), inference.inputs[i]);
+    } else {
+      add_tensor(plan, inference, input.spec(), input.data(), inference.inputs[i]).must_copy =
+          must_copy(input, outputs);
+    }
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    add_tensor(plan, inference, outputs[i]->spec(), outputs[i]->data_ptr(), inference.results[i]);
+  }
+  if (!inference.flat) simplify(plan);
+  return plan;
+}
+
+Split Plan::split(int parts) const {
+  // Ranges of the innermost loop are whole cache lines, so that threads share none.
+  constexpr int64_t kInnerMultiple = 64;
+  parts = std::max(parts, 1);
+  Split best;
+  double best_share = 2;
+  for (size_t loop = sizes.size(); loop-- > 0;) {
+    const int64_t size = std::max<int64_t>(sizes[loop], 1);
+    const int64_t multiple = loop == 0 ? kInnerMultiple : 1;
+    const int64_t length = std::min(((size - 1) / (parts * multiple) + 1) * multiple, size);
+    const double share = static_cast<double>(length) / static_cast<double>(size);
+    if (share < best_share) {
+      best = {loop, sizes[loop], length};
+      best_share = share;
+    }
+    if (share * parts < 1.1) break;
+  }
+  return best;
+}
+
+Plan Plan::range(const Split& split, int index) const {
+  Plan part = *this;
+  const int64_t begin = index * split.length;
+  part.sizes[split.loop] = std::min(split.length, split.size - begin);
+  part.numel = numel / split.size * part.sizes[split.loop];
+  for (PlanOperand& operand : part.operands) operand.data += begin * operand.strides[split.loop];
+  return part;
+}
+
+Plan Plan::only_input(size_t index) const {
+  Plan alone;
+  alone.sizes = sizes;
+  alone.numel = numel;
+  alone.input_count = 1;
+  const Dims& strides = alone.operands.emplace_back(operands[index]).strides;
+  for (size_t loop = sizes.size(); loop-- > 0 && numel != 0;) {
+    if (strides[loop] != 0) continue;
+    alone.numel /= std::exchange(alone.sizes[loop], 1);
+    if (alone.sizes.size() > 1) erase_loop(alone, loop);
+  }
+  simplify(alone);
+  return alone;
+}
+
+std::string to_string(const Plan& plan) {
+  std::string text = fmt::format("loops {}", to_string(plan.sizes));
+  for (size_t i = 0; i < plan.operands.size(); ++i) {
+    const PlanOperand& operand = plan.operands[i];
+    const bool input = i < plan.input_count;
+    const DType from = input ? operand.dtype : operand.value_dtype;
+    const DType to = input ? operand.value_dtype : operand.dtype;
+    text += fmt::format("\n{} {}: {}", input ? "input" : "output", input ? i : i - plan.input_count,
+                        name(from));
+    if (from != to) text += fmt::format(" to {}", name(to));
+    text += operand.data == nullptr && plan.numel != 0
+                ? ", the scalar " + to_string(Scalar::load(from, operand.first()), from)
+                : ", byte strides " + to_string(operand.strides);
+    if (operand.must_copy) text += ", copied first";
+  }
+  return text;
+}
+
+}  // namespace stridewise
