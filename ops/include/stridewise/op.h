@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "stridewise/catalogue.h"
+#include "stridewise/signature.h"
+
+namespace stridewise {
+
+/// What code that runs a definition needs to know of it.
+struct Form {
+  TypeRule rule;
+  /// The rough time per element, where an addition takes 1.
+  int cost = 1;
+  /// A plain copy, which back ends run as casts alone.
+  bool is_identity = false;
+};
+
+/// A row of the catalogue.
+struct Op {
+  OpId id;
+  std::string_view name;
+  /// Other names, separated by spaces.
+  std::string_view aliases;
+  std::string_view summary;
+  /// The worst error of a real result, in ULP.
+  double ulp_bound;
+  const Signature& signature;
+  std::span<const Form> forms;
+};
+
+/// The catalogue, in the order of OpId.
+STRIDEWISE_API std::span<const Op> all_ops();
+
+}  // namespace stridewise

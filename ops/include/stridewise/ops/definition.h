@@ -1,0 +1,45 @@
+// A definition is an op's type rule and its code for one element, for host and device alike:
+//
+//   struct Neg : Definition<1> {
+//     static constexpr TypeRule kRule = {.dtypes = kNumbers};
+//     template <class T>
+//     STRIDEWISE_HOST_DEVICE static T apply(T x) { ... }
+//   };
+//
+// `apply` gets each dtype of the rule except the halves, which compute in float.
+#pragma once
+
+#include <cmath>
+#include <type_traits>
+
+#include "stridewise/type_rule.h"
+
+namespace stridewise::ops {
+
+template <size_t kInputCount, int kRelativeCost = 1>
+struct Definition {
+  static constexpr size_t kInputs = kInputCount;
+  /// The rough time per element, where an addition takes 1.
+  static constexpr int kCost = kRelativeCost;
+  /// Whether `apply` only picks among its inputs, so that any type of their size can stand in.
+  static constexpr bool kMovesBits = false;
+  /// Whether `apply` returns its input, so that back ends need only their casts.
+  static constexpr bool kIsIdentity = false;
+};
+
+/// An integer as an unsigned one that C++ does not promote to int, so that arithmetic wraps.
+template <std::integral T>
+STRIDEWISE_HOST_DEVICE constexpr auto wrapping(T value) {
+  return static_cast<std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>>(value);
+}
+
+template <class T>
+STRIDEWISE_HOST_DEVICE constexpr bool is_negative(T value) {
+  if constexpr (std::is_unsigned_v<T>) {
+    return false;
+  } else {
+    return value < 0;
+  }
+}
+
+}  // namespace stridewise::ops

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "stridewise/ops/arithmetic.h"
+
+namespace stridewise::ops {
+
+struct Div : Definition<2, 2> {
+  static constexpr TypeRule kRule = {
+      .dtypes = kInexact, .integers = IntegerInputs::ToQuotient, .float32_scalars = true};
+
+  template <class T>
+  STRIDEWISE_HOST_DEVICE static T apply(T a, T b) {
+    if constexpr (ComplexElement<T>) {
+      return complex::divide(a, b);
+    } else {
+      return a / b;
+    }
+  }
+};
+
+inline constexpr TypeRule kWholeDivisionRule = {.dtypes = kReals,
+                                                .numpy_bools = BoolInputs::ToInt8,
+                                                .float32_scalars = true,
+                                                .roles = {Role::Value, Role::Divisor}};
+
+struct TruncDivide : Definition<2, 4> {
+  static constexpr TypeRule kRule = kWholeDivisionRule;
+
+  template <FloatElement T>
+  STRIDEWISE_HOST_DEVICE static T apply(T a, T b) {
+    return std::trunc(a / b);
+  }
+
+  /// MIN / -1 wraps, and a divisor of 0 gives 0 on a back end that cannot refuse it.
+  template <IntegerElement T>
+  STRIDEWISE_HOST_DEVICE static T apply(T a, T b) {
+    const bool trivial = b == 0 || (std::is_signed_v<T> && b == static_cast<T>(-1));
+    const T divisor = trivial ? 1 : b;
+    // A float with more digits than T divides exactly enough, and has vector instructions.
+    using Wide =
+        std::conditional_t<sizeof(T) == 8, T, std::conditional_t<sizeof(T) == 4, double, float>>;
+    const auto quotient = static_cast<T>(static_cast<Wide>(a) / static_cast<Wide>(divisor));
+    return trivial ? Mul::apply(quotient, b) : quotient;
+  }
+};
+
+struct FloorDivide : Definition<2, 4> {
+  static constexpr TypeRule kRule = kWholeDivisionRule;
+
+  /// The floor of the exact quotient, not of the rounded one: 1 // 0.1 is 9.
+  template <FloatElement T>
+  STRIDEWISE_HOST_DEVICE static T apply(T a, T b) {
+    const T whole = std::floor(a / b);
+    if (b == 0) return whole;
+    if (std::isinf(a)) return a - a;
+    // Rounding can only have carried the quotient up to the next whole number.
+    const T remainder = std::isinf(b) ? a : std::fma(-whole, b, a);
+    const bool carried = remainder != 0 && (remainder < 0) != (b < 0);
+    constexpr T kLastConsecutive = sizeof(T) == 4 ? 0x1p24 : 0x1p53;
+    return carried && std::fabs(whole) <= kLastConsecutive ? whole - 1 : whole;
+  }
+
+  template <IntegerElement T>
+  STRIDEWISE_HOST_DEVICE static T apply(T a, T b) {
+    const T quotient = TruncDivide::apply(a, b);
+    const T remainder = Sub::apply(a, Mul::apply(quotient, b));
+    const bool rounded_up = b != 0 && remainder != 0 && is_negative(remainder) != is_negative(b);
+    return Sub::apply(quotient, static_cast<T>(rounded_up));
+  }
+};
+
+}  // namespace stridewise::ops

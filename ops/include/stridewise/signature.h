@@ -1,0 +1,63 @@
+// The parameter lists that ops share, and how each turns its arguments into an iterator's inputs.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+#include <variant>
+
+#include "stridewise/inference.h"
+
+namespace stridewise {
+
+/// The value of one of an op's own parameters: none, a tensor or number, a dtype or a word.
+using Argument = std::variant<std::monostate, Operand, DType, std::string_view>;
+
+struct Parameter {
+  enum class Kind : uint8_t { Tensor, TensorOrScalar, Scalar, DType, String, Context };
+
+  std::string_view name;
+  Kind kind = Kind::Tensor;
+  bool keyword_only = false;
+  /// The parameter is required without one, and nullable if it is none.
+  std::optional<Argument> default_value = std::nullopt;
+
+  bool is_nullable() const { return default_value && default_value->index() == 0; }
+};
+
+/// A call on its way from an op's arguments to a Request.
+struct Lowering {
+  Lowering(std::string_view op, std::span<const Argument> arguments, const TensorSpec* out,
+           const TypeOptions& types)
+      : op(op), arguments(arguments), out(out), types(types) {}
+
+  std::string_view op;
+  /// One per parameter, each of the right kind.
+  std::span<const Argument> arguments;
+  const TensorSpec* out;
+  TypeOptions types;
+
+  /// Which of the op's definitions runs.
+  size_t form = 0;
+  /// The arguments that become the definition's inputs. They start as all tensors and numbers.
+  detail::SmallVector<uint8_t, 8> inputs;
+  const TensorSpec* like = nullptr;
+};
+
+inline constexpr std::array<std::string_view, 1> kOneResult = {"out"};
+
+/// An op's own parameters. After them, every op takes `dtype`, `out`, `strategy`, `casting`,
+/// `rules` and `context` by name.
+struct Signature {
+  std::span<const Parameter> parameters;
+  void (*lower)(Lowering&) = nullptr;
+  Casting default_casting = Casting::SameKind;
+  /// Whether `dtype=` is among the options.
+  bool takes_dtype = true;
+  /// Whether a plain number in place of the tensor gives a plain bool.
+  bool tests_scalars = false;
+  /// The names under which calls by name take an `out` for each result.
+  std::span<const std::string_view> results = kOneResult;
+};
+
+}  // namespace stridewise

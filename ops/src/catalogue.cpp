@@ -1,0 +1,23 @@
+#include "signatures.h"
+#include "stridewise/op.h"
+#include "stridewise/ops/all.h"
+
+namespace stridewise {
+namespace ops {
+namespace {
+
+template <class... Definitions>
+constexpr std::array<Form, sizeof...(Definitions)> kForms = {
+    Form{Definitions::kRule, Definitions::kCost, Definitions::kIsIdentity}...};
+
+#define STRIDEWISE_ROW(name, signature, bound, aliases, summary, ...) \
+  {OpId::name, #name, aliases, summary, bound, signatures::k##signature, kForms<__VA_ARGS__>},
+constexpr Op kCatalogue[] = {STRIDEWISE_OPS(STRIDEWISE_ROW)};
+#undef STRIDEWISE_ROW
+
+}  // namespace
+}  // namespace ops
+
+std::span<const Op> all_ops() { return ops::kCatalogue; }
+
+}  // namespace stridewise

@@ -1,0 +1,19 @@
+#include "stridewise/op_request.h"
+
+namespace stridewise {
+
+OpRequest::OpRequest(const Op& op, std::span<const Argument> arguments,
+                     std::span<const TensorSpec* const> outs, const TypeOptions& types)
+    : op_(op), lowering_(op.name, arguments, outs.front(), types) {
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (std::holds_alternative<Operand>(arguments[i])) lowering_.inputs.push_back(i);
+  }
+  if (op.signature.lower != nullptr) op.signature.lower(lowering_);
+  for (const size_t index : lowering_.inputs) {
+    inputs_.push_back(*std::get_if<Operand>(&arguments[index]));
+    names_.push_back(op.signature.parameters[index].name);
+  }
+  for (const TensorSpec* out : outs) outputs_.push_back({out});
+}
+
+}  // namespace stridewise
