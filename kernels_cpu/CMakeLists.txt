@@ -1,0 +1,31 @@
+stridewise_add_folder(dispatch.cpp executor.cpp parallel.cpp pipeline.cpp program.cpp run.cpp
+  tiling.cpp)
+target_link_libraries(stridewise_kernels_cpu PRIVATE
+  hwy::hwy $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
+
+set(simd_sources arithmetic casts comparison division exponential movers selection target)
+list(TRANSFORM simd_sources REPLACE "(.+)" "src/simd/\\1.cpp")
+
+# Compiles src/simd for one instruction set. Further arguments are definitions for Highway.
+function(stridewise_add_simd_target name)
+  stridewise_add_objects(stridewise_${name} ${simd_sources})
+  target_link_libraries(stridewise_${name} PRIVATE hwy::hwy)
+  target_compile_definitions(stridewise_${name} PRIVATE
+    STRIDEWISE_TARGET=${name} HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES ${ARGN})
+  # Kernels see one buffer as several types, and promise nothing about errno or exception flags.
+  target_compile_options(stridewise_${name} PRIVATE
+    -fno-strict-aliasing -fno-math-errno -fno-trapping-math)
+  # GCC's -O3 unrolls every vectorized loop's remainder, which only costs size and build time.
+  target_compile_options(stridewise_${name} PRIVATE
+    "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<NOT:$<CONFIG:Debug>>>:-O2;-fvect-cost-model=dynamic;-ftree-vectorize;-falign-loops=32>")
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  stridewise_add_simd_target(avx512 HWY_BASELINE_TARGETS=HWY_AVX3)
+  stridewise_add_simd_target(avx2 HWY_BASELINE_TARGETS=HWY_AVX2)
+  stridewise_add_simd_target(baseline HWY_BASELINE_TARGETS=HWY_SSE4)
+else()
+  # The kernels need vectors of a fixed size.
+  stridewise_add_simd_target(baseline
+    "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+endif()

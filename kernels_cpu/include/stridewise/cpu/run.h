@@ -1,0 +1,20 @@
+// The CPU back end, as api/ sees it. Each function copies the inputs that the plan flags, then
+// runs the plan in tiles, on as many threads as pay off.
+#pragma once
+
+#include "stridewise/op.h"
+#include "stridewise/plan.h"
+#include "stridewise/tile_kernel.h"
+
+namespace stridewise::cpu {
+
+/// Casts each input to its value dtype and then to the kernel's, and each output the other way.
+void run(const Plan& plan, const TileKernel& kernel, const Context& context);
+
+/// Runs one form of a catalogue op.
+void run(const Plan& plan, const Op& op, size_t form, const Context& context);
+
+/// Whether an integer input has a 0 after its cast.
+bool has_zero(const Plan& plan, size_t input, const Context& context);
+
+}  // namespace stridewise::cpu

@@ -1,0 +1,95 @@
+// The kernels for all 225 casts. Each gives what `convert` does.
+#include "../target.h"
+#include "loops.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stridewise::cpu::STRIDEWISE_TARGET {
+namespace {
+
+/// The loads and stores do all the work.
+struct Unchanged {};
+
+template <class D>
+HWY_INLINE Vec<D> apply(Unchanged, D, Vec<D> x) {
+  return x;
+}
+
+template <class To>
+struct Convert {
+  To operator()(auto value) const { return convert<To>(value); }
+};
+
+/// The float that rounds to the same half as the value does.
+struct ToOddFloat {
+  template <class From>
+  float operator()(From value) const {
+    if constexpr (ComplexElement<From>) {
+      return detail::round_to_odd(value.re);
+    } else {
+      return detail::round_to_odd(value);
+    }
+  }
+};
+
+template <size_t kItemsize>
+void copy_bytes(void* const* operands, int64_t count, const void* /*state*/) {
+  if (operands[0] != operands[1])
+    std::memcpy(operands[1], operands[0], static_cast<size_t>(count) * kItemsize);
+}
+
+HWY_NOINLINE void through_floats(KernelFunction first, KernelFunction second, int64_t from_size,
+                                 int64_t to_size, void* const* operands, int64_t count) {
+  constexpr int64_t kChunk = 512;
+  HWY_ALIGN_MAX float floats[kChunk];
+  for (int64_t done = 0; done < count; done += kChunk) {
+    void* const arrays[] = {static_cast<uint8_t*>(operands[0]) + done * from_size, floats,
+                            static_cast<uint8_t*>(operands[1]) + done * to_size};
+    first(arrays, std::min(kChunk, count - done), nullptr);
+    second(arrays + 1, std::min(kChunk, count - done), nullptr);
+  }
+}
+
+template <KernelFunction kFirst, KernelFunction kSecond, class From, class To>
+void two_casts(void* const* operands, int64_t count, const void* /*state*/) {
+  through_floats(kFirst, kSecond, sizeof(From), sizeof(To), operands, count);
+}
+
+template <class From, class To>
+constexpr KernelFunction choose_cast() {
+  constexpr bool kIntegers = IntegerElement<From> && IntegerElement<To>;
+  if constexpr ((std::is_same_v<From, To> && !std::is_same_v<To, bool>) ||
+                (kIntegers && sizeof(From) == sizeof(To))) {
+    return copy_bytes<sizeof(To)>;
+  } else if constexpr (kIntegers && std::is_signed_v<To>) {
+    return choose_cast<From, std::make_unsigned_t<To>>();
+  } else if constexpr ((HalfElement<From> && std::is_same_v<To, float>) ||
+                       (std::is_same_v<From, float> && HalfElement<To>) ||
+                       (FloatElement<From> && FloatElement<To>)) {
+    return VectorLoop<Unchanged,
+                      std::conditional_t<sizeof(From) == 8 || sizeof(To) == 8, double, float>, To,
+                      From>::run;
+  } else if constexpr (HalfElement<From>) {
+    return two_casts<choose_cast<From, float>(), choose_cast<float, To>(), From, To>;
+  } else if constexpr (HalfElement<To>) {
+    return two_casts<scalar_loop<ToOddFloat, From>, choose_cast<float, To>(), From, To>;
+  } else {
+    return scalar_loop<Convert<To>, From>;
+  }
+}
+
+template <class From, size_t... kTo>
+constexpr CastTable::value_type casts_from(std::index_sequence<kTo...> /*dtypes*/) {
+  return {choose_cast<From, ElementOf<static_cast<DType>(kTo)>>()...};
+}
+
+template <size_t... kFrom>
+constexpr CastTable all_casts(std::index_sequence<kFrom...> dtypes) {
+  return {casts_from<ElementOf<static_cast<DType>(kFrom)>>(dtypes)...};
+}
+
+}  // namespace
+
+extern constexpr CastTable kCasts = all_casts(std::make_index_sequence<kDTypeCount>());
+
+}  // namespace stridewise::cpu::STRIDEWISE_TARGET
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,123 @@
+// Loads and stores between arrays of elements and vectors of floats or doubles.
+#pragma once
+
+#include "highway.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stridewise::cpu::STRIDEWISE_TARGET {
+
+template <class D, FloatElement T>
+HWY_INLINE Vec<D> load(D d, const T* from) {
+  if constexpr (std::is_same_v<T, TFromD<D>>) {
+    return LoadU(d, from);
+  } else {
+    return PromoteTo(d, LoadU(Rebind<T, D>(), from));
+  }
+}
+
+template <class D, FloatElement T>
+HWY_INLINE void store(D d, Vec<D> v, T* to) {
+  if constexpr (std::is_same_v<T, TFromD<D>>) {
+    StoreU(v, d, to);
+  } else {
+    const Rebind<T, D> narrow;
+    StoreU(DemoteTo(narrow, v), narrow, to);
+  }
+}
+
+/// Complex elements stay interleaved: real parts in even lanes, imaginary parts in odd ones.
+template <class D, class T>
+HWY_INLINE Vec<D> load(D d, const Complex<T>* from) {
+  return load(d, reinterpret_cast<const T*>(from));
+}
+
+template <class D, class T>
+HWY_INLINE void store(D d, Vec<D> v, Complex<T>* to) {
+  store(d, v, reinterpret_cast<T*>(to));
+}
+
+template <class D>
+HWY_INLINE Mask<D> load(D d, const bool* from) {
+  const auto bytes = LoadU(Rebind<uint8_t, D>(), reinterpret_cast<const uint8_t*>(from));
+  const auto words = PromoteTo(Rebind<int32_t, D>(), bytes);
+  if constexpr (kIsSingle<D>) {
+    return RebindMask(d, Gt(words, Zero(RebindToSigned<D>())));
+  } else {
+    const RebindToSigned<D> wide;
+    return RebindMask(d, Gt(PromoteTo(wide, words), Zero(wide)));
+  }
+}
+
+template <class D>
+HWY_INLINE void store(D d, Mask<D> mask, bool* to) {
+  store_mask(d, mask, to);
+}
+
+template <class D, HalfElement T>
+HWY_INLINE auto load_half_bits(D /*d*/, const T* from) {
+  return PromoteTo(RebindToUnsigned<D>(),
+                   LoadU(Rebind<uint16_t, D>(), reinterpret_cast<const uint16_t*>(from)));
+}
+
+template <class D, HalfElement T>
+HWY_INLINE void store_half_bits(D /*d*/, Vec<RebindToUnsigned<D>> bits, T* to) {
+  const Rebind<uint16_t, D> narrow;
+  StoreU(narrow_to_16_bits(narrow, bits), narrow, reinterpret_cast<uint16_t*>(to));
+}
+
+template <class D>
+HWY_INLINE Vec<D> load(D d, const BFloat16* from) {
+  return BitCast(d, ShiftLeft<16>(load_half_bits(d, from)));
+}
+
+template <class D>
+HWY_INLINE void store(D d, Vec<D> v, BFloat16* to) {
+  const RebindToUnsigned<D> du;
+  const auto bits = bits_of(v);
+  const auto rounded = Add(Add(bits, Set(du, 0x7FFF)), And(ShiftRight<16>(bits), Set(du, 1)));
+  const auto quiet = Or(bits, Set(du, 0x400000));
+  store_half_bits(d, ShiftRight<16>(IfThenElse(RebindMask(du, IsNaN(v)), quiet, rounded)), to);
+}
+
+template <class D>
+HWY_INLINE Vec<D> load(D d, const Half* from) {
+  if constexpr (kConvertsFloat16) {
+    return PromoteTo(
+        d, LoadU(Rebind<hwy::float16_t, D>(), reinterpret_cast<const hwy::float16_t*>(from)));
+  } else {
+    const RebindToSigned<D> di;
+    const auto bits = BitCast(di, load_half_bits(d, from));
+    const auto magnitude = And(bits, Set(di, 0x7FFF));
+    const auto subnormal = BitCast(di, Mul(ConvertTo(d, magnitude), Set(d, 0x1p-24F)));
+    const auto rebias =
+        IfThenElse(Lt(magnitude, Set(di, 0x7C00)), Set(di, 0x38000000), Set(di, 0x70000000));
+    const auto quiet = IfThenElseZero(Gt(magnitude, Set(di, 0x7C00)), Set(di, 0x400000));
+    const auto normal = Or(Add(ShiftLeft<13>(magnitude), rebias), quiet);
+    const auto sign = ShiftLeft<16>(Xor(bits, magnitude));
+    return BitCast(d, Or(sign, IfThenElse(Lt(magnitude, Set(di, 0x400)), subnormal, normal)));
+  }
+}
+
+template <class D>
+HWY_INLINE void store(D d, Vec<D> v, Half* to) {
+  if constexpr (kConvertsFloat16) {
+    const Rebind<hwy::float16_t, D> narrow;
+    StoreU(DemoteTo(narrow, v), narrow, reinterpret_cast<hwy::float16_t*>(to));
+  } else {
+    const RebindToUnsigned<D> du;
+    const auto magnitude = Abs(v);
+    const auto bits = bits_of(at_most(magnitude, Set(d, 65536.0F)));
+    const auto odd = And(ShiftRight<13>(bits), Set(du, 1));
+    const auto normal = ShiftRight<13>(Add(Sub(bits, Set(du, 0x38000000 - 0xFFF)), odd));
+    const auto subnormal =
+        bits_of(ConvertTo(RebindToSigned<D>(), Round(Mul(magnitude, Set(d, 0x1p24F)))));
+    const auto nan = Or(And(ShiftRight<13>(bits), Set(du, 0x3FF)), Set(du, 0x7E00));
+    const auto finite =
+        IfThenElse(RebindMask(du, Lt(magnitude, Set(d, 0x1p-14F))), subnormal, normal);
+    const auto sign = And(ShiftRight<16>(bits_of(v)), Set(du, 0x8000));
+    store_half_bits(d, Or(sign, IfThenElse(RebindMask(du, IsNaN(v)), nan, finite)), to);
+  }
+}
+
+}  // namespace stridewise::cpu::STRIDEWISE_TARGET
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,223 @@
+// Copies between strided memory and tiles, with vector code for the layouts that people use.
+#include "../target.h"
+#include "highway.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stridewise::cpu::STRIDEWISE_TARGET {
+namespace {
+
+template <class T>
+HWY_INLINE T* element(Grid grid, int64_t column, int64_t row) {
+  return reinterpret_cast<T*>(grid.at(column, row).data);
+}
+
+/// Any layout, an element at a time.
+template <size_t kSize>
+HWY_NOINLINE void move_elements(Grid to, Grid from, int64_t columns, int64_t rows) {
+  if (columns < 8 && columns < rows) {
+    to = to.transposed();
+    from = from.transposed();
+    std::swap(columns, rows);
+  }
+  for (int64_t row = 0; row < rows; ++row) {
+    std::byte* target = to.at(0, row).data;
+    const std::byte* source = from.at(0, row).data;
+#pragma GCC unroll 4
+    for (int64_t column = 0; column < columns; ++column) {
+      std::memcpy(target + column * to.column_stride, source + column * from.column_stride, kSize);
+    }
+  }
+}
+
+/// Calls `Pattern::move` at every step of `length`, the last time overlapping the one before.
+/// Falls back to shorter vectors for a short length, and returns false if none is short enough.
+template <class Pattern, class T, size_t kLanes = HWY_LANES(T)>
+HWY_INLINE bool sweep(Grid to, Grid from, int64_t length, int64_t repeats) {
+  constexpr auto kStep = static_cast<int64_t>(kLanes);
+  if (length < kStep) {
+    if constexpr (kLanes * sizeof(T) > 16)
+      return sweep<Pattern, T, kLanes / 2>(to, from, length, repeats);
+    return false;
+  }
+  const FixedTag<T, kLanes> d;
+  for (int64_t repeat = 0; repeat < repeats; ++repeat) {
+    for (int64_t i = 0; i < length - kStep; i += kStep) Pattern::move(d, to, from, i, repeat);
+    Pattern::move(d, to, from, length - kStep, repeat);
+  }
+  return true;
+}
+
+struct Contiguous {
+  template <class D, class T = TFromD<D>>
+  static HWY_INLINE void move(D d, Grid to, Grid from, int64_t column, int64_t row) {
+    StoreU(LoadU(d, element<T>(from, 0, row) + column), d, element<T>(to, 0, row) + column);
+  }
+};
+
+template <class D, class T = TFromD<D>>
+HWY_INLINE Vec<D> splat(D d, const T* from) {
+  T value;
+  std::memcpy(&value, static_cast<const void*>(from), sizeof value);
+  return Set(d, value);
+}
+
+struct Repeated {
+  template <class D, class T = TFromD<D>>
+  static HWY_INLINE void move(D d, Grid to, Grid from, int64_t column, int64_t row) {
+    StoreU(splat(d, element<T>(from, 0, row)), d, element<T>(to, 0, row) + column);
+  }
+};
+
+struct Reversed {
+  template <class D, class T = TFromD<D>>
+  static HWY_INLINE void move(D d, Grid to, Grid from, int64_t column, int64_t row) {
+    const Vec<D> v = LoadU(d, element<T>(from, 0, row) - column - (Lanes(d) - 1));
+    if constexpr (sizeof(T) == 1) {
+      const Repartition<uint16_t, D> pairs;
+      const auto swapped = Reverse(pairs, BitCast(pairs, v));
+      StoreU(BitCast(d, Or(ShiftLeft<8>(swapped), ShiftRight<8>(swapped))), d,
+             element<T>(to, 0, row) + column);
+    } else {
+      StoreU(Reverse(d, v), d, element<T>(to, 0, row) + column);
+    }
+  }
+};
+
+/// Reads groups of kWays elements, and writes the first kKept of each to a row of their own.
+template <int64_t kWays, int64_t kKept>
+struct Deinterleaved {
+  template <class D, class T = TFromD<D>>
+  static HWY_INLINE void move(D d, Grid to, Grid from, int64_t column, int64_t row) {
+    const T* source = element<T>(from, 0, row) + column * kWays;
+    Vec<D> v[kWays];
+    if constexpr (kWays == 2) LoadInterleaved2(d, source, v[0], v[1]);
+    if constexpr (kWays == 3) LoadInterleaved3(d, source, v[0], v[1], v[2]);
+    if constexpr (kWays == 4) LoadInterleaved4(d, source, v[0], v[1], v[2], v[3]);
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < kKept; ++i) StoreU(v[i], d, element<T>(to, 0, row + i) + column);
+  }
+};
+
+/// Weaves kWays contiguous columns into adjacent rows.
+template <int64_t kWays>
+struct Interleaved {
+  template <class D, class T = TFromD<D>>
+  static HWY_INLINE void move(D d, Grid to, Grid from, int64_t row, int64_t /*repeat*/) {
+    T* target = element<T>(to, 0, 0) + row * kWays;
+    Vec<D> v[kWays];
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < kWays; ++i) v[i] = LoadU(d, element<T>(from, i, 0) + row);
+    if constexpr (kWays == 2) StoreInterleaved2(v[0], v[1], d, target);
+    if constexpr (kWays == 3) StoreInterleaved3(v[0], v[1], v[2], d, target);
+    if constexpr (kWays == 4) StoreInterleaved4(v[0], v[1], v[2], v[3], d, target);
+  }
+};
+
+/// Fills each 16-byte block of a vector from the column that it is transposed into.
+template <class D, class T = TFromD<D>>
+HWY_INLINE Vec<D> load_blocks(D d, Grid from, int64_t column, int64_t row) {
+  if constexpr (MaxLanes(D()) * sizeof(T) == 16) {
+    return LoadU(d, element<T>(from, column, 0) + row);
+  } else {
+    const hwy::HWY_NAMESPACE::Half<D> half;
+    const auto lanes = static_cast<int64_t>(Lanes(half));
+    return Combine(d, load_blocks(half, from, column + lanes, row),
+                   load_blocks(half, from, column, row));
+  }
+}
+
+/// Transposes a vector's length of columns by 16 bytes of rows, with a perfect shuffle per bit.
+template <class D, class T = TFromD<D>>
+HWY_INLINE void transpose_block(D d, Grid to, Grid from, int64_t column, int64_t row) {
+  constexpr int64_t kSide = 16 / sizeof(T);
+  Vec<D> v[kSide];
+#pragma GCC unroll 16
+  for (int64_t i = 0; i < kSide; ++i) v[i] = load_blocks(d, from, column + i, row);
+#pragma GCC unroll 4
+  for (int64_t round = 1; round < kSide; round *= 2) {
+    Vec<D> shuffled[kSide];
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < kSide / 2; ++i) {
+      shuffled[2 * i] = InterleaveLower(d, v[i], v[i + kSide / 2]);
+      shuffled[2 * i + 1] = InterleaveUpper(d, v[i], v[i + kSide / 2]);
+    }
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < kSide; ++i) v[i] = shuffled[i];
+  }
+#pragma GCC unroll 16
+  for (int64_t i = 0; i < kSide; ++i) StoreU(v[i], d, element<T>(to, 0, row + i) + column);
+}
+
+/// Vectors stay short, since each lane reads its own cache line and a power-of-two stride puts
+/// them all in one set.
+template <class T, size_t kLanes = HWY_MIN(HWY_MAX_BYTES, 32) / sizeof(T)>
+bool transpose(Grid to, Grid from, int64_t columns, int64_t rows) {
+  constexpr auto kWidth = static_cast<int64_t>(kLanes);
+  constexpr int64_t kHeight = 16 / sizeof(T);
+  if (columns < kWidth || rows < kHeight) {
+    if constexpr (kWidth > kHeight) return transpose<T, kLanes / 2>(to, from, columns, rows);
+    return false;
+  }
+  for (int64_t column = 0; column < columns; column += kWidth) {
+    for (int64_t row = 0; row < rows; row += kHeight) {
+      transpose_block(FixedTag<T, kLanes>(), to, from, std::min(column, columns - kWidth),
+                      std::min(row, rows - kHeight));
+    }
+  }
+  return true;
+}
+
+/// The layouts that involve groups of kWays elements.
+template <class T, int64_t kWays>
+bool move_groups(Grid to, Grid from, int64_t columns, int64_t rows) {
+  constexpr int64_t kSize = sizeof(T);
+  if (columns == kWays && to.row_stride == kWays * kSize && from.row_stride == kSize) {
+    return sweep<Interleaved<kWays>, T>(to, from, rows, 1);
+  }
+  if (from.column_stride != kWays * kSize) return false;
+  if (rows == kWays && from.row_stride == kSize) {
+    return sweep<Deinterleaved<kWays, kWays>, T>(to, from, columns, 1);
+  }
+  // The last column goes alone, since the gap after it may not be the operand's memory.
+  if (!sweep<Deinterleaved<kWays, 1>, T>(to, from, columns - 1, rows)) return false;
+  move_elements<kSize>(to.at(columns - 1, 0), from.at(columns - 1, 0), 1, rows);
+  return true;
+}
+
+/// Returns false for a layout that has no vector code.
+template <class T>
+HWY_INLINE bool move_vectors(Grid to, Grid from, int64_t columns, int64_t rows) {
+  constexpr int64_t kSize = sizeof(T);
+  if (to.column_stride != kSize) return false;
+  if (from.column_stride == 0 && from.row_stride == 0 && to.row_stride == columns * kSize) {
+    columns *= std::exchange(rows, 1);
+  }
+  if (from.column_stride == kSize) return sweep<Contiguous, T>(to, from, columns, rows);
+  if (from.column_stride == -kSize) return sweep<Reversed, T>(to, from, columns, rows);
+  if (from.column_stride == 0 && columns > 4) return sweep<Repeated, T>(to, from, columns, rows);
+  return move_groups<T, 2>(to, from, columns, rows) || move_groups<T, 3>(to, from, columns, rows) ||
+         move_groups<T, 4>(to, from, columns, rows) ||
+         (from.row_stride == kSize && transpose<T>(to, from, columns, rows));
+}
+
+template <size_t kSize>
+void move(Grid to, Grid from, int64_t columns, int64_t rows) {
+  constexpr int64_t kLongRow = 4096;
+  if (to.column_stride == kSize && from.column_stride == kSize && columns >= kLongRow) {
+    for (int64_t row = 0; row < rows; ++row) {
+      std::memcpy(to.at(0, row).data, from.at(0, row).data, static_cast<size_t>(columns) * kSize);
+    }
+    return;
+  }
+  if constexpr (kSize <= 8) {
+    if (move_vectors<hwy::UnsignedFromSize<kSize>>(to, from, columns, rows)) return;
+  }
+  move_elements<kSize>(to, from, columns, rows);
+}
+
+}  // namespace
+
+extern constexpr MoverTable kMovers = {move<1>, move<2>, move<4>, move<8>, move<16>};
+
+}  // namespace stridewise::cpu::STRIDEWISE_TARGET
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,22 @@
+// Gathers the tables of one target.
+#include "../target.h"
+
+#include "stridewise/ops/all.h"
+
+namespace stridewise::ops::STRIDEWISE_TARGET {
+#define STRIDEWISE_DECLARE_KERNELS(name, signature, bound, aliases, summary, ...) \
+  extern const cpu::KernelRows<__VA_ARGS__> name##_kernels;
+STRIDEWISE_OPS(STRIDEWISE_DECLARE_KERNELS)
+}  // namespace stridewise::ops::STRIDEWISE_TARGET
+
+namespace stridewise::cpu::STRIDEWISE_TARGET {
+
+extern const CastTable kCasts;
+extern const MoverTable kMovers;
+
+#define STRIDEWISE_LIST_KERNELS(name, ...) ops::STRIDEWISE_TARGET::name##_kernels.data(),
+constexpr const KernelRow* kKernels[] = {STRIDEWISE_OPS(STRIDEWISE_LIST_KERNELS)};
+
+extern constexpr Target kTarget = {kKernels, kCasts, kMovers};
+
+}  // namespace stridewise::cpu::STRIDEWISE_TARGET

@@ -1,0 +1,56 @@
+// What each instruction set provides. The sources in simd/ are compiled once for each.
+#pragma once
+
+#include <array>
+
+#include "stridewise/catalogue.h"
+#include "stridewise/tile_kernel.h"
+
+namespace stridewise::cpu {
+
+/// The kernels of one definition: one per dtype, then the two for 64-bit integers of mixed sign.
+/// A half dtype without a kernel uses float32's.
+using KernelRow = std::array<KernelFunction, kDTypeCount + 2>;
+inline constexpr size_t kSignedWithUnsigned = kDTypeCount;
+inline constexpr size_t kUnsignedWithSigned = kDTypeCount + 1;
+
+/// The kernels of an op: a row per definition.
+template <class... Definitions>
+using KernelRows = std::array<KernelRow, sizeof...(Definitions)>;
+
+/// Indexed by the source's dtype, then the destination's.
+using CastTable = std::array<std::array<KernelFunction, kDTypeCount>, kDTypeCount>;
+
+/// Elements in rows and columns, with strides in bytes.
+struct Grid {
+  std::byte* data;
+  int64_t column_stride;
+  int64_t row_stride;
+
+  Grid at(int64_t column, int64_t row) const {
+    return {data + column * column_stride + row * row_stride, column_stride, row_stride};
+  }
+  Grid transposed() const { return {data, row_stride, column_stride}; }
+};
+
+/// Copies elements of one size between two grids that do not overlap.
+using Mover = void (*)(Grid to, Grid from, int64_t columns, int64_t rows);
+/// For elements of 1, 2, 4, 8 and 16 bytes.
+using MoverTable = std::array<Mover, 5>;
+
+struct Target {
+  /// Indexed by OpId, then by form.
+  const KernelRow* const* kernels;
+  const CastTable& casts;
+  const MoverTable& movers;
+
+  KernelFunction cast(DType from, DType to) const { return casts[index_of(from)][index_of(to)]; }
+  Mover mover(int64_t itemsize) const {
+    return movers[std::countr_zero(static_cast<uint64_t>(itemsize))];
+  }
+};
+
+/// The target that `simd_target()` names.
+const Target& active_target();
+
+}  // namespace stridewise::cpu

@@ -1,0 +1,98 @@
+#include "tiling.h"
+
+namespace stridewise::cpu {
+namespace {
+
+/// The elements of a tile whose operands all run along the columns. Short tiles keep the memory
+/// traffic of all stages in flight together.
+constexpr int64_t kLinearTile = 512;
+/// Rows shorter than this do not pay for a kernel call each.
+constexpr int64_t kShortRow = 32;
+/// The most columns of a tile that transposes an operand and has rows to spare.
+constexpr int64_t kTransposedColumns = 128;
+/// A multiple of every vector's length.
+constexpr int64_t kWholeVectors = 64;
+
+int64_t round_down(int64_t count) {
+  return count < kWholeVectors ? std::max<int64_t>(count, 1) : count & -kWholeVectors;
+}
+
+/// The outer loop along which an input is densest, if it is denser there than along the columns.
+std::optional<size_t> transposing_loop(const Plan& plan) {
+  for (const PlanOperand& operand : plan.operands) {
+    size_t densest = 0;
+    for (size_t loop = 1; loop < plan.sizes.size(); ++loop) {
+      const int64_t stride = std::abs(operand.strides[loop]);
+      if (stride != 0 && stride < std::abs(operand.strides[densest])) densest = loop;
+    }
+    if (densest != 0) return densest;
+  }
+  return std::nullopt;
+}
+
+/// The preferred loop, unless it makes tiles tiny and a longer one exists.
+size_t choose_row_loop(const Plan& plan, size_t preferred) {
+  size_t chosen = preferred;
+  for (size_t loop = 1; loop < plan.sizes.size(); ++loop) {
+    if (plan.sizes[0] * plan.sizes[chosen] >= kShortRow) break;
+    if (plan.sizes[loop] > plan.sizes[chosen]) chosen = loop;
+  }
+  return chosen;
+}
+
+/// Whether joining rows costs no load that recurs with each tile.
+bool joins_freely(const Plan& plan, const Tiling& tiling) {
+  return std::all_of(plan.operands.begin(), plan.operands.end(), [&](const PlanOperand& operand) {
+    const int64_t bytes = itemsize(operand.dtype);
+    const int64_t row_stride = tiling.row_stride(operand);
+    return operand.strides[0] != bytes || row_stride == 0 || row_stride == plan.sizes[0] * bytes;
+  });
+}
+
+/// The bytes of buffer that one element of a tile needs.
+int64_t buffered_bytes(const Plan& plan, const Program& program, const Tiling& tiling) {
+  int64_t bytes = 0;
+  for (size_t slot = 0; slot < program.itemsizes.size(); ++slot) {
+    const bool direct = slot < plan.operands.size() && tiling.is_direct(plan.operands[slot]);
+    if (!direct) bytes += program.itemsizes[slot];
+  }
+  return bytes;
+}
+
+}  // namespace
+
+Tiling choose_tiling(const Plan& plan, const Program& program) {
+  const int64_t width = plan.sizes[0];
+  Tiling tiling = {.columns = width};
+  if (plan.sizes.size() == 1 && width <= kWholeVectors) return tiling;
+
+  const std::optional<size_t> transposing = transposing_loop(plan);
+  tiling.row_loop = choose_row_loop(plan, transposing.value_or(1));
+  const int64_t height = tiling.row_count(plan);
+  tiling.joined = height > 1 && (width < kShortRow || (!transposing && 2 * width <= kLinearTile &&
+                                                       joins_freely(plan, tiling)));
+
+  const int64_t bytes = buffered_bytes(plan, program, tiling);
+  if (bytes == 0 || (program.steps.empty() && !transposing)) {
+    tiling.rows = height;
+    return tiling;
+  }
+  const auto padding = static_cast<int64_t>(program.itemsizes.size() * kAlignment);
+  const int64_t capacity = std::max((kTileMemory - padding) / bytes, kWholeVectors);
+  if (transposing && !tiling.joined && height >= kShortRow) {
+    tiling.columns = std::min({width, kTransposedColumns, round_down(capacity / kShortRow)});
+    tiling.rows = std::min(height, round_down(capacity / tiling.columns));
+  } else if (transposing && !tiling.joined) {
+    tiling.rows = height;
+    tiling.columns = std::min(width, round_down(std::min(capacity / height, kLinearTile)));
+  } else {
+    // Joined rows take more room, so that their number can be a multiple of the vector's length.
+    const int64_t elements =
+        round_down(std::min(capacity, tiling.joined ? 4 * kLinearTile : kLinearTile));
+    tiling.columns = tiling.joined ? width : std::min(width, elements);
+    tiling.rows = std::min(height, round_down(elements / tiling.columns));
+  }
+  return tiling;
+}
+
+}  // namespace stridewise::cpu
