@@ -1,0 +1,80 @@
+// New contiguous tensors. A value that does not fit the dtype is refused.
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <vector>
+
+#include "stridewise/tensor.h"
+
+namespace stridewise {
+
+struct FactoryOptions {
+  ByName by_name = ByName();
+  /// The default is float32, or where values are given, bool, int64, float32 or complex64.
+  std::optional<DType> dtype = std::nullopt;
+  Device device = {};
+  Context context = {};
+};
+
+/// A number, or braced lists of equal shapes: `{{1, 2}, {3, 4}}`.
+class STRIDEWISE_API NestedList {
+ public:
+  NestedList(const Scalar& value) : values_{value} {}
+  template <Element T>
+  NestedList(T value) : NestedList(Scalar(value)) {}
+  NestedList(std::initializer_list<NestedList> items)
+      : NestedList(of({items.begin(), items.size()})) {}
+
+  /// The list of these items, for lists that are built at run time.
+  static NestedList of(std::span<const NestedList> items);
+
+  const Shape& shape() const { return shape_; }
+  /// In row-major order.
+  std::span<const Scalar> values() const { return values_; }
+
+ private:
+  explicit NestedList(const Shape& shape) : shape_(shape) {}
+
+  Shape shape_;
+  std::vector<Scalar> values_;
+};
+
+/// The elements are not initialized.
+STRIDEWISE_API Tensor empty(const Shape& shape, const FactoryOptions& options = {});
+STRIDEWISE_API Tensor zeros(const Shape& shape, const FactoryOptions& options = {});
+STRIDEWISE_API Tensor ones(const Shape& shape, const FactoryOptions& options = {});
+STRIDEWISE_API Tensor full(const Shape& shape, const Scalar& value,
+                           const FactoryOptions& options = {});
+STRIDEWISE_API Tensor tensor(const NestedList& values, const FactoryOptions& options = {});
+
+/// start, start + step, ... up to but not including end. Each is computed in int64 or double.
+STRIDEWISE_API Tensor arange(const Scalar& start, const Scalar& end, const Scalar& step,
+                             const FactoryOptions& options = {});
+inline Tensor arange(const Scalar& start, const Scalar& end, const FactoryOptions& options = {}) {
+  return arange(start, end, 1, options);
+}
+inline Tensor arange(const Scalar& end, const FactoryOptions& options = {}) {
+  return arange(0, end, 1, options);
+}
+
+// The same with only a dtype, as `from_blob` takes it.
+
+inline Tensor empty(const Shape& shape, DType dtype) { return empty(shape, {.dtype = dtype}); }
+inline Tensor zeros(const Shape& shape, DType dtype) { return zeros(shape, {.dtype = dtype}); }
+inline Tensor ones(const Shape& shape, DType dtype) { return ones(shape, {.dtype = dtype}); }
+inline Tensor full(const Shape& shape, const Scalar& value, DType dtype) {
+  return full(shape, value, {.dtype = dtype});
+}
+inline Tensor tensor(const NestedList& values, DType dtype) {
+  return tensor(values, {.dtype = dtype});
+}
+inline Tensor arange(const Scalar& end, DType dtype) { return arange(end, {.dtype = dtype}); }
+inline Tensor arange(const Scalar& start, const Scalar& end, DType dtype) {
+  return arange(start, end, {.dtype = dtype});
+}
+inline Tensor arange(const Scalar& start, const Scalar& end, const Scalar& step, DType dtype) {
+  return arange(start, end, step, {.dtype = dtype});
+}
+
+}  // namespace stridewise

@@ -1,0 +1,113 @@
+// The C++ function of every op in catalogue.h, which also says what each computes.
+//
+// Each returns `out` if that is given, and a new tensor otherwise. The result is as if all inputs
+// were read first, however they overlap `out`. The form with a trailing underscore writes to its
+// first argument.
+#pragma once
+
+#include "stridewise/op.h"
+#include "stridewise/options.h"
+
+namespace stridewise {
+namespace detail {
+
+/// Runs an op, allocating the results that are not given.
+STRIDEWISE_API void run_op(OpId id, std::span<const Argument> arguments, const TypeOptions& types,
+                           const Context& context, std::span<std::optional<Tensor>> results);
+
+STRIDEWISE_API bool test_scalar(OpId id, const Scalar& value);
+
+[[noreturn]] STRIDEWISE_API void refuse_out_in_place(OpId id);
+
+inline Argument argument(const Operand& value) { return value; }
+inline Argument argument(DType value) { return value; }
+inline Argument argument(std::string_view value) { return value; }
+template <class T>
+Argument argument(const std::optional<T>& value) {
+  return value ? argument(*value) : Argument();
+}
+
+template <class OpOptions, class... Values>
+Tensor call(OpId id, OpOptions& options, const Values&... values) {
+  const Argument arguments[] = {argument(values)...};
+  run_op(id, arguments, options.types(), options.context, {&options.out, 1});
+  return *std::move(options.out);
+}
+
+template <class OpOptions, class... Values>
+Tensor call_in_place(OpId id, OpOptions& options, const Tensor& input, const Values&... values) {
+  if (options.out) refuse_out_in_place(id);
+  options.out = input;
+  return call(id, options, input, values...);
+}
+
+}  // namespace detail
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
+
+// One macro per signature. The variadic arguments are the op's own keywords.
+
+#define STRIDEWISE_OF_ONE(name, OpOptions, ...)                                          \
+  inline Tensor name(const Tensor& input, OpOptions options = {}) {                      \
+    return detail::call(OpId::name, options, input __VA_OPT__(, ) __VA_ARGS__);          \
+  }                                                                                      \
+  inline Tensor name##_(const Tensor& input, OpOptions options = {}) {                   \
+    return detail::call_in_place(OpId::name, options, input __VA_OPT__(, ) __VA_ARGS__); \
+  }
+
+#define STRIDEWISE_OF_TWO(name, OpOptions, ...)                                                 \
+  inline Tensor name(const Operand& input, const Operand& other, OpOptions options = {}) {      \
+    return detail::call(OpId::name, options, input, other __VA_OPT__(, ) __VA_ARGS__);          \
+  }                                                                                             \
+  inline Tensor name##_(const Tensor& input, const Operand& other, OpOptions options = {}) {    \
+    return detail::call_in_place(OpId::name, options, input, other __VA_OPT__(, ) __VA_ARGS__); \
+  }
+
+#define STRIDEWISE_FUNCTION_Unary(name) STRIDEWISE_OF_ONE(name, Options)
+#define STRIDEWISE_FUNCTION_Binary(name) STRIDEWISE_OF_TWO(name, Options)
+#define STRIDEWISE_FUNCTION_Scaled(name) STRIDEWISE_OF_TWO(name, AlphaOptions, options.alpha)
+#define STRIDEWISE_FUNCTION_Rounded(name) STRIDEWISE_OF_TWO(name, DivOptions, options.rounding_mode)
+
+#define STRIDEWISE_FUNCTION_Predicate(name)                       \
+  inline Tensor name(const Tensor& input, Options options = {}) { \
+    return detail::call(OpId::name, options, input);              \
+  }                                                               \
+  inline bool name(const Scalar& input) { return detail::test_scalar(OpId::name, input); }
+
+#define STRIDEWISE_FUNCTION_Where(name)                                                   \
+  inline Tensor name(const Tensor& condition, const Operand& input, const Operand& other, \
+                     Options options = {}) {                                              \
+    return detail::call(OpId::name, options, condition, input, other);                    \
+  }
+
+#define STRIDEWISE_FUNCTION_Cast(name)                                             \
+  inline Tensor name(const Tensor& input, DType dtype, CastOptions options = {}) { \
+    return detail::call(OpId::name, options, input, dtype);                        \
+  }
+
+#define STRIDEWISE_FUNCTION_Copy(name)                                     \
+  inline Tensor name(const Tensor& input, CopyOptions options = {}) {      \
+    return detail::call(OpId::name, options, input);                       \
+  }                                                                        \
+  inline Tensor name##_(const Tensor& destination, const Tensor& source) { \
+    return name(source, {.out = destination});                             \
+  }
+
+#define STRIDEWISE_FUNCTION_Fill(name)                                                         \
+  inline Tensor name(const Tensor& input, const Operand& value, CastOptions options) {         \
+    return detail::call(OpId::name, options, input, value);                                    \
+  }                                                                                            \
+  [[nodiscard("this returns a new tensor; " #name "_ works in place")]] inline Tensor name(    \
+      const Tensor& input, const Operand& value) {                                             \
+    return name(input, value, {});                                                             \
+  }                                                                                            \
+  inline Tensor name##_(const Tensor& input, const Operand& value, CastOptions options = {}) { \
+    return detail::call_in_place(OpId::name, options, input, value);                           \
+  }
+
+#define STRIDEWISE_FUNCTION(name, signature, ...) STRIDEWISE_FUNCTION_##signature(name)
+STRIDEWISE_OPS(STRIDEWISE_FUNCTION)
+
+// NOLINTEND(bugprone-macro-parentheses)
+
+}  // namespace stridewise

@@ -1,0 +1,40 @@
+// The operators are the ops with their default options. Comparisons give tensors of bool.
+#pragma once
+
+#include "stridewise/functions.h"
+
+namespace stridewise {
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators and names.
+
+#define STRIDEWISE_OPERATOR(symbol, op)                                                \
+  inline Tensor operator symbol(const Tensor& a, const Tensor& b) { return op(a, b); } \
+  inline Tensor operator symbol(const Tensor& a, const Scalar& b) { return op(a, b); } \
+  inline Tensor operator symbol(const Scalar& a, const Tensor& b) { return op(a, b); }
+
+#define STRIDEWISE_ASSIGNING_OPERATOR(symbol, op)                              \
+  STRIDEWISE_OPERATOR(symbol, op)                                              \
+  inline const Tensor& operator symbol##=(const Tensor& a, const Operand& b) { \
+    op##_(a, b);                                                               \
+    return a;                                                                  \
+  }
+
+STRIDEWISE_ASSIGNING_OPERATOR(+, add)
+STRIDEWISE_ASSIGNING_OPERATOR(-, sub)
+STRIDEWISE_ASSIGNING_OPERATOR(*, mul)
+STRIDEWISE_ASSIGNING_OPERATOR(/, div)
+STRIDEWISE_OPERATOR(==, eq)
+STRIDEWISE_OPERATOR(!=, ne)
+STRIDEWISE_OPERATOR(<, lt)
+STRIDEWISE_OPERATOR(<=, le)
+STRIDEWISE_OPERATOR(>, gt)
+STRIDEWISE_OPERATOR(>=, ge)
+
+#undef STRIDEWISE_OPERATOR
+#undef STRIDEWISE_ASSIGNING_OPERATOR
+
+// NOLINTEND(bugprone-macro-parentheses)
+
+inline Tensor operator-(const Tensor& a) { return neg(a); }
+
+}  // namespace stridewise

@@ -1,0 +1,14 @@
+// The whole C++ interface, except for the opt-in format.h.
+#pragma once
+
+#include "stridewise/calls.h"
+#include "stridewise/factories.h"
+#include "stridewise/for_each.h"
+#include "stridewise/functions.h"
+#include "stridewise/npy.h"
+#include "stridewise/operators.h"
+#include "stridewise/overlap.h"
+#include "stridewise/print.h"
+#include "stridewise/simd.h"
+#include "stridewise/threads.h"
+#include "stridewise/views.h"

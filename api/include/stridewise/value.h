@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "stridewise/strategy.h"
+#include "stridewise/tensor.h"
+
+namespace stridewise {
+
+/// An argument or a result of a call by name.
+class STRIDEWISE_API Value {
+ public:
+  /// None, which a nullable parameter takes.
+  Value() {}  // NOLINT(modernize-use-equals-default): that would let `{}` zero the whole storage.
+  Value(std::nullopt_t) {}
+  Value(Tensor tensor) : content_(std::move(tensor)) {}
+  /// A tensor without data, for inference.
+  Value(const TensorSpec& spec) : content_(spec) {}
+  Value(const Scalar& scalar) : content_(scalar) {}
+  template <Element T>
+  Value(T number) : content_(Scalar(number)) {}
+  Value(DType dtype) : content_(dtype) {}
+  Value(std::string text) : content_(std::move(text)) {}
+  Value(std::string_view text) : Value(std::string(text)) {}
+  Value(const char* text) : Value(std::string(text)) {}
+  Value(std::nullptr_t) = delete;
+  Value(const Context& context) : content_(context) {}
+  /// These three travel as their names: "check", "safe", "numpy".
+  Value(Strategy strategy) : Value(name(strategy)) {}
+  Value(Casting casting) : Value(name(casting)) {}
+  Value(Rules rules) : Value(name(rules)) {}
+
+  bool is_none() const { return content_.index() == 0; }
+  /// The content if it is a `T`, or else null.
+  template <class T>
+  const T* get_if() const {
+    return std::get_if<T>(&content_);
+  }
+  /// These two refuse a value of another kind.
+  const Tensor& tensor() const;
+  const Scalar& scalar() const;
+
+  /// The kind as schemas spell it: "Tensor", "Scalar", "DType", "str", "Context" or "None".
+  std::string_view kind() const;
+
+ private:
+  std::variant<std::monostate, Tensor, TensorSpec, Scalar, DType, std::string, Context> content_;
+};
+
+struct Keyword {
+  std::string_view name;
+  Value value;
+};
+
+}  // namespace stridewise

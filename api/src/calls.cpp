@@ -1,0 +1,149 @@
+#include "stridewise/calls.h"
+
+#include "binding.h"
+#include "spelling.h"
+#include "stridewise/detail/fail.h"
+#include "stridewise/functions.h"
+#include "stridewise/op_request.h"
+
+namespace stridewise {
+namespace {
+
+using detail::fail;
+
+const TensorSpec& spec_of(const Value& value) {
+  const auto* spec = value.get_if<TensorSpec>();
+  return spec != nullptr ? *spec : value.tensor().spec();
+}
+
+Argument to_argument(const Value& value) {
+  if (const auto* tensor = value.get_if<Tensor>()) return Operand(*tensor);
+  if (const auto* scalar = value.get_if<Scalar>()) return Operand(*scalar);
+  if (const auto* dtype = value.get_if<DType>()) return *dtype;
+  if (const auto* text = value.get_if<std::string>()) return std::string_view(*text);
+  return Operand(spec_of(value));
+}
+
+/// A bound call in the form that the C++ functions give theirs. It refers to the bound values.
+struct Unpacked {
+  Unpacked(const Op& op, const detail::Binding& binding) {
+    const Value* const* next = binding.values.begin();
+    for (const Parameter& parameter : op.signature.parameters) {
+      const Value* value = *next++;
+      arguments.push_back(value != nullptr ? to_argument(*value) : *parameter.default_value);
+    }
+    if (const Value* dtype = op.signature.takes_dtype ? *next++ : nullptr) {
+      types.dtype = *dtype->get_if<DType>();
+    }
+    outs = {next, op.signature.results.size()};
+    next += outs.size();
+    types.casting = op.signature.default_casting;
+    if (next[0] != nullptr) types.strategy = parse(op, "strategy", *next[0], kStrategies);
+    if (next[1] != nullptr) types.casting = parse(op, "casting", *next[1], kCastings);
+    if (next[2] != nullptr) types.rules = parse(op, "rules", *next[2], kRuleSets);
+    if (next[3] != nullptr) context = *next[3]->get_if<Context>();
+  }
+
+  template <class Enum, size_t kCount>
+  static Enum parse(const Op& op, std::string_view option, const Value& value,
+                    const std::array<Enum, kCount>& choices) {
+    const std::string& text = *value.get_if<std::string>();
+    for (const Enum choice : choices) {
+      if (name(choice) == text) return choice;
+    }
+    std::string names;
+    for (const Enum choice : choices) {
+      if (!names.empty()) names += choice == choices.back() ? " or " : ", ";
+      names += fmt::format(R"("{}")", name(choice));
+    }
+    fail(ErrorCode::InvalidArgument, op.name, R"({} is "{}", but must be {})", option, text, names);
+  }
+
+  PerOperand<Argument> arguments;
+  std::span<const Value* const> outs;
+  TypeOptions types;
+  Context context;
+};
+
+void require_data(const detail::Binding& binding) {
+  for (size_t i = 0; i < binding.values.size(); ++i) {
+    if (binding.values[i] != nullptr && binding.values[i]->get_if<TensorSpec>() != nullptr) {
+      fail(ErrorCode::InvalidArgument, binding.schema->name,
+           "{} is a TensorSpec, but a call needs a tensor with data",
+           binding.schema->parameters[i].name);
+    }
+  }
+}
+
+}  // namespace
+
+OpHandle::OpHandle(const Op& op) : op_(&op), schemas_(detail::make_schemas(op.name, op.signature)) {
+  for (std::string_view rest = op.aliases; !rest.empty();) {
+    aliases_.push_back(rest.substr(0, rest.find(' ')));
+    rest.remove_prefix(std::min(aliases_.back().size() + 1, rest.size()));
+  }
+}
+
+Results OpHandle::operator()(std::span<const Value> positional,
+                             std::span<const Keyword> keywords) const {
+  const detail::Binding binding = detail::bind(schemas_, positional, keywords);
+  Results results;
+  if (binding.schema->results.empty()) {
+    results.emplace_back(detail::test_scalar(op_->id, binding.values[0]->scalar()));
+    return results;
+  }
+  require_data(binding);
+  const Unpacked call(*op_, binding);
+  detail::SmallVector<std::optional<Tensor>, 2> tensors(call.outs.size());
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    if (call.outs[i] != nullptr) tensors[i] = call.outs[i]->tensor();
+  }
+  detail::run_op(op_->id, call.arguments, call.types, call.context, tensors);
+  for (std::optional<Tensor>& tensor : tensors) results.emplace_back(*std::move(tensor));
+  return results;
+}
+
+std::vector<TensorSpec> OpHandle::infer(std::span<const Value> positional,
+                                        std::span<const Keyword> keywords) const {
+  const detail::Binding binding = detail::bind(schemas_, positional, keywords);
+  if (binding.schema->results.empty()) return {TensorSpec(DType::Bool, {})};
+  const Unpacked call(*op_, binding);
+  PerOperand<const TensorSpec*> outs;
+  for (const Value* out : call.outs) outs.push_back(out != nullptr ? &spec_of(*out) : nullptr);
+  const Inference inference =
+      stridewise::infer(OpRequest(*op_, call.arguments, outs, call.types).request());
+  std::vector<TensorSpec> specs;
+  for (const TensorSpec* out : outs) {
+    specs.push_back(out != nullptr ? *out : inference.new_output(specs.size()));
+  }
+  return specs;
+}
+
+std::span<const OpHandle> list_ops() {
+  // Never destroyed, so that the destructors of the caller's globals can still make calls.
+  static const auto* const kHandles = new std::vector<OpHandle>(all_ops().begin(), all_ops().end());
+  return *kHandles;
+}
+
+const OpHandle& find_op(std::string_view name) {
+  for (const OpHandle& op : list_ops()) {
+    const auto aliases = op.aliases();
+    if (op.name() == name || std::find(aliases.begin(), aliases.end(), name) != aliases.end())
+      return op;
+  }
+  std::vector<std::string_view> names;
+  for (const OpHandle& op : list_ops()) {
+    names.push_back(op.name());
+    names.insert(names.end(), op.aliases().begin(), op.aliases().end());
+  }
+  fail(ErrorCode::UnknownOp, "find_op", R"(no op is named "{}"; the nearest is "{}")", name,
+       detail::nearest_word(name, names));
+}
+
+std::string to_string(const OpHandle& op) {
+  std::string text;
+  for (const Schema& schema : op.schemas()) text += (text.empty() ? "" : "\n") + to_string(schema);
+  return text;
+}
+
+}  // namespace stridewise

@@ -1,0 +1,61 @@
+// The way of every op call: its row, the iterator's two halves, then the back end.
+#include "execute.h"
+
+#include "stridewise/cpu/run.h"
+#include "stridewise/detail/fail.h"
+#include "stridewise/functions.h"
+#include "stridewise/op_request.h"
+
+namespace stridewise::detail {
+namespace {
+
+const Op& op_of(OpId id) { return all_ops()[static_cast<size_t>(id)]; }
+
+}  // namespace
+
+void check_divisors(std::string_view name, std::span<const std::string_view> input_names,
+                    const TypeRule& rule, const Plan& plan, const Context& context) {
+  for (size_t i = 0; i < plan.input_count; ++i) {
+    const DType dtype = plan.operands[i].value_dtype;
+    if (rule.role(i) == Role::Divisor && kIntegral.contains(dtype) &&
+        cpu::has_zero(plan, i, context)) {
+      fail(ErrorCode::DivisionByZero, name, "{} holds a 0 as {}, but an integer divisor must not",
+           input_name(input_names, i), dtype);
+    }
+  }
+}
+
+void run_op(OpId id, std::span<const Argument> arguments, const TypeOptions& types,
+            const Context& context, std::span<std::optional<Tensor>> results) {
+  const Op& op = op_of(id);
+  PerOperand<const TensorSpec*> outs;
+  for (const std::optional<Tensor>& out : results) outs.push_back(out ? &out->spec() : nullptr);
+  const OpRequest lowered(op, arguments, outs, types);
+  const Request request = lowered.request();
+  const Inference inference = infer(request);
+
+  PerOperand<const Tensor*> outputs;
+  for (std::optional<Tensor>& result : results) {
+    if (!result) result.emplace(inference.new_output(outputs.size()), context.allocator);
+    outputs.push_back(&*result);
+  }
+  const Plan plan = make_plan(request, inference, outputs);
+  check_divisors(op.name, request.input_names, request.rule, plan, context);
+  cpu::run(plan, op, lowered.form(), context);
+}
+
+bool test_scalar(OpId id, const Scalar& value) {
+  Complex<double> element = {};
+  value.store(value.dtype(), &element);
+  bool result = false;
+  Options options = {.out = from_blob(&result, {}, DType::Bool)};
+  call(id, options, from_blob(&element, {}, value.dtype()));
+  return result;
+}
+
+void refuse_out_in_place(OpId id) {
+  fail(ErrorCode::InvalidArgument, std::string(op_of(id).name) + "_",
+       "out is given, but the in-place form writes to its first argument");
+}
+
+}  // namespace stridewise::detail

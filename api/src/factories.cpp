@@ -1,0 +1,126 @@
+#include "stridewise/factories.h"
+
+#include <cmath>
+
+#include "stridewise/detail/fail.h"
+#include "stridewise/functions.h"
+
+namespace stridewise {
+namespace {
+
+using detail::fail;
+
+Tensor allocate(const Shape& shape, DType default_dtype, const FactoryOptions& options) {
+  return Tensor(TensorSpec(options.dtype.value_or(default_dtype), shape, options.device),
+                options.context.allocator);
+}
+
+Tensor filled(const Shape& shape, const Scalar& value, DType default_dtype,
+              const FactoryOptions& options) {
+  return fill_(allocate(shape, default_dtype, options), value, {.context = options.context});
+}
+
+void check_fit(std::string_view caller, const Scalar& value, DType dtype) {
+  if (!value.fits(dtype))
+    fail(ErrorCode::Overflow, caller, "the value {} does not fit {}", value, dtype);
+}
+
+/// A tensor of value_at(0) to value_at(count - 1), which rise or fall steadily.
+template <class ValueAt>
+Tensor sequence(int64_t count, DType default_dtype, const FactoryOptions& options,
+                ValueAt value_at) {
+  Tensor result = allocate({count}, default_dtype, options);
+  if (count == 0) return result;
+  check_fit("arange", value_at(0), result.dtype());
+  check_fit("arange", value_at(count - 1), result.dtype());
+  visit_dtype(result.dtype(), [&]<class T>(T) {
+    T* values = result.data<T>();
+    for (int64_t i = 0; i < count; ++i) values[i] = convert<T>(value_at(i));
+  });
+  return result;
+}
+
+Tensor integer_range(int64_t start, int64_t end, int64_t step, const FactoryOptions& options) {
+  // Unsigned, since the distance between two int64 values may not be one.
+  const auto first = static_cast<uint64_t>(start);
+  const auto stride = static_cast<uint64_t>(step);
+  const uint64_t distance = step > 0 ? end - first : first - end;
+  const uint64_t count = distance == 0 ? 0 : (distance - 1) / (step > 0 ? stride : -stride) + 1;
+  return sequence(static_cast<int64_t>(std::min<uint64_t>(count, INT64_MAX)), DType::Int64, options,
+                  [=](int64_t i) { return static_cast<int64_t>(first + i * stride); });
+}
+
+}  // namespace
+
+NestedList NestedList::of(std::span<const NestedList> items) {
+  NestedList list(items.empty() ? Shape() : items.front().shape_);
+  for (const NestedList& item : items) {
+    if (item.shape_ != list.shape_) {
+      fail(ErrorCode::Shape, "tensor",
+           "the list has items of shapes {} and {}, but all need the same", list.shape_,
+           item.shape_);
+    }
+    list.values_.insert(list.values_.end(), item.values_.begin(), item.values_.end());
+  }
+  list.shape_.insert(0, static_cast<int64_t>(items.size()));
+  return list;
+}
+
+Tensor empty(const Shape& shape, const FactoryOptions& options) {
+  return allocate(shape, DType::Float32, options);
+}
+
+Tensor zeros(const Shape& shape, const FactoryOptions& options) {
+  return filled(shape, 0, DType::Float32, options);
+}
+
+Tensor ones(const Shape& shape, const FactoryOptions& options) {
+  return filled(shape, 1, DType::Float32, options);
+}
+
+Tensor full(const Shape& shape, const Scalar& value, const FactoryOptions& options) {
+  if (options.dtype && is_valid(*options.dtype)) check_fit("full", value, *options.dtype);
+  return filled(shape, value, result_type(value), options);
+}
+
+Tensor tensor(const NestedList& values, const FactoryOptions& options) {
+  DTypeSet dtypes;
+  for (const Scalar& value : values.values()) dtypes |= value.dtype();
+  const DType natural =
+      dtypes.empty() ? DType::Float32 : detail::default_dtype(dtypes, Rules::Torch);
+  Tensor result = allocate(values.shape(), natural, options);
+  auto* next = static_cast<std::byte*>(result.mutable_data_ptr());
+  for (const Scalar& value : values.values()) {
+    check_fit("tensor", value, result.dtype());
+    value.store(result.dtype(), next);
+    next += itemsize(result.dtype());
+  }
+  return result;
+}
+
+Tensor arange(const Scalar& start, const Scalar& end, const Scalar& step,
+              const FactoryOptions& options) {
+  const DTypeSet dtypes = {start.dtype(), end.dtype(), step.dtype()};
+  const bool integral = !dtypes.intersects(kInexact);
+  const auto first = start.to<double>();
+  const auto stride = step.to<double>();
+  const double steps = (end.to<double>() - first) / stride;
+  const bool backwards = integral && start.to<int64_t>() != end.to<int64_t>()
+                             ? (start.to<int64_t>() < end.to<int64_t>()) != (stride > 0)
+                             : steps < 0;
+  if (dtypes.contains(DType::Complex128) || (integral && dtypes.contains(DType::UInt64)) ||
+      !std::isfinite(steps) || !std::isfinite(stride) || backwards) {
+    fail(ErrorCode::InvalidArgument, "arange",
+         "got start {}, end {} and step {}, but they must be int64 or finite real values, with a "
+         "step that leads from start to end",
+         start, end, step);
+  }
+  if (options.dtype == DType::Bool)
+    fail(ErrorCode::DType, "arange", "dtype is bool, but must be a number");
+  if (integral)
+    return integer_range(start.to<int64_t>(), end.to<int64_t>(), step.to<int64_t>(), options);
+  return sequence(convert<int64_t>(std::ceil(steps)), DType::Float32, options,
+                  [=](int64_t i) { return first + static_cast<double>(i) * stride; });
+}
+
+}  // namespace stridewise

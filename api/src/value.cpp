@@ -1,0 +1,23 @@
+#include "stridewise/value.h"
+
+#include "stridewise/detail/fail.h"
+
+namespace stridewise {
+
+const Tensor& Value::tensor() const {
+  if (const auto* tensor = get_if<Tensor>()) return *tensor;
+  detail::fail(ErrorCode::InvalidArgument, "value", "it is {}, but a tensor with data is needed",
+               get_if<TensorSpec>() != nullptr ? "a TensorSpec" : kind());
+}
+
+const Scalar& Value::scalar() const {
+  if (const auto* scalar = get_if<Scalar>()) return *scalar;
+  detail::fail(ErrorCode::InvalidArgument, "value", "it is {}, but a Scalar is needed", kind());
+}
+
+std::string_view Value::kind() const {
+  constexpr std::array kKinds = {"None", "Tensor", "Tensor", "Scalar", "DType", "str", "Context"};
+  return kKinds[content_.index()];
+}
+
+}  // namespace stridewise

@@ -1,0 +1,5 @@
+foreach(example apply custom_kernel quickstart)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE stridewise::stridewise)
+  stridewise_enable_warnings(${example})
+endforeach()
