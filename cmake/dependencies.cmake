@@ -1,8 +1,7 @@
 include(FetchContent)
 
 # Finds an installed package, or else fetches and builds a pinned release, after setting the
-# NAME=VALUE options that follow. A fetched package is static, and installed only where
-# libstridewise needs it.
+# NAME=VALUE options that follow. A fetched package is static.
 function(stridewise_require target package version repository tag)
   if(NOT TARGET ${target})
     find_package(${package} ${version} CONFIG QUIET)
@@ -24,7 +23,8 @@ function(stridewise_require target package version repository tag)
   FetchContent_MakeAvailable(${package})
 endfunction()
 
-stridewise_require(fmt::fmt fmt 8 fmtlib/fmt 12.1.0 FMT_INSTALL=ON)
+# The library uses only the headers of these two, so its users need neither.
+stridewise_require(fmt::fmt fmt 8 fmtlib/fmt 12.1.0 )
 stridewise_require(hwy::hwy hwy 1.0.3 google/highway 1.3.0
                    HWY_ENABLE_TESTS=OFF HWY_ENABLE_EXAMPLES=OFF HWY_ENABLE_CONTRIB=OFF)
 if(NOT TARGET hwy::hwy)

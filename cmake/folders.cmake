@@ -3,7 +3,7 @@ add_library(stridewise)
 add_library(stridewise::stridewise ALIAS stridewise)
 target_compile_features(stridewise PUBLIC cxx_std_20)
 target_include_directories(stridewise INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(stridewise PRIVATE fmt::fmt hwy::hwy ${stridewise_openmp_runtime})
+target_link_libraries(stridewise PRIVATE ${stridewise_openmp_runtime})
 set_target_properties(stridewise PROPERTIES
   LINKER_LANGUAGE CXX
   VERSION ${PROJECT_VERSION}
@@ -19,7 +19,7 @@ function(stridewise_add_objects target)
   add_library(${target} OBJECT ${ARGN})
   get_target_property(includes stridewise INTERFACE_INCLUDE_DIRECTORIES)
   target_include_directories(${target} PRIVATE ${includes})
-  target_link_libraries(${target} PRIVATE fmt::fmt)
+  target_link_libraries(${target} PRIVATE fmt::fmt-header-only)
   # Contraction would make a value's bits depend on the loop that computes it.
   target_compile_options(${target} PRIVATE -ffp-contract=off -fno-fast-math -fno-semantic-interposition)
   stridewise_enable_warnings(${target})

@@ -1,7 +1,6 @@
 stridewise_add_folder(dispatch.cpp executor.cpp parallel.cpp pipeline.cpp program.cpp run.cpp
   tiling.cpp)
-target_link_libraries(stridewise_kernels_cpu PRIVATE
-  hwy::hwy $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
+target_link_libraries(stridewise_kernels_cpu PRIVATE $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 
 set(simd_sources arithmetic casts comparison division exponential movers selection target)
 list(TRANSFORM simd_sources REPLACE "(.+)" "src/simd/\\1.cpp")
@@ -11,7 +10,8 @@ function(stridewise_add_simd_target name)
   stridewise_add_objects(stridewise_${name} ${simd_sources})
   target_link_libraries(stridewise_${name} PRIVATE hwy::hwy)
   target_compile_definitions(stridewise_${name} PRIVATE
-    STRIDEWISE_TARGET=${name} HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES ${ARGN})
+    STRIDEWISE_TARGET=${name} HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES HWY_IS_DEBUG_BUILD=0
+    ${ARGN})
   # Kernels see one buffer as several types, and promise nothing about errno or exception flags.
   target_compile_options(stridewise_${name} PRIVATE
     -fno-strict-aliasing -fno-math-errno -fno-trapping-math)

@@ -1,0 +1,30 @@
+stridewise_require(GTest::gtest_main GTest 1.11 google/googletest v1.17.0 INSTALL_GTEST=OFF)
+include(GoogleTest)
+
+add_library(test_support STATIC support/elements.cpp support/random.cpp)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC stridewise::stridewise)
+stridewise_enable_warnings(test_support)
+
+function(stridewise_add_test name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE test_support GTest::gtest_main fmt::fmt)
+  target_compile_definitions(${name} PRIVATE STRIDEWISE_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
+  # Optimizing GoogleTest's macros further would take longer than the tests do.
+  target_compile_options(${name} PRIVATE -Og)
+  stridewise_enable_warnings(${name})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+endfunction()
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.cpp)
+stridewise_add_test(unit_tests ${unit_tests})
+
+# A sanitizer brings its own malloc, and would have to be in the consumers too.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    stridewise_add_test(allocation_test allocation_test.cpp)
+  endif()
+  if(NOT CMAKE_CROSSCOMPILING)
+    include(consumers.cmake)
+  endif()
+endif()

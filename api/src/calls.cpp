@@ -142,7 +142,8 @@ const OpHandle& find_op(std::string_view name) {
 
 std::string to_string(const OpHandle& op) {
   std::string text;
-  for (const Schema& schema : op.schemas()) text += (text.empty() ? "" : "\n") + to_string(schema);
+  for (const Schema& schema : op.schemas()) text.append(to_string(schema)) += '\n';
+  text.pop_back();
   return text;
 }
 

@@ -1,5 +1,3 @@
-#include <hwy/targets.h>
-
 #include <atomic>
 #include <cstdlib>
 
@@ -30,21 +28,31 @@ struct Choice {
   bool (*runs_here)();
 };
 
-template <int64_t kTarget>
-bool highway_supports() {
-  return (hwy::SupportedTargets() & kTarget) != 0;
+// The compiler's own test, so that the library needs only Highway's headers.
+#if defined(__x86_64__)
+bool runs_baseline() {
+  __builtin_cpu_init();  // A call from a global's constructor can come before it is done.
+  return __builtin_cpu_supports("sse4.2");
 }
 
-constexpr Choice kChoices[] = {
-#if HWY_ARCH_X86_64
-    {"avx512", cpu::avx512::kTarget, highway_supports<HWY_AVX3>},
-    {"avx2", cpu::avx2::kTarget, highway_supports<HWY_AVX2>},
-    // Highway's own test would also ask for AES, which the kernels are built without.
-    {"baseline", cpu::baseline::kTarget, []() -> bool { return __builtin_cpu_supports("sse4.2"); }},
+bool runs_avx2() {
+  return runs_baseline() && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+         __builtin_cpu_supports("bmi2");
+}
+
+bool runs_avx512() {
+  return runs_avx2() && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+         __builtin_cpu_supports("avx512bw");
+}
+
+constexpr Choice kChoices[] = {{"avx512", cpu::avx512::kTarget, runs_avx512},
+                               {"avx2", cpu::avx2::kTarget, runs_avx2},
+                               {"baseline", cpu::baseline::kTarget, runs_baseline}};
+#elif defined(__aarch64__)
+constexpr Choice kChoices[] = {{"neon", cpu::baseline::kTarget, [] { return true; }}};
 #else
-    {HWY_ARCH_ARM_A64 ? "neon" : "baseline", cpu::baseline::kTarget, [] { return true; }},
+constexpr Choice kChoices[] = {{"baseline", cpu::baseline::kTarget, [] { return true; }}};
 #endif
-};
 
 constinit std::atomic<const Choice*> chosen = nullptr;
 

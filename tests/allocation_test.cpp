@@ -1,0 +1,67 @@
+// Counts every allocation of the process, by standing in front of glibc's malloc.
+#include <atomic>
+
+#include "support/checks.h"
+
+namespace {
+std::atomic<int64_t> allocations = 0;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+extern "C" {
+void* __libc_malloc(size_t);
+void* __libc_calloc(size_t, size_t);
+void* __libc_realloc(void*, size_t);
+void* __libc_memalign(size_t, size_t);
+
+void* malloc(size_t bytes) { return ++allocations, __libc_malloc(bytes); }
+void* calloc(size_t count, size_t bytes) { return ++allocations, __libc_calloc(count, bytes); }
+void* realloc(void* data, size_t bytes) { return ++allocations, __libc_realloc(data, bytes); }
+void* memalign(size_t alignment, size_t bytes) {
+  return ++allocations, __libc_memalign(alignment, bytes);
+}
+void* aligned_alloc(size_t alignment, size_t bytes) { return memalign(alignment, bytes); }
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+
+namespace stridewise::test {
+namespace {
+
+template <class Call>
+int64_t allocations_when_warm(Call call) {
+  call();
+  const int64_t before = allocations;
+  call();
+  return allocations - before;
+}
+
+TEST(Allocations, AreCounted) {
+  const Tensor x = ones({16});
+  EXPECT_GT(allocations_when_warm([&] { neg(x); }), 0);
+}
+
+TEST(Allocations, NoneInAWarmCallWithOut) {
+  set_num_threads(2);
+  for (const int64_t side : {4, 100, 700}) {
+    for (const DType dtype : kReals - DType::UInt64) {
+      const Tensor a = ones({side, side}, dtype);
+      const Tensor b = ones({side, side}, DType::Int16);
+      const Tensor mask = ones({side}, DType::Bool);
+      const Tensor out = empty({side, side}, DType::Complex128);
+      const int64_t count = allocations_when_warm([&] {
+        add(a, a, {.out = a});
+        add(a, b.transpose(0, 1), {.alpha = 2, .out = out});
+        mul(a[0], b, {.out = out.transpose(0, 1)});
+        div(a, b, {.rounding_mode = "floor", .out = out});
+        expm1(a, {.dtype = DType::Float64, .out = out});
+        where(mask, a, 2, {.out = out});
+        copy(a, {.out = out});
+        call("lt", {a, 2.5}, {{"out", out}, {"rules", "torch"}});
+      });
+      EXPECT_EQ(count, 0) << dtype << ", side " << side;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace stridewise::test

@@ -1,0 +1,10 @@
+#include <stridewise/stridewise.h>
+
+namespace sw = stridewise;
+
+#define COMMA ,
+#ifndef CALL
+#define CALL sw::expm1(x COMMA{.dtype = sw::DType::Float32})
+#endif
+
+void use(const sw::Tensor& x) { CALL; }

@@ -1,0 +1,16 @@
+# Tests that use the library as another project does: installed, and from outside the checkout.
+
+function(stridewise_add_consumer_test name)
+  add_test(NAME Consumer.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consumer/check ${name} ${PROJECT_BINARY_DIR})
+  set_tests_properties(Consumer.${name} PROPERTIES
+    ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE=${CMAKE_COMMAND}"
+    SKIP_RETURN_CODE 77)
+endfunction()
+
+foreach(name find_package misuse nvcc)
+  stridewise_add_consumer_test(${name})
+endforeach()
+
+if(STRIDEWISE_EXAMPLES)
+  add_test(NAME Examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_examples ${PROJECT_BINARY_DIR}/examples)
+endif()

@@ -1,0 +1,60 @@
+// What the tests share for reading tensors and checking refusals.
+#pragma once
+
+#include <gtest/gtest.h>
+#include <stridewise/stridewise.h>
+
+#include "support/elements.h"
+
+namespace stridewise::test {
+
+/// Succeeds if the call throws an Error with this code, whose message holds all the words.
+template <class Call>
+testing::AssertionResult refuses(Call call, ErrorCode code,
+                                 std::initializer_list<std::string_view> words = {}) {
+  try {
+    call();
+  } catch (const Error& error) {
+    const std::string_view message = error.what();
+    if (error.code() != code) {
+      return testing::AssertionFailure()
+             << "code " << static_cast<int>(error.code()) << ": " << message;
+    }
+    for (const std::string_view word : words) {
+      if (message.find(word) == std::string_view::npos) {
+        return testing::AssertionFailure() << '"' << message << "\" lacks \"" << word << '"';
+      }
+    }
+    return testing::AssertionSuccess();
+  }
+  return testing::AssertionFailure() << "the call was accepted";
+}
+
+/// Succeeds if the tensor has this dtype, and the list's shape and values.
+inline testing::AssertionResult holds(const Tensor& actual, DType dtype, const NestedList& values) {
+  const Tensor expected = tensor(values, dtype);
+  if (actual.dtype() == dtype && actual.shape() == expected.shape() &&
+      bytes_of(actual) == bytes_of(expected)) {
+    return testing::AssertionSuccess();
+  }
+  return testing::AssertionFailure() << "got " << actual << ", not " << expected;
+}
+
+/// Runs `body` under each instruction set that this CPU has.
+template <class Body>
+void for_each_target(Body body) {
+  const std::string_view before = simd_target();
+  for (const std::string_view target : simd_targets()) {
+    SCOPED_TRACE(target);
+    set_simd_target(target);
+    body();
+  }
+  set_simd_target(before);
+}
+
+}  // namespace stridewise::test
+
+/// EXPECT_REFUSAL(expression, DType, "a word", "another").
+#define EXPECT_REFUSAL(expression, code, ...)                          \
+  EXPECT_TRUE(::stridewise::test::refuses([&] { (void)(expression); }, \
+                                          ::stridewise::ErrorCode::code, {__VA_ARGS__}))

@@ -1,0 +1,78 @@
+#include <sys/wait.h>
+
+#include <cfenv>
+
+#include "support/checks.h"
+#include "support/thread_executor.h"
+
+namespace stridewise::test {
+namespace {
+
+constexpr int64_t kLarge = 1 << 20;
+
+TEST(Threads, OnlyLargeCallsUseThem) {
+  ThreadExecutor executor(4);
+  neg(ones({1000}), {.context = {.executor = &executor}});
+  EXPECT_EQ(executor.tasks(), 0);
+  set_default_executor(&executor);
+  neg(empty({kLarge}));
+  set_default_executor(nullptr);
+  EXPECT_EQ(executor.tasks(), 4);
+}
+
+TEST(Threads, WorkersRoundAsTheCallerDoesAndOnlyThen) {
+  set_num_threads(2);
+  const Tensor x = ones({kLarge});
+  neg(x);  // Starts the workers in the usual mode.
+  std::fesetround(FE_UPWARD);
+  const Tensor upward = x + 0x1p-30;
+  std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(bytes_of(upward), bytes_of(full({kLarge}, 1 + 0x1p-23)));
+  std::array<int, 2> modes = {-1, -1};
+  default_executor().run(
+      2, {[](void* state, int index) { static_cast<int*>(state)[index] = std::fegetround(); },
+          modes.data()});
+  EXPECT_EQ(modes, (std::array{FE_TONEAREST, FE_TONEAREST}));
+}
+
+TEST(Threads, AKernelsExceptionReachesTheCaller) {
+  ThreadExecutor executor(3);
+  const TensorIterator iterator =
+      TensorIteratorConfig().add_input(arange(kLarge)).context({.executor = &executor}).build();
+  const auto kernel = [](int64_t value) {
+    if (value == kLarge - 1) throw std::domain_error("the last one");
+  };
+  EXPECT_THROW(for_each(iterator, kernel), std::domain_error);
+}
+
+TEST(Threads, ManyCanCallAtOnce) {
+  const Tensor x = arange(kLarge);
+  std::array<int64_t, 4> last = {};
+  std::vector<std::thread> callers;
+  callers.reserve(last.size());
+  for (int64_t i = 0; i < 4; ++i)
+    callers.emplace_back([&, i] { last[i] = (x + i)[-1].item<int64_t>(); });
+  for (std::thread& caller : callers) caller.join();
+  EXPECT_EQ(last, (std::array{kLarge - 1, kLarge, kLarge + 1, kLarge + 2}));
+}
+
+TEST(Threads, AForkedChildWorksAfterTheParentUsedThem) {
+  set_num_threads(2);
+  const Tensor x = ones({kLarge}) * 2;
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    _exit((x + x)[-1].item<int>());
+  }
+  int status = 0;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_TRUE(WIFEXITED(status) && WEXITSTATUS(status) == 4) << status;
+}
+
+TEST(Threads, BadSettingsAreRefused) {
+  EXPECT_REFUSAL(set_num_threads(0), InvalidArgument, "0");
+  EXPECT_REFUSAL(set_simd_target("mmx"), Device, "mmx", simd_targets().front());
+}
+
+}  // namespace
+}  // namespace stridewise::test

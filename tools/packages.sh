@@ -1,0 +1,37 @@
+# The system packages that ./dev needs, by their Debian names, and how it gets them.
+
+LIBRARY_PACKAGES=(g++ cmake ninja-build ccache libhwy-dev libfmt-dev)
+TEST_PACKAGES=("${LIBRARY_PACKAGES[@]}" libgtest-dev libbenchmark-dev libdlpack-dev)
+
+is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
+
+# Installs the missing packages on Debian and Ubuntu. Elsewhere it names them.
+need() {
+  if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+    echo "This needs your system's equivalents of these Debian packages: $*" >&2
+    echo "CMake fetches the libraries among them that it cannot find." >&2
+    command -v cmake >/dev/null && command -v "${CXX:-c++}" >/dev/null && return
+    echo "Install at least CMake 3.22 and a C++20 compiler, then try again." >&2
+    exit 1
+  fi
+
+  local package missing=() as_root=()
+  for package in "$@"; do is_installed "$package" || missing+=("$package"); done
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "As root, run: apt-get install ${missing[*]}" >&2
+      exit 1
+    fi
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+
+  # CMake fetches Highway where the system's is too old.
+  if dpkg --compare-versions "$(dpkg-query -W -f '${Version}' libhwy-dev 2>/dev/null)" lt-nl 1.0.3; then
+    need git ca-certificates
+  fi
+}
