@@ -2,7 +2,8 @@ stridewise_add_folder(dispatch.cpp executor.cpp parallel.cpp pipeline.cpp progra
   tiling.cpp)
 target_link_libraries(stridewise_kernels_cpu PRIVATE $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 
-set(simd_sources arithmetic casts comparison division exponential movers selection target)
+set(simd_sources activation arithmetic bitwise casts comparison complex_parts division exponential
+  hyperbolic movers power rounding selection special target trigonometric)
 list(TRANSFORM simd_sources REPLACE "(.+)" "src/simd/\\1.cpp")
 
 # Compiles src/simd for one instruction set. Further arguments are definitions for Highway.

@@ -19,6 +19,22 @@ endfunction()
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.cpp)
 stridewise_add_test(unit_tests ${unit_tests})
 
+add_library(conformance STATIC)
+foreach(source arithmetic_records backend check_layouts check_strategies check_values
+               function_records samples selection_records)
+  target_sources(conformance PRIVATE conformance/${source}.cpp)
+endforeach()
+target_link_libraries(conformance PUBLIC test_support fmt::fmt)
+target_compile_options(conformance PRIVATE -O2 -ffp-contract=off)
+stridewise_enable_warnings(conformance)
+
+stridewise_add_test(conformance_tests conformance/conformance_test.cpp)
+target_link_libraries(conformance_tests PRIVATE conformance)
+
+add_executable(accuracy conformance/accuracy.cpp)
+target_link_libraries(accuracy PRIVATE conformance)
+stridewise_enable_warnings(accuracy)
+
 # A sanitizer brings its own malloc, and would have to be in the consumers too.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux")

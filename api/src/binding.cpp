@@ -9,7 +9,8 @@ namespace {
 using Kind = Parameter::Kind;
 
 std::string_view kind_name(Kind kind) {
-  constexpr std::array kNames = {"Tensor", "Tensor|Scalar", "Scalar", "DType", "str", "Context"};
+  constexpr std::array kNames = {"Tensor", "Tensor|Scalar", "Scalar", "float",  "int",
+                                 "bool",   "DType",         "str",    "Context"};
   return kNames[static_cast<size_t>(kind)];
 }
 
@@ -24,6 +25,11 @@ std::string to_string(const Parameter& parameter) {
   return word != nullptr ? fmt::format(R"({}="{}")", text, *word) : text + "=None";
 }
 
+bool is_scalar_among(const Value& value, DTypeSet dtypes) {
+  const auto* scalar = value.get_if<Scalar>();
+  return scalar != nullptr && dtypes.contains(scalar->dtype());
+}
+
 bool fits(const Value& value, const Parameter& parameter) {
   if (value.is_none()) return parameter.is_nullable();
   const bool tensor = value.get_if<Tensor>() != nullptr || value.get_if<TensorSpec>() != nullptr;
@@ -31,6 +37,9 @@ bool fits(const Value& value, const Parameter& parameter) {
     case Kind::Tensor: return tensor;
     case Kind::TensorOrScalar: return tensor || value.get_if<Scalar>() != nullptr;
     case Kind::Scalar: return value.get_if<Scalar>() != nullptr;
+    case Kind::Float: return is_scalar_among(value, kAllDTypes - kComplexes);
+    case Kind::Int: return is_scalar_among(value, kIntegers);
+    case Kind::Bool: return is_scalar_among(value, DType::Bool);
     case Kind::DType: return value.get_if<DType>() != nullptr;
     case Kind::String: return value.get_if<std::string>() != nullptr;
     case Kind::Context: return value.get_if<Context>() != nullptr;
@@ -81,7 +90,9 @@ std::optional<std::string> try_bind(detail::Binding& binding, std::span<const Va
     if (value == nullptr) {
       if (!parameter.default_value) return fmt::format("{} is missing", parameter.name);
     } else if (!fits(*value, parameter)) {
-      return fmt::format("{} is {}, but must be {}", parameter.name, value->kind(),
+      const auto* scalar = parameter.is_setting() ? value->get_if<Scalar>() : nullptr;
+      return fmt::format("{} is {}, but must be {}", parameter.name,
+                         scalar != nullptr ? to_string(*scalar) : value->kind(),
                          kind_name(parameter.kind));
     } else if (value->is_none()) {
       value = nullptr;

@@ -13,14 +13,20 @@ const Op& op_of(OpId id) { return all_ops()[static_cast<size_t>(id)]; }
 
 }  // namespace
 
-void check_divisors(std::string_view name, std::span<const std::string_view> input_names,
-                    const TypeRule& rule, const Plan& plan, const Context& context) {
+void check_values(std::string_view name, std::span<const std::string_view> input_names,
+                  const TypeRule& rule, Rules rules, const Plan& plan, const Context& context) {
   for (size_t i = 0; i < plan.input_count; ++i) {
     const DType dtype = plan.operands[i].value_dtype;
     if (rule.role(i) == Role::Divisor && kIntegral.contains(dtype) &&
-        cpu::has_zero(plan, i, context)) {
+        cpu::contains(plan, i, cpu::Sought::Zero, context)) {
       fail(ErrorCode::DivisionByZero, name, "{} holds a 0 as {}, but an integer divisor must not",
            input_name(input_names, i), dtype);
+    }
+    if (rule.role(i) == Role::Exponent && rules != Rules::Torch && kSigned.contains(dtype) &&
+        cpu::contains(plan, i, cpu::Sought::Negative, context)) {
+      fail(ErrorCode::InvalidArgument, name,
+           "{} holds a negative {}, but under the {} rules an integer exponent must not",
+           input_name(input_names, i), dtype, stridewise::name(rules));
     }
   }
 }
@@ -40,8 +46,8 @@ void run_op(OpId id, std::span<const Argument> arguments, const TypeOptions& typ
     outputs.push_back(&*result);
   }
   const Plan plan = make_plan(request, inference, outputs);
-  check_divisors(op.name, request.input_names, request.rule, plan, context);
-  cpu::run(plan, op, lowered.form(), context);
+  check_values(op.name, request.input_names, request.rule, types.rules, plan, context);
+  cpu::run(plan, op, lowered.form(), lowered.settings(), context);
 }
 
 bool test_scalar(OpId id, const Scalar& value) {

@@ -4,8 +4,8 @@
 
 namespace stridewise::detail {
 
-/// Refuses an integer divisor with a 0 in it, before anything is written.
-void check_divisors(std::string_view name, std::span<const std::string_view> input_names,
-                    const TypeRule& rule, const Plan& plan, const Context& context);
+/// Refuses the integers that the inputs' roles forbid, before anything is written.
+void check_values(std::string_view name, std::span<const std::string_view> input_names,
+                  const TypeRule& rule, Rules rules, const Plan& plan, const Context& context);
 
 }  // namespace stridewise::detail

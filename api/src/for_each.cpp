@@ -64,7 +64,7 @@ void for_each_tile(const TensorIterator& iterator, const TileKernel& kernel) {
            i - plan.input_count, value, kernel.dtypes[i]);
     }
   }
-  detail::check_divisors(name, {}, iterator.rule(), plan, iterator.context());
+  detail::check_values(name, {}, iterator.rule(), iterator.rules(), plan, iterator.context());
   cpu::run(plan, kernel, iterator.context());
 }
 

@@ -76,7 +76,8 @@ void check_condition(const Request& request, size_t index) {
   const TypeOptions& types = request.types;
   const bool converts =
       types.rules == Rules::NumPy || (types.rules == Rules::Torch && dtype == DType::UInt8);
-  if (dtype != DType::Bool && (!converts || types.strategy == Strategy::Check)) {
+  const bool strict = request.rule.role(index) == Role::Mask || types.strategy == Strategy::Check;
+  if (dtype != DType::Bool && (!converts || strict)) {
     fail(ErrorCode::DType, request.name, "{}, but must be bool", describe_input(request, index));
   }
 }
@@ -119,11 +120,27 @@ DType exact_dtype(const Request& request, const Operand& input, DType compute) {
   return DType::UInt64;
 }
 
+void check_integer_scalar(const Request& request, size_t index, DType compute) {
+  const Scalar& scalar = request.inputs[index].scalar();
+  const Role role = request.rule.role(index);
+  const bool negative = scalar.to<double>() < 0;
+  if (role == Role::Exponent && negative) {
+    fail(ErrorCode::InvalidArgument, request.name,
+         "{} is the scalar {}, but a power of {} needs one that is not negative",
+         input_name(request, index), scalar, compute);
+  }
+  const bool wraps =
+      request.rule.scalars == ScalarInputs::Wrap && request.types.rules == Rules::Torch;
+  const bool cannot_bite = role == (negative ? Role::LowerBound : Role::UpperBound);
+  if (!wraps && !cannot_bite && !scalar.fits(compute)) refuse_scalar(request, index, compute);
+}
+
 DType value_dtype(const Request& request, size_t index, DType compute) {
   const TypeRule& rule = request.rule;
   const Rules rules = request.types.rules;
   const Operand& input = request.inputs[index];
   const OperandType type = input.type();
+  if (rule.scalars == ScalarInputs::Truth) return DType::Bool;
   if (kInexact.contains(compute)) {
     const bool held = rule.float32_scalars && rules == Rules::Torch && !request.types.dtype &&
                       type.tier != Tier::Dimensioned && type.dtype != compute;
@@ -133,17 +150,28 @@ DType value_dtype(const Request& request, size_t index, DType compute) {
   if (rule.scalars == ScalarInputs::Exact && rules != Rules::ArrayApi) {
     return exact_dtype(request, input, compute);
   }
-  const bool wraps = rule.scalars == ScalarInputs::Wrap && rules == Rules::Torch;
-  if (input.is_scalar() && !wraps && !input.scalar().fits(compute)) {
-    refuse_scalar(request, index, compute);
-  }
+  if (input.is_scalar()) check_integer_scalar(request, index, compute);
   return compute;
+}
+
+void check_filling(const Request& request, size_t index, DType compute) {
+  const Operand& input = request.inputs[index];
+  if (input.is_scalar()) {
+    if (!input.scalar().fits(compute)) refuse_scalar(request, index, compute);
+  } else if (request.types.strategy == Strategy::Check && input.spec().dtype() != compute) {
+    refuse(request, {compute, Verdict::CheckMismatch, static_cast<uint32_t>(index)});
+  }
 }
 
 DType input_dtype(const Request& request, size_t index, DType compute) {
   switch (request.rule.role(index)) {
-    case Role::Condition: check_condition(request, index); return DType::Bool;
+    case Role::Condition:
+    case Role::Mask: check_condition(request, index); return DType::Bool;
     case Role::Factor: check_factor(request, index, compute); return compute;
+    case Role::Coefficient:
+      check_factor(request, index, widen_half(compute));
+      return widen_half(compute);
+    case Role::Filling: check_filling(request, index, compute); return compute;
     default: return value_dtype(request, index, compute);
   }
 }
@@ -175,7 +203,7 @@ void infer_dtypes(const Request& request, Inference& inference) {
     inference.inputs.push_back(input_dtype(request, i, compute));
   }
   for (size_t i = 0; i < request.outputs.size(); ++i) {
-    const DType result = request.outputs[i].result.value_or(request.rule.result_dtype(compute));
+    const DType result = request.outputs[i].result.value_or(request.rule.result_dtype(compute, i));
     inference.results.push_back(result);
     if (request.outputs[i].out != nullptr) check_out_dtype(request, i, result);
   }

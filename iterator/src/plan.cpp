@@ -83,11 +83,14 @@ PlanOperand& add_tensor(Plan& plan, const Inference& inference, const TensorSpec
   return operand;
 }
 
-void add_scalar(Plan& plan, const Scalar& scalar, DType dtype) {
+void add_scalar(Plan& plan, const Scalar& scalar, DType dtype, Role role) {
   PlanOperand& operand = plan.operands.emplace_back();
   operand.dtype = operand.value_dtype = dtype;
   for (size_t loop = 0; loop < plan.sizes.size(); ++loop) operand.strides.push_back(0);
-  scalar.store(dtype, operand.constant.data());
+  // Unlike an integer, a float saturates.
+  const bool saturates =
+      (role == Role::LowerBound || role == Role::UpperBound) && !scalar.fits(dtype);
+  (saturates ? Scalar(scalar.to<double>()) : scalar).store(dtype, operand.constant.data());
 }
 
 /// Makes the loops walk the leading operand forwards, from its smallest stride to its largest.
@@ -142,7 +145,7 @@ Plan make_plan(const Request& request, const Inference& inference,
   for (size_t i = 0; i < request.inputs.size(); ++i) {
     const Operand& input = request.inputs[i];
     if (input.is_scalar()) {
-      add_scalar(plan, input.scalar(), inference.inputs[i]);
+      add_scalar(plan, input.scalar(), inference.inputs[i], request.rule.role(i));
     } else {
       add_tensor(plan, inference, input.spec(), input.data(), inference.inputs[i]).must_copy =
           must_copy(input, outputs);

@@ -26,10 +26,14 @@ TensorIteratorConfig& TensorIteratorConfig::add_output(const std::optional<Tenso
 }
 
 TensorIterator::TensorIterator(const TensorIteratorConfig& config)
-    : name_(config.name_), rule_(config.rule_), context_(config.context_), inputs_(config.inputs_) {
+    : name_(config.name_),
+      rule_(config.rule_),
+      rules_(config.types_.rules),
+      context_(config.context_),
+      inputs_(config.inputs_) {
   PerOperand<Operand> inputs;
   for (const auto& input : inputs_) {
-    if (rule_.role(inputs.size()) == Role::Factor && std::holds_alternative<Tensor>(input)) {
+    if (rule_.is_factor(inputs.size()) && std::holds_alternative<Tensor>(input)) {
       fail(ErrorCode::InvalidArgument, name_, "input {} is a tensor, but a factor must be a scalar",
            inputs.size());
     }

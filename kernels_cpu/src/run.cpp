@@ -68,13 +68,18 @@ bool run_at_once(const Plan& plan, const TileKernel& kernel) {
   return true;
 }
 
-template <class T>
-void find_zero(void* const* operands, int64_t count, const void* state) {
+template <Sought kSought, class T>
+void find(void* const* operands, int64_t count, const void* state) {
   const T* values = static_cast<const T*>(operands[0]);
-  T zeros = 0;
-  for (int64_t i = 0; i < count; ++i) zeros |= values[i] == 0 ? 1 : 0;
-  if (zeros != 0) static_cast<std::atomic<bool>*>(const_cast<void*>(state))->store(true);
+  T found = 0;
+  for (int64_t i = 0; i < count; ++i)
+    found |= (kSought == Sought::Zero ? values[i] == 0 : values[i] < 0) ? 1 : 0;
+  if (found != 0) static_cast<std::atomic<bool>*>(const_cast<void*>(state))->store(true);
 }
+
+template <Sought kSought>
+constexpr std::array kFinders = {find<kSought, int8_t>, find<kSought, int16_t>,
+                                 find<kSought, int32_t>, find<kSought, int64_t>};
 
 }  // namespace
 
@@ -84,7 +89,7 @@ void run(const Plan& plan, const TileKernel& kernel, const Context& context) {
   run_program(target, plan, kernel_program(target, plan, kernel), context);
 }
 
-void run(const Plan& plan, const Op& op, size_t form, const Context& context) {
+void run(const Plan& plan, const Op& op, size_t form, Settings settings, const Context& context) {
   const Target& target = active_target();
   const Form& definition = op.forms[form];
   if (definition.is_identity) return run_program(target, plan, copy_program(target, plan), context);
@@ -92,7 +97,7 @@ void run(const Plan& plan, const Op& op, size_t form, const Context& context) {
   const TypeRule& rule = definition.rule;
   DTypeSet values;
   for (size_t i = 0; i < plan.input_count; ++i) {
-    if (rule.role(i) != Role::Condition) values |= plan.operands[i].value_dtype;
+    if (!rule.is_condition(i)) values |= plan.operands[i].value_dtype;
   }
   const KernelRow& kernels = target.kernels[static_cast<size_t>(op.id)][form];
   PerOperand<DType> dtypes;
@@ -101,9 +106,13 @@ void run(const Plan& plan, const Op& op, size_t form, const Context& context) {
     const DType dtype = kernels[index_of(*common)] != nullptr ? *common : widen_half(*common);
     function = kernels[index_of(dtype)];
     for (size_t i = 0; i < plan.input_count; ++i) {
-      dtypes.push_back(rule.role(i) == Role::Condition ? DType::Bool : dtype);
+      dtypes.push_back(rule.is_condition(i) ? DType::Bool : dtype);
     }
-    dtypes.push_back(rule.result_dtype(dtype));
+    for (size_t i = 0; i < plan.outputs().size(); ++i)
+      dtypes.push_back(rule.result_dtype(dtype, i));
+    if (widen_half(to_real(dtype)) == DType::Float32) {
+      for (double& value : settings.values) value = static_cast<float>(value);
+    }
   } else {
     // Only a comparison of uint64 with a signed integer has no common dtype.
     const bool signed_first = kSigned.contains(plan.operands[0].value_dtype);
@@ -112,18 +121,18 @@ void run(const Plan& plan, const Op& op, size_t form, const Context& context) {
     dtypes.push_back(integer_dtype(8, !signed_first));
     dtypes.push_back(DType::Bool);
   }
-  run(plan, {function, nullptr, dtypes, definition.cost}, context);
+  run(plan, {function, &settings, dtypes, definition.cost}, context);
 }
 
-bool has_zero(const Plan& plan, size_t input, const Context& context) {
-  constexpr std::array kFinders = {find_zero<uint8_t>, find_zero<uint16_t>, find_zero<uint32_t>,
-                                   find_zero<uint64_t>};
+bool contains(const Plan& plan, size_t input, Sought sought, const Context& context) {
+  const auto& finders =
+      sought == Sought::Zero ? kFinders<Sought::Zero> : kFinders<Sought::Negative>;
   Plan scan = plan.only_input(input);
   scan.operands[0].must_copy = false;
   const DType dtype = scan.operands[0].value_dtype;
   std::atomic<bool> found = false;
   run(scan,
-      {kFinders[std::countr_zero(static_cast<uint64_t>(itemsize(dtype)))], &found, {&dtype, 1}},
+      {finders[std::countr_zero(static_cast<uint64_t>(itemsize(dtype)))], &found, {&dtype, 1}},
       context);
   return found;
 }

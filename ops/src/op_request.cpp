@@ -5,8 +5,14 @@ namespace stridewise {
 OpRequest::OpRequest(const Op& op, std::span<const Argument> arguments,
                      std::span<const TensorSpec* const> outs, const TypeOptions& types)
     : op_(op), lowering_(op.name, arguments, outs.front(), types) {
+  double* next_setting = lowering_.settings.values;
   for (size_t i = 0; i < arguments.size(); ++i) {
-    if (std::holds_alternative<Operand>(arguments[i])) lowering_.inputs.push_back(i);
+    const auto* operand = std::get_if<Operand>(&arguments[i]);
+    if (op.signature.parameters[i].is_setting()) {
+      *next_setting++ = operand != nullptr ? operand->scalar().to<double>() : 0;
+    } else if (operand != nullptr) {
+      lowering_.inputs.push_back(i);
+    }
   }
   if (op.signature.lower != nullptr) op.signature.lower(lowering_);
   for (const size_t index : lowering_.inputs) {

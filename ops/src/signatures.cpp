@@ -1,5 +1,8 @@
 #include "signatures.h"
 
+#include <cfloat>
+#include <cmath>
+
 #include "stridewise/detail/fail.h"
 
 namespace stridewise::signatures {
@@ -14,6 +17,10 @@ constexpr Parameter keyword(std::string_view name, Kind kind, Argument default_v
   return {name, kind, true, default_value};
 }
 
+constexpr Parameter optional(std::string_view name, Kind kind, Argument default_value = {}) {
+  return {name, kind, false, default_value};
+}
+
 constexpr Parameter kInput = {"input", Kind::Tensor};
 
 constexpr std::array kOneTensor = {kInput};
@@ -25,6 +32,32 @@ constexpr std::array kWithRoundingMode = {operand("input"), operand("other"),
 constexpr std::array kWithCondition = {Parameter{"condition"}, operand("input"), operand("other")};
 constexpr std::array kWithDType = {kInput, Parameter{"dtype", Kind::DType}};
 constexpr std::array kWithValue = {kInput, operand("value")};
+
+constexpr std::array kWithExponent = {operand("input"), operand("exponent")};
+constexpr std::array kTwoParts = {operand("real"), operand("imag")};
+constexpr std::array kWithWeight = {operand("input"), operand("end"), operand("weight")};
+constexpr std::array kWithTwoMore = {operand("input"), operand("tensor1"), operand("tensor2"),
+                                     keyword("value", Kind::Scalar, Operand(1))};
+constexpr std::array kWithBounds = {kInput, optional("min", Kind::TensorOrScalar),
+                                    optional("max", Kind::TensorOrScalar)};
+constexpr std::array kWithMask = {kInput, Parameter{"mask"}, operand("value")};
+constexpr std::array kWithDecimals = {kInput, keyword("decimals", Kind::Int, Operand(0))};
+constexpr std::array kWithApproximation = {
+    kInput, keyword("approximate", Kind::String, std::string_view("none"))};
+constexpr std::array kWithEps = {kInput, optional("eps", Kind::Float)};
+constexpr std::array kWithBeta = {kInput, optional("beta", Kind::Float, Operand(1.0)),
+                                  optional("threshold", Kind::Float, Operand(20.0))};
+constexpr std::array kWithReplacements = {kInput, optional("nan", Kind::Float),
+                                          optional("posinf", Kind::Float),
+                                          optional("neginf", Kind::Float)};
+constexpr std::array kWithTolerances = {operand("input"), operand("other"),
+                                        optional("rtol", Kind::Float, Operand(1e-5)),
+                                        optional("atol", Kind::Float, Operand(1e-8)),
+                                        optional("equal_nan", Kind::Bool, Operand(false))};
+
+constexpr std::array<std::string_view, 2> kMantissaAndExponent = {"mantissa", "exponent"};
+
+bool is_given(const Lowering& call, size_t index) { return call.arguments[index].index() != 0; }
 
 const Operand& operand_at(const Lowering& call, size_t index) {
   return std::get<Operand>(call.arguments[index]);
@@ -62,6 +95,64 @@ void lower_fill(Lowering& call) {
   }
 }
 
+void lower_quotient(Lowering& call) {
+  const OperandType top = operand_at(call, 1).type();
+  const OperandType bottom = operand_at(call, 2).type();
+  if (!call.types.dtype && !kInexact.intersects({top.dtype, bottom.dtype})) {
+    fail(ErrorCode::DType, call.op,
+         "tensor1 is {} and tensor2 is {}, but one must be a float or complex; or pass dtype=", top,
+         bottom);
+  }
+}
+
+void lower_bounds(Lowering& call) {
+  call.form = (is_given(call, 1) ? 0 : 2) + (is_given(call, 2) ? 0 : 1);
+  if (call.inputs.size() == 1 && call.types.rules == Rules::Torch) {
+    fail(ErrorCode::InvalidArgument, call.op, "min and max are both absent, but one is needed");
+  }
+}
+
+void lower_decimals(Lowering& call) {
+  if (call.settings[0] == 0) return;
+  call.form = 1;
+  call.settings.values[1] = std::pow(10, std::abs(call.settings[0]));
+}
+
+void lower_approximation(Lowering& call) {
+  const std::string_view method = std::get<std::string_view>(call.arguments[1]);
+  if (method != "none" && method != "tanh") {
+    fail(ErrorCode::InvalidArgument, call.op,
+         R"(approximate is "{}", but must be "none" or "tanh")", method);
+  }
+  call.form = method == "none" ? 0 : 1;
+}
+
+void lower_eps(Lowering& call) {
+  const double eps = is_given(call, 1) ? call.settings[0] : -HUGE_VAL;
+  call.settings = {{eps, 1 - eps}};
+}
+
+double largest_finite(DType dtype) {
+  if (dtype == DType::Float16) return Half::from_bits(0x7BFF);
+  if (dtype == DType::BFloat16) return BFloat16::from_bits(0x7F7F);
+  return to_real(dtype) == DType::Float32 ? FLT_MAX : DBL_MAX;
+}
+
+void lower_replacements(Lowering& call) {
+  const double largest =
+      largest_finite(call.types.dtype.value_or(operand_at(call, 0).type().dtype));
+  if (!is_given(call, 2)) call.settings.values[1] = largest;
+  if (!is_given(call, 3)) call.settings.values[2] = -largest;
+}
+
+void lower_tolerances(Lowering& call) {
+  if (!(call.settings[0] >= 0 && call.settings[1] >= 0)) {
+    fail(ErrorCode::InvalidArgument, call.op,
+         "rtol is {} and atol is {}, but both must be at least 0", call.settings[0],
+         call.settings[1]);
+  }
+}
+
 }  // namespace
 
 constexpr Signature kUnary = {kOneTensor};
@@ -70,6 +161,20 @@ constexpr Signature kBinary = {kTwoOperands};
 constexpr Signature kScaled = {kWithAlpha, lower_alpha};
 constexpr Signature kRounded = {kWithRoundingMode, lower_rounding_mode};
 constexpr Signature kWhere = {kWithCondition};
+constexpr Signature kPower = {kWithExponent};
+constexpr Signature kParts = {kTwoParts};
+constexpr Signature kLerp = {kWithWeight};
+constexpr Signature kAddcmul = {kWithTwoMore};
+constexpr Signature kAddcdiv = {kWithTwoMore, lower_quotient};
+constexpr Signature kClamp = {kWithBounds, lower_bounds};
+constexpr Signature kMaskedFill = {kWithMask};
+constexpr Signature kRound = {kWithDecimals, lower_decimals};
+constexpr Signature kGelu = {kWithApproximation, lower_approximation};
+constexpr Signature kLogit = {kWithEps, lower_eps};
+constexpr Signature kSoftplus = {kWithBeta};
+constexpr Signature kNanToNum = {kWithReplacements, lower_replacements};
+constexpr Signature kClose = {kWithTolerances, lower_tolerances};
+constexpr Signature kFrexp = {.parameters = kOneTensor, .results = kMantissaAndExponent};
 constexpr Signature kCopy = {kOneTensor, lower_copy, Casting::Unsafe};
 constexpr Signature kCast = {.parameters = kWithDType,
                              .lower = lower_cast,

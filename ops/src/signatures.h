@@ -14,5 +14,19 @@ extern const Signature kWhere;
 extern const Signature kCast;
 extern const Signature kCopy;
 extern const Signature kFill;
+extern const Signature kPower;
+extern const Signature kParts;
+extern const Signature kLerp;
+extern const Signature kAddcmul;
+extern const Signature kAddcdiv;
+extern const Signature kClamp;
+extern const Signature kMaskedFill;
+extern const Signature kRound;
+extern const Signature kGelu;
+extern const Signature kLogit;
+extern const Signature kSoftplus;
+extern const Signature kNanToNum;
+extern const Signature kClose;
+extern const Signature kFrexp;
 
 }  // namespace stridewise::signatures

@@ -19,9 +19,13 @@ STRIDEWISE_API bool test_scalar(OpId id, const Scalar& value);
 
 [[noreturn]] STRIDEWISE_API void refuse_out_in_place(OpId id);
 
-inline Argument argument(const Operand& value) { return value; }
+Argument argument(const std::convertible_to<Operand> auto& value) { return Operand(value); }
 inline Argument argument(DType value) { return value; }
 inline Argument argument(std::string_view value) { return value; }
+inline Argument argument(const std::variant<Tensor, Scalar>& value) {
+  const auto* tensor = std::get_if<Tensor>(&value);
+  return tensor != nullptr ? Operand(*tensor) : Operand(*std::get_if<Scalar>(&value));
+}
 template <class T>
 Argument argument(const std::optional<T>& value) {
   return value ? argument(*value) : Argument();
@@ -43,6 +47,11 @@ Tensor call_in_place(OpId id, OpOptions& options, const Tensor& input, const Val
 
 }  // namespace detail
 
+struct FrexpResult {
+  Tensor mantissa;
+  Tensor exponent;
+};
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
 
 // One macro per signature. The variadic arguments are the op's own keywords.
@@ -63,10 +72,65 @@ Tensor call_in_place(OpId id, OpOptions& options, const Tensor& input, const Val
     return detail::call_in_place(OpId::name, options, input, other __VA_OPT__(, ) __VA_ARGS__); \
   }
 
+#define STRIDEWISE_OF_THREE(name, OpOptions, second, third, ...)                               \
+  inline Tensor name(const Operand& input, const Operand& second, const Operand& third,        \
+                     OpOptions options = {}) {                                                 \
+    return detail::call(OpId::name, options, input, second, third __VA_OPT__(, ) __VA_ARGS__); \
+  }                                                                                            \
+  inline Tensor name##_(const Tensor& input, const Operand& second, const Operand& third,      \
+                        OpOptions options = {}) {                                              \
+    return detail::call_in_place(OpId::name, options, input, second,                           \
+                                 third __VA_OPT__(, ) __VA_ARGS__);                            \
+  }
+
 #define STRIDEWISE_FUNCTION_Unary(name) STRIDEWISE_OF_ONE(name, Options)
 #define STRIDEWISE_FUNCTION_Binary(name) STRIDEWISE_OF_TWO(name, Options)
 #define STRIDEWISE_FUNCTION_Scaled(name) STRIDEWISE_OF_TWO(name, AlphaOptions, options.alpha)
 #define STRIDEWISE_FUNCTION_Rounded(name) STRIDEWISE_OF_TWO(name, DivOptions, options.rounding_mode)
+
+#define STRIDEWISE_FUNCTION_Power STRIDEWISE_FUNCTION_Binary
+#define STRIDEWISE_FUNCTION_Parts STRIDEWISE_FUNCTION_Binary
+#define STRIDEWISE_FUNCTION_Lerp(name) STRIDEWISE_OF_THREE(name, Options, end, weight)
+#define STRIDEWISE_FUNCTION_Addcmul(name) \
+  STRIDEWISE_OF_THREE(name, ValueOptions, tensor1, tensor2, options.value)
+#define STRIDEWISE_FUNCTION_Addcdiv STRIDEWISE_FUNCTION_Addcmul
+#define STRIDEWISE_FUNCTION_Round(name) STRIDEWISE_OF_ONE(name, RoundOptions, options.decimals)
+#define STRIDEWISE_FUNCTION_Gelu(name) STRIDEWISE_OF_ONE(name, GeluOptions, options.approximate)
+#define STRIDEWISE_FUNCTION_Logit(name) STRIDEWISE_OF_ONE(name, LogitOptions, options.eps)
+#define STRIDEWISE_FUNCTION_Softplus(name) \
+  STRIDEWISE_OF_ONE(name, SoftplusOptions, options.beta, options.threshold)
+#define STRIDEWISE_FUNCTION_NanToNum(name) \
+  STRIDEWISE_OF_ONE(name, NanToNumOptions, options.nan, options.posinf, options.neginf)
+#define STRIDEWISE_FUNCTION_Close(name) \
+  STRIDEWISE_OF_TWO(name, IsCloseOptions, options.rtol, options.atol, options.equal_nan)
+
+#define STRIDEWISE_FUNCTION_Clamp(name)                                            \
+  STRIDEWISE_OF_ONE(name, ClampOptions, options.min, options.max)                  \
+  inline Tensor name(const Tensor& input, const std::optional<Operand>& min,       \
+                     const std::optional<Operand>& max, Options options = {}) {    \
+    return detail::call(OpId::name, options, input, min, max);                     \
+  }                                                                                \
+  inline Tensor name##_(const Tensor& input, const std::optional<Operand>& min,    \
+                        const std::optional<Operand>& max, Options options = {}) { \
+    return detail::call_in_place(OpId::name, options, input, min, max);            \
+  }
+
+#define STRIDEWISE_FUNCTION_MaskedFill(name)                                           \
+  inline Tensor name(const Tensor& input, const Tensor& mask, const Operand& value,    \
+                     Options options = {}) {                                           \
+    return detail::call(OpId::name, options, input, mask, value);                      \
+  }                                                                                    \
+  inline Tensor name##_(const Tensor& input, const Tensor& mask, const Operand& value, \
+                        Options options = {}) {                                        \
+    return detail::call_in_place(OpId::name, options, input, mask, value);             \
+  }
+
+#define STRIDEWISE_FUNCTION_Frexp(name)                                                        \
+  inline FrexpResult name(const Tensor& input, FrexpOptions options = {}) {                    \
+    const Argument argument = Operand(input);                                                  \
+    detail::run_op(OpId::name, {&argument, 1}, options.types(), options.context, options.out); \
+    return {*std::move(options.out[0]), *std::move(options.out[1])};                           \
+  }
 
 #define STRIDEWISE_FUNCTION_Predicate(name)                       \
   inline Tensor name(const Tensor& input, Options options = {}) { \
@@ -109,5 +173,9 @@ Tensor call_in_place(OpId id, OpOptions& options, const Tensor& input, const Val
 STRIDEWISE_OPS(STRIDEWISE_FUNCTION)
 
 // NOLINTEND(bugprone-macro-parentheses)
+
+inline Tensor conj(const Tensor& input, Options options = {}) {
+  return conj_physical(input, std::move(options));
+}
 
 }  // namespace stridewise

@@ -1,4 +1,5 @@
-// The operators are the ops with their default options. Comparisons give tensors of bool.
+// The operators are the ops with their default options. Comparisons give tensors of bool, and
+// `%` is `remainder`, as in PyTorch.
 #pragma once
 
 #include "stridewise/functions.h"
@@ -23,6 +24,12 @@ STRIDEWISE_ASSIGNING_OPERATOR(+, add)
 STRIDEWISE_ASSIGNING_OPERATOR(-, sub)
 STRIDEWISE_ASSIGNING_OPERATOR(*, mul)
 STRIDEWISE_ASSIGNING_OPERATOR(/, div)
+STRIDEWISE_ASSIGNING_OPERATOR(%, remainder)
+STRIDEWISE_ASSIGNING_OPERATOR(&, bitwise_and)
+STRIDEWISE_ASSIGNING_OPERATOR(|, bitwise_or)
+STRIDEWISE_ASSIGNING_OPERATOR(^, bitwise_xor)
+STRIDEWISE_ASSIGNING_OPERATOR(<<, bitwise_left_shift)
+STRIDEWISE_ASSIGNING_OPERATOR(>>, bitwise_right_shift)
 STRIDEWISE_OPERATOR(==, eq)
 STRIDEWISE_OPERATOR(!=, ne)
 STRIDEWISE_OPERATOR(<, lt)
@@ -36,5 +43,7 @@ STRIDEWISE_OPERATOR(>=, ge)
 // NOLINTEND(bugprone-macro-parentheses)
 
 inline Tensor operator-(const Tensor& a) { return neg(a); }
+inline Tensor operator+(const Tensor& a) { return positive(a); }
+inline Tensor operator~(const Tensor& a) { return bitwise_not(a); }
 
 }  // namespace stridewise

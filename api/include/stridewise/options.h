@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string_view>
+#include <variant>
 
 #include "stridewise/by_name.h"
 #include "stridewise/strategy.h"
@@ -42,6 +43,75 @@ struct DivOptions {
   /// "trunc" or "floor". Without one, the quotient is a float.
   std::optional<std::string_view> rounding_mode = std::nullopt;
   STRIDEWISE_COMMON_OPTIONS(Casting::SameKind)
+};
+
+/// For `addcmul` and `addcdiv`.
+struct ValueOptions {
+  ByName by_name = ByName();
+  Scalar value = 1;
+  STRIDEWISE_COMMON_OPTIONS(Casting::SameKind)
+};
+
+struct ClampOptions {
+  ByName by_name = ByName();
+  std::optional<std::variant<Tensor, Scalar>> min = std::nullopt;
+  std::optional<std::variant<Tensor, Scalar>> max = std::nullopt;
+  STRIDEWISE_COMMON_OPTIONS(Casting::SameKind)
+};
+
+struct RoundOptions {
+  ByName by_name = ByName();
+  int64_t decimals = 0;
+  STRIDEWISE_COMMON_OPTIONS(Casting::SameKind)
+};
+
+struct GeluOptions {
+  ByName by_name = ByName();
+  /// "none" or "tanh".
+  std::string_view approximate = "none";
+  STRIDEWISE_COMMON_OPTIONS(Casting::SameKind)
+};
+
+struct LogitOptions {
+  ByName by_name = ByName();
+  std::optional<double> eps = std::nullopt;
+  STRIDEWISE_COMMON_OPTIONS(Casting::SameKind)
+};
+
+struct SoftplusOptions {
+  ByName by_name = ByName();
+  double beta = 1;
+  double threshold = 20;
+  STRIDEWISE_COMMON_OPTIONS(Casting::SameKind)
+};
+
+struct NanToNumOptions {
+  ByName by_name = ByName();
+  std::optional<double> nan = std::nullopt;
+  std::optional<double> posinf = std::nullopt;
+  std::optional<double> neginf = std::nullopt;
+  STRIDEWISE_COMMON_OPTIONS(Casting::SameKind)
+};
+
+struct IsCloseOptions {
+  ByName by_name = ByName();
+  double rtol = 1e-5;
+  double atol = 1e-8;
+  bool equal_nan = false;
+  STRIDEWISE_COMMON_OPTIONS(Casting::SameKind)
+};
+
+struct FrexpOptions {
+  ByName by_name = ByName();
+  std::optional<DType> dtype = std::nullopt;
+  /// For the mantissa and the exponent.
+  std::array<std::optional<Tensor>, 2> out = {};
+  Strategy strategy = Strategy::Promote;
+  Casting casting = Casting::SameKind;
+  Rules rules = Rules::Torch;
+  Context context = {};
+
+  TypeOptions types() const { return {dtype, strategy, casting, rules}; }
 };
 
 struct CopyOptions {

@@ -72,11 +72,13 @@ class STRIDEWISE_API TensorIterator {
   const Tensor& output(size_t index = 0) const;
   const Plan& plan() const { return plan_; }
   const TypeRule& rule() const { return rule_; }
+  Rules rules() const { return rules_; }
   const Context& context() const { return context_; }
 
  private:
   std::string_view name_;
   TypeRule rule_;
+  Rules rules_;
   Context context_;
   PerOperand<std::variant<Tensor, Scalar>> inputs_;
   PerOperand<Tensor> outputs_;

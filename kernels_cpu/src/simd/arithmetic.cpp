@@ -1,47 +1,81 @@
 #include "stridewise/ops/arithmetic.h"
 
 #include "kernels.h"
+#include "pair.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 
-template <class D>
-HWY_INLINE Vec<D> apply(Exact<ops::Add>, D, Vec<D> a, Vec<D> b) {
-  return Add(a, b);
+template <class V>
+HWY_INLINE V apply(Exact<ops::Add>, V a, V b) {
+  return a + b;
 }
 
-template <class D>
-HWY_INLINE Vec<D> apply(Exact<ops::Sub>, D, Vec<D> a, Vec<D> b) {
-  return Sub(a, b);
+template <class V>
+HWY_INLINE V apply(Exact<ops::Sub>, V a, V b) {
+  return a - b;
 }
 
-template <class D>
-HWY_INLINE Vec<D> apply(Exact<ops::Mul>, D, Vec<D> a, Vec<D> b) {
-  return Mul(a, b);
+template <class V>
+HWY_INLINE V apply(Exact<ops::Mul>, V a, V b) {
+  return a * b;
 }
 
-template <class Combine, class D>
-HWY_INLINE Vec<D> apply(Exact<ops::WithAlpha<Combine>>, D d, Vec<D> a, Vec<D> b, Vec<D> alpha) {
-  return apply(Exact<Combine>(), d, a, Mul(b, alpha));
+template <class Combine, class V>
+HWY_INLINE V apply(Exact<ops::WithAlpha<Combine>>, V a, V b, V alpha) {
+  return apply(Exact<Combine>(), a, b * alpha);
 }
 
-template <class D>
-HWY_INLINE Vec<D> apply(Exact<ops::Neg>, D, Vec<D> x) {
+template <class V>
+HWY_INLINE V apply(Exact<ops::Neg>, V x) {
   return Neg(x);
 }
 
-template <class D>
-HWY_INLINE Vec<D> apply(Exact<ops::Abs>, D, Vec<D> x) {
+template <class V>
+HWY_INLINE V apply(Exact<ops::Abs>, V x) {
   return Abs(x);
 }
 
-template <class D>
-HWY_INLINE Vec<D> apply(Interleaved<ops::Mul>, D d, Vec<D> a, Vec<D> b) {
-  const Vec<D> straight = Mul(a, DupEven(b));
-  const Vec<D> crossed = Mul(Reverse2(d, a), DupEven(Reverse2(d, b)));
-  const Vec<D> product = OddEven(Add(straight, crossed), Sub(straight, crossed));
-  if (HWY_LIKELY(AllTrue(d, IsFinite(product)))) return product;
-  return by_definition<ops::Mul, Complex<TFromD<D>>>(d, a, b);
+template <class V>
+HWY_INLINE V apply(Exact<ops::Square>, V x) {
+  return x * x;
+}
+
+template <class V>
+HWY_INLINE V apply(Exact<ops::Addcmul>, V x, V a, V b, V value) {
+  return x + a * value * b;
+}
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::Lerp> op, V start, V end, V weight) {
+  const MaskOf<V> near_start = weight < 0.5;
+  const V result = mul_add(IfThenElse(near_start, weight, weight - 1), end - start,
+                           IfThenElse(near_start, start, end));
+  return where_usual(op, IsFinite(result), result, start, end, weight);
+}
+
+template <class V>
+HWY_INLINE V apply(Interleaved<ops::Add>, V a, V b) {
+  return a + b;
+}
+
+template <class V>
+HWY_INLINE V apply(Interleaved<ops::Sub>, V a, V b) {
+  return a - b;
+}
+
+template <class V>
+HWY_INLINE V apply(Interleaved<ops::Mul> op, V a, V b) {
+  const DFromV<V> d;
+  const V straight = a * DupEven(b);
+  const V crossed = Reverse2(d, a) * DupEven(Reverse2(d, b));
+  const V result = straight + Xor(crossed, OddEven(as<V>(0), as<V>(-0.0)));
+  return where_usual(op, IsFinite(result), result, a, b);
+}
+
+template <class V>
+HWY_INLINE V apply(Interleaved<ops::Square>, V z) {
+  return apply(Interleaved<ops::Mul>(), z, z);
 }
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

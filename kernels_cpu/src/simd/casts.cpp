@@ -9,8 +9,8 @@ namespace {
 /// The loads and stores do all the work.
 struct Unchanged {};
 
-template <class D>
-HWY_INLINE Vec<D> apply(Unchanged, D, Vec<D> x) {
+template <class V>
+HWY_INLINE V apply(Unchanged, V x) {
   return x;
 }
 

@@ -5,50 +5,74 @@
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 
-template <class D>
-HWY_INLINE Mask<D> apply(Exact<ops::Eq>, D, Vec<D> a, Vec<D> b) {
+template <class V>
+HWY_INLINE MaskOf<V> apply(Exact<ops::Eq>, V a, V b) {
   return Eq(a, b);
 }
 
 // Highway's Ne is false for NaN on some targets.
-template <class D>
-HWY_INLINE Mask<D> apply(Exact<ops::Ne>, D, Vec<D> a, Vec<D> b) {
+template <class V>
+HWY_INLINE MaskOf<V> apply(Exact<ops::Ne>, V a, V b) {
   return Not(Eq(a, b));
 }
 
-template <class D>
-HWY_INLINE Mask<D> apply(Exact<ops::Lt>, D, Vec<D> a, Vec<D> b) {
+template <class V>
+HWY_INLINE MaskOf<V> apply(Exact<ops::Lt>, V a, V b) {
   return Lt(a, b);
 }
 
-template <class D>
-HWY_INLINE Mask<D> apply(Exact<ops::Le>, D, Vec<D> a, Vec<D> b) {
+template <class V>
+HWY_INLINE MaskOf<V> apply(Exact<ops::Le>, V a, V b) {
   return Le(a, b);
 }
 
-template <class D>
-HWY_INLINE Mask<D> apply(Exact<ops::Gt>, D, Vec<D> a, Vec<D> b) {
+template <class V>
+HWY_INLINE MaskOf<V> apply(Exact<ops::Gt>, V a, V b) {
   return Gt(a, b);
 }
 
-template <class D>
-HWY_INLINE Mask<D> apply(Exact<ops::Ge>, D, Vec<D> a, Vec<D> b) {
+template <class V>
+HWY_INLINE MaskOf<V> apply(Exact<ops::Ge>, V a, V b) {
   return Ge(a, b);
 }
 
-template <class D>
-HWY_INLINE Mask<D> apply(Exact<ops::IsFinite>, D, Vec<D> x) {
-  return IsFinite(x);
+template <class V>
+HWY_INLINE MaskOf<V> apply(Exact<ops::IsFinite>, V x) {
+  return Abs(x) < ops::kInfinity;
 }
 
-template <class D>
-HWY_INLINE Mask<D> apply(Exact<ops::IsInf>, D, Vec<D> x) {
-  return IsInf(x);
+template <class V>
+HWY_INLINE MaskOf<V> apply(Exact<ops::IsInf>, V x) {
+  return equals(Abs(x), ops::kInfinity);
 }
 
-template <class D>
-HWY_INLINE Mask<D> apply(Exact<ops::IsNan>, D, Vec<D> x) {
+template <class V>
+HWY_INLINE MaskOf<V> apply(Exact<ops::IsNan>, V x) {
   return IsNaN(x);
+}
+
+template <class V>
+HWY_INLINE MaskOf<V> apply(Exact<ops::IsPosInf>, V x) {
+  return equals(x, ops::kInfinity);
+}
+
+template <class V>
+HWY_INLINE MaskOf<V> apply(Exact<ops::IsNegInf>, V x) {
+  return equals(x, -ops::kInfinity);
+}
+
+template <class V>
+HWY_INLINE MaskOf<V> apply(Exact<ops::Signbit>, V x) {
+  return has_sign_bit(x);
+}
+
+template <class V>
+HWY_INLINE MaskOf<V> apply(Exact<ops::IsClose> op, V a, V b) {
+  const V distance = Abs(a - b);
+  const MaskOf<V> near =
+      And(IsFinite(distance), Le(distance, Abs(b * op.settings[0]) + op.settings[1]));
+  const MaskOf<V> equal_nans = And(And(IsNaN(a), IsNaN(b)), as<V>(op.settings[2]) > 0);
+  return Or(Or(Eq(a, b), near), equal_nans);
 }
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

@@ -1,33 +1,57 @@
 #include "stridewise/ops/division.h"
 
 #include "kernels.h"
+#include "pair.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 
-template <class D>
-HWY_INLINE Vec<D> apply(Exact<ops::Div>, D, Vec<D> a, Vec<D> b) {
-  return Div(a, b);
+template <class V>
+HWY_INLINE V apply(Exact<ops::Div>, V a, V b) {
+  return a / b;
 }
 
-template <class D>
-HWY_INLINE Vec<D> apply(Exact<ops::TruncDivide>, D, Vec<D> a, Vec<D> b) {
-  return Trunc(Div(a, b));
+template <class V>
+HWY_INLINE V apply(Exact<ops::Reciprocal>, V x) {
+  return 1 / x;
 }
 
-template <class D>
-HWY_INLINE Vec<D> apply(Exact<ops::FloorDivide>, D d, Vec<D> a, Vec<D> b) {
-  const Vec<D> quotient = Div(a, b);
-  const Vec<D> whole = Floor(quotient);
-  const Mask<D> usual = And(Lt(Abs(whole), constant(d, 2 / Limits<D>::epsilon())), IsFinite(b));
+template <class V>
+HWY_INLINE V apply(Exact<ops::Addcdiv>, V x, V a, V b, V value) {
+  return x + a * value / b;
+}
+
+template <class V>
+HWY_INLINE V apply(Exact<ops::TruncDivide>, V a, V b) {
+  return Trunc(a / b);
+}
+
+template <class V>
+HWY_INLINE V apply(Exact<ops::FloorDivide> op, V a, V b) {
+  const V ratio = a / b;
+  const V whole = Floor(ratio);
+  const MaskOf<V> usual = And(Abs(whole) < 2 / Limits<V>::epsilon(), IsFinite(b));
   // Without FMA the remainder is not exact, but only a whole quotient needs it.
-  if (HWY_UNLIKELY(!AllTrue(d, kHasFma ? usual : AndNot(Eq(quotient, whole), usual)))) {
-    return by_definition<ops::FloorDivide, TFromD<D>>(d, a, b);
-  }
-  if constexpr (!kHasFma) return whole;
-  const Vec<D> remainder = NegMulAdd(whole, b, a);
-  const Mask<D> carried = Lt(Xor(remainder, And(b, SignBit(d))), Zero(d));
-  return IfThenElse(carried, Sub(whole, constant(d, 1)), whole);
+  if constexpr (!kHasFma) return where_usual(op, AndNot(Eq(ratio, whole), usual), whole, a, b);
+  const MaskOf<V> carried = flip_sign(NegMulAdd(whole, b, a), b) < 0;
+  return where_usual(op, usual, IfThenElse(carried, whole - 1, whole), a, b);
+}
+
+/// The rounded quotient can be one too large, which an exact remainder shows by its sign.
+template <class V>
+HWY_INLINE V apply(Careful<ops::Fmod>, V a, V b) {
+  const V whole = Trunc(Abs(a / b));
+  const V rest = residual(Abs(a), whole, Abs(b));
+  const MaskOf<V> usual =
+      And(whole < (kHasFma ? 2 / Limits<V>::epsilon() : 0x1p26), IsFinite(rest));
+  return where_usual(Careful<ops::Fmod>(), usual,
+                     CopySign(IfThenElse(rest < 0, rest + Abs(b), rest), a), a, b);
+}
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::Remainder>, V a, V b) {
+  const V rest = apply(Careful<ops::Fmod>(), a, b);
+  return CopySign(IfThenElse(flip_sign(rest, b) < 0, rest + b, rest), b);
 }
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

@@ -1,33 +1,73 @@
 // The range reduction and series that the exponentials share.
 #pragma once
 
-#include "coefficients.h"
 #include "polynomial.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 
-/// e^x = 2^n (1 + r + tail), where r is exact and the tail is below 0.07.
-template <class D>
-struct ExpParts {
-  Vec<D> n;
-  Vec<D> r;
-  Vec<D> tail;
+/// Just past where e^x overflows, and where it rounds to 0.
+template <class V>
+inline constexpr double kExpOverflow = kIsSingle<V> ? 89 : 710;
+template <class V>
+inline constexpr double kExpUnderflow = kIsSingle<V> ? -105 : -746;
+
+/// x = n ln 2 + r + lacking, where n is whole, |r| <= ln(2) / 2 and `lacking` is tiny.
+template <class V>
+struct ExpArgument {
+  V n;
+  V r;
+  V lacking;
 };
 
-/// `series` is kExp or kExpm1. x must be within twice the range of finite results.
-template <class D, class Coefficients>
-HWY_INLINE ExpParts<D> exp_parts(D d, Vec<D> x, const Coefficients& series) {
-  constexpr auto kLn2 = kHasFma ? coefficients::kLn2Full<TFromD<D>> : coefficients::kLn2<TFromD<D>>;
-  const Vec<D> rounder = constant(d, kRounder<D>);
-  const Vec<D> n = Sub(MulAdd(x, constant(d, std::numbers::log2e), rounder), rounder);
-  const Vec<D> r = NegMulAdd(n, Set(d, kLn2[0]), x);
-  const Vec<D> square = Mul(r, r);
-  const Vec<D> p = polynomial(d, r, series);
-  // What r lacks, n times the rest of ln 2, changes e^r by that much times e^r.
-  const Vec<D> lacking = Mul(n, Set(d, -kLn2[1]));
-  const Vec<D> correction = MulAdd(lacking, MulAdd(square, p, r), lacking);
-  return {n, r, MulAdd(square, p, correction)};
+/// x must be within twice the range of finite results.
+template <class V>
+HWY_INLINE ExpArgument<V> reduce_by_ln2(V x) {
+  constexpr auto kLn2 =
+      kHasFma ? coefficients::kLn2<TFromV<V>> : coefficients::kShortLn2<TFromV<V>>;
+  const V n = round_product(x, std::numbers::log2e);
+  return {n, mul_add(n, -kLn2[0], x), n * -kLn2[1]};
+}
+
+/// Also bounds x below where nothing is left of e^x, even times a large factor.
+template <class V>
+HWY_INLINE ExpArgument<V> reduce_by_ln2(Pair<V> x) {
+  const V bounded = at_most(at_least(x.hi, kExpUnderflow<V> - 20), kExpOverflow<V>);
+  const auto [n, r, lacking] = reduce_by_ln2(bounded);
+  return {n, r, lacking + IfThenElseZero(Eq(bounded, x.hi), x.lo)};
+}
+
+/// e^(r + lacking) - 1 - r, which is below 0.07. `series` is kExp or kExpm1.
+template <class V>
+HWY_INLINE V exp_tail(const ExpArgument<V>& x, const auto& series) {
+  const V square = x.r * x.r;
+  const V p = polynomial(x.r, series);
+  return mul_add(square, p, mul_add(x.lacking, mul_add(square, p, x.r), x.lacking));
+}
+
+/// e^x / 2^n.
+template <class V>
+HWY_INLINE V exp_mantissa(const ExpArgument<V>& x) {
+  return x.r + exp_tail(x, coefficients::kExp<TFromV<V>>) + 1;
+}
+
+template <class V>
+HWY_INLINE Pair<V> exp_mantissa_pair(const ExpArgument<V>& x) {
+  return normalized(
+      plus_small(ordered_sum(as<V>(1), x.r), exp_tail(x, coefficients::kExp<TFromV<V>>)));
+}
+
+template <class V>
+HWY_INLINE V exponential(const ExpArgument<V>& x) {
+  return times_power_of_two(exp_mantissa(x), x.n);
+}
+
+/// (e^x - 1) / 2^n as (1 - 2^-n) + r + tail, keeping what the first two additions round away.
+template <class V>
+HWY_INLINE Pair<V> expm1_mantissa(const ExpArgument<V>& x, V inverse_power) {
+  const Pair<V> offset = ordered_sum(as<V>(1), Neg(inverse_power));
+  const Pair<V> head = ordered_sum(offset.hi, x.r);
+  return {head.hi, exp_tail(x, coefficients::kExpm1<TFromV<V>>) + (offset.lo + head.lo)};
 }
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

@@ -1,53 +1,91 @@
 #include "stridewise/ops/exponential.h"
 
-#include "exp_core.h"
 #include "kernels.h"
 #include "log_core.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 
-/// Just past where e^x overflows.
-template <class D>
-constexpr double kExpOverflow = kIsSingle<D> ? 89 : 710;
-
-template <class D>
-HWY_INLINE Vec<D> apply(Approximate<ops::Exp>, D d, Vec<D> x) {
-  x = at_most(at_least(x, constant(d, kIsSingle<D> ? -105 : -746)), constant(d, kExpOverflow<D>));
-  const auto [n, r, tail] = exp_parts(d, x, coefficients::kExp<TFromD<D>>);
-  return times_power_of_two(d, Add(constant(d, 1), Add(r, tail)), n);
+template <class V>
+HWY_INLINE V apply(Careful<ops::Exp>, V x) {
+  return exponential(reduce_by_ln2(at_most(at_least(x, kExpUnderflow<V>), kExpOverflow<V>)));
 }
 
-/// 2^n ((1 - 2^-n) + r + tail), keeping what the first two additions round away.
-template <class D>
-HWY_INLINE Vec<D> apply(Approximate<ops::Expm1>, D d, Vec<D> x) {
-  const Vec<D> bounded = at_most(at_least(x, constant(d, -40)), constant(d, kExpOverflow<D>));
-  const auto [n, r, tail] = exp_parts(d, bounded, coefficients::kExpm1<TFromD<D>>);
-  const Vec<D> one = constant(d, 1);
-  const Vec<D> scaled_one = power_of_two(d, Neg(Min(n, constant(d, 100))));
-  const Vec<D> offset = Sub(one, scaled_one);
-  const Vec<D> head = Add(offset, r);
-  const Vec<D> lost = Add(Sub(Sub(one, offset), scaled_one), Add(Sub(offset, head), r));
-  const Vec<D> result = times_power_of_two(d, Add(head, Add(tail, lost)), n);
-  return OrAnd(result, x, SignBit(d));  // Only -0 lacks its sign.
+template <class V>
+HWY_INLINE V apply(Careful<ops::Exp2>, V x) {
+  constexpr double kFar = 1.5 * kExponentBias<V>;
+  const V bounded = at_most(at_least(x, -kFar), kFar);
+  const V n = Round(bounded);
+  const Pair<V> r = product(bounded - n, pair_of<V>(coefficients::kLn2<TFromV<V>>));
+  return exponential<V>({n, r.hi, r.lo});
 }
 
-template <class D>
-HWY_INLINE Vec<D> apply(Approximate<ops::Log>, D d, Vec<D> x) {
-  if (HWY_LIKELY(all_positive_normal(d, x))) return natural_log(d, log_parts(d, x));
-  return with_special_logs(d, x, natural_log(d, subnormal_log_parts(d, x)));
+template <class V>
+HWY_INLINE V apply(Careful<ops::Expm1>, V x) {
+  // Below this, the result is -1.
+  constexpr double kSaturation = -(Limits<V>::digits + 1) * std::numbers::ln2;
+  const ExpArgument<V> reduced = reduce_by_ln2(at_most(at_least(x, kSaturation), kExpOverflow<V>));
+  const Pair<V> mantissa = expm1_mantissa(reduced, power_of_two(Neg(at_most(reduced.n, 100))));
+  return Or(times_power_of_two(rounded(mantissa), reduced.n),
+            sign_bit(x));  // Only -0 lacks its sign.
 }
 
-template <class D>
-HWY_INLINE Vec<D> apply(Approximate<ops::Log1p>, D d, Vec<D> x) {
-  const Vec<D> sum = Add(x, constant(d, 1));
-  const Vec<D> usual = OrAnd(natural_log(d, log1p_parts(d, x)), x, SignBit(d));  // For -0.
-  return HWY_LIKELY(all_positive_normal(d, sum)) ? usual : with_special_logs(d, sum, usual);
+template <class V>
+HWY_INLINE V apply(Careful<ops::Log>, V x) {
+  return logarithm<BaseE>(x);
 }
 
-template <class D>
-HWY_INLINE Vec<D> apply(Exact<ops::Sqrt>, D, Vec<D> x) {
-  return Sqrt(x);
+/// k of_two + log(1 + f) of_e, given the logarithms of 2 and e in some base.
+template <class V>
+HWY_INLINE V in_base(LogParts<V> x, Pair<V> of_two, Pair<V> of_e) {
+  const Pair<V> natural = ordered_sum(x.f, log_tail(x.f, as<V>(-0.0)));
+  const Pair<V> fraction = product(natural, of_e);
+  const Pair<V> head = ordered_sum(x.k * of_two.hi, fraction.hi);
+  return head.hi + (mul_add(x.k, of_two.lo, fraction.lo) + head.lo);
+}
+
+struct Base2 {
+  template <class V>
+  static HWY_INLINE V of(LogParts<V> x) {
+    return in_base(x, exactly(as<V>(1)), pair_of<V>(coefficients::kLog2OfE<TFromV<V>>));
+  }
+};
+
+struct Base10 {
+  template <class V>
+  static HWY_INLINE V of(LogParts<V> x) {
+    return in_base(x, pair_of<V>(coefficients::kShortLog10Of2<TFromV<V>>),
+                   pair_of<V>(coefficients::kLog10OfE<TFromV<V>>));
+  }
+};
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::Log2>, V x) {
+  return logarithm<Base2>(x);
+}
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::Log10>, V x) {
+  return logarithm<Base10>(x);
+}
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::Log1p>, V x) {
+  const V usual = Or(BaseE::of(log1p_parts(x)), sign_bit(x));  // Only -0 lacks its sign.
+  return HWY_LIKELY(all_positive_normal(x + 1)) ? usual : with_special_logs(x + 1, usual);
+}
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::LogAddExp>, V a, V b) {
+  const V larger = at_least(a, b);
+  const Pair<V> gap = choose<V>(Eq(a, b), exactly(as<V>(0)), sum(at_most(b, a), Neg(larger)));
+  return IfThenElse(IsNaN(gap.hi), gap.hi, larger + log1p_exp(reduce_by_ln2(gap)));
+}
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::Xlogy>, V x, V y) {
+  const V plain = x * logarithm<BaseE>(y);
+  return IfThenZeroElse(AndNot(IsNaN(y), equals(x, 0)), plain);
 }
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

@@ -9,8 +9,6 @@
 #include <hwy/highway.h>
 
 #include <cstring>
-#include <limits>
-#include <numbers>
 #include <utility>
 
 #include "stridewise/element.h"
@@ -23,64 +21,20 @@ using namespace hwy::HWY_NAMESPACE;
 
 inline constexpr bool kHasFma = HWY_NATIVE_FMA != 0;
 
-template <class D>
-using Limits = std::numeric_limits<TFromD<D>>;
-template <class D>
-inline constexpr int kFractionBits = Limits<D>::digits - 1;
-template <class D>
-inline constexpr int kExponentBias = Limits<D>::max_exponent - 1;
-template <class D>
-inline constexpr bool kIsSingle = sizeof(TFromD<D>) == 4;
-
-template <class D>
-HWY_INLINE Vec<D> constant(D d, double value) {
-  return Set(d, static_cast<TFromD<D>>(value));
-}
-
-template <class V>
-HWY_INLINE auto bits_of(V v) {
-  return BitCast(RebindToUnsigned<DFromV<V>>(), v);
-}
-
-/// Min and Max that give `x` if it is NaN.
-template <class V>
-HWY_INLINE V at_most(V x, V limit) {
-  if constexpr (HWY_ARCH_X86) return Min(limit, x);
-  return IfThenElse(Gt(x, limit), limit, x);
-}
-template <class V>
-HWY_INLINE V at_least(V x, V limit) {
-  if constexpr (HWY_ARCH_X86) return Max(limit, x);
-  return IfThenElse(Lt(x, limit), limit, x);
-}
-
-/// Adding this rounds a small value to an integer, which lands in the low bits.
-template <class D>
-inline constexpr double kRounder = 1.5 * static_cast<double>(uint64_t{1} << kFractionBits<D>);
-
-/// 2^n for a whole n that gives a normal number.
-template <class D>
-HWY_INLINE Vec<D> power_of_two(D d, Vec<D> n) {
-  return BitCast(
-      d, ShiftLeft<kFractionBits<D>>(bits_of(Add(n, constant(d, kRounder<D> + kExponentBias<D>)))));
-}
-
-/// x * 2^n, for x near 1 and a whole n within twice the range of exponents.
-template <class D>
-HWY_INLINE Vec<D> times_power_of_two([[maybe_unused]] D d, Vec<D> x, Vec<D> n) {
+/// x * 2^n in one instruction, on the targets that have it.
 #if HWY_TARGET == HWY_AVX3
-  if constexpr (kIsSingle<D>) {
-    return Vec<D>{_mm512_scalef_ps(x.raw, n.raw)};
-  } else {
-    return Vec<D>{_mm512_scalef_pd(x.raw, n.raw)};
-  }
-#else
-  const auto both = bits_of(Add(n, constant(d, kRounder<D> + 2 * kExponentBias<D>)));
-  const auto first = ShiftLeft<kFractionBits<D>>(ShiftRight<1>(both));
-  const auto second = Sub(ShiftLeft<kFractionBits<D>>(both), first);
-  return Mul(Mul(x, BitCast(d, first)), BitCast(d, second));
-#endif
+HWY_INLINE Vec512<float> scale_natively(Vec512<float> x, Vec512<float> n) {
+  return Vec512<float>{_mm512_scalef_ps(x.raw, n.raw)};
 }
+HWY_INLINE Vec512<double> scale_natively(Vec512<double> x, Vec512<double> n) {
+  return Vec512<double>{_mm512_scalef_pd(x.raw, n.raw)};
+}
+#else
+void scale_natively() = delete;
+#endif
+
+/// Whether Min and Max give their second argument if either is NaN.
+inline constexpr bool kMinTakesSecond = HWY_ARCH_X86;
 
 /// Writes a byte of 0 or 1 per lane.
 template <class D>
@@ -89,7 +43,8 @@ HWY_INLINE void store_mask([[maybe_unused]] D d, Mask<D> mask, bool* to) {
 #if HWY_TARGET == HWY_AVX3
   const Vec<decltype(bytes)> flags{_mm_maskz_mov_epi8(mask.raw, _mm_set1_epi8(1))};
 #else
-  const auto flags = And(TruncateTo(bytes, bits_of(VecFromMask(d, mask))), Set(bytes, 1));
+  const auto flags =
+      And(TruncateTo(bytes, BitCast(RebindToUnsigned<D>(), VecFromMask(d, mask))), Set(bytes, 1));
 #endif
   StoreU(flags, bytes, reinterpret_cast<uint8_t*>(to));
 }

@@ -1,82 +1,123 @@
 // Builds a definition's kernels. It gets Highway kernels for the dtypes that an overload
 //
-//   template <class D> Vec<D> apply(Exact<ops::Add>, D d, Vec<D> a, Vec<D> b);
+//   template <class V> V apply(Exact<ops::Add>, V a, V b);
 //
 // covers, and its scalar code in a loop for the others.
 #pragma once
 
 #include "../target.h"
 #include "loops.h"
-#include "stridewise/ops/definition.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 
-/// Tags code for floats and doubles that gives what the definition does. It also gets kernels
-/// that convert halves in registers.
+/// The definition's scalar code. The tags of vector code derive from it, and carry its settings.
 template <class Definition>
-struct Exact {};
+struct ScalarCode {
+  auto operator()(auto... inputs) const {
+    if constexpr (requires { Definition::apply(inputs..., settings); }) {
+      return Definition::apply(inputs..., settings);
+    } else {
+      return Definition::apply(inputs...);
+    }
+  }
 
-/// Tags an approximation for floats and doubles. Without FMA, floats go through the one for
-/// doubles.
+  Settings settings;
+};
+
+/// Tags short code for floats and doubles that gives what the definition does. It also gets
+/// kernels that convert halves in registers.
 template <class Definition>
-struct Approximate {};
+struct Exact : ScalarCode<Definition> {};
+
+/// Tags longer code for floats and doubles. Without FMA, floats go through it as doubles.
+template <class Definition>
+struct Careful : ScalarCode<Definition> {};
+
+/// Tags code that takes floats as doubles, where that is simpler than being careful.
+template <class Definition>
+struct Widened : ScalarCode<Definition> {};
 
 /// Tags code for interleaved complex values.
 template <class Definition>
-struct Interleaved {};
+struct Interleaved : ScalarCode<Definition> {};
 
-template <class Definition>
-struct ScalarCode {
-  auto operator()(auto... inputs) const { return Definition::apply(inputs...); }
-};
-
-/// The definition's scalar code on each element of some vectors, for rare arguments.
-template <class Definition, class T, class D, class... V>
-HWY_NOINLINE Vec<D> by_definition(D d, V... inputs) {
-  constexpr size_t kCount = HWY_MAX_BYTES / sizeof(T);
-  T values[sizeof...(V) + 1][kCount];
-  void* operands[sizeof...(V) + 1];
+/// `results`, but with the scalar code's result, computed in `Wide`, for each element of type `T`
+/// that has a lane outside `usual`.
+template <class T, class Wide, class Code, class V, class... Inputs>
+HWY_NOINLINE V redo_lanes(Code code, MaskOf<V> usual, V results, Inputs... inputs) {
+  const DFromV<V> d;
+  struct Elements {
+    T at[HWY_MAX_BYTES / sizeof(T)];
+  } values, flags, arguments[sizeof...(Inputs)];
   size_t next = 0;
-  ((store(d, inputs, values[next]), operands[next] = values[next], ++next), ...);
-  operands[next] = values[next];
-  scalar_loop<ScalarCode<Definition>, std::conditional_t<true, T, V>...>(operands, kCount, nullptr);
-  return load(d, static_cast<const T*>(values[next]));
+  (store(d, inputs, arguments[next++].at), ...);
+  store(d, results, values.at);
+  store(d, IfThenZeroElse(usual, as<V>(1)), flags.at);
+  [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
+    for (size_t i = 0; i < std::size(values.at); ++i) {
+      if (convert<bool>(flags.at[i]))
+        values.at[i] = convert<T>(code(convert<Wide>(arguments[kIndex].at[i])...));
+    }
+  }
+  (std::index_sequence_for<Inputs...>());
+  return load(d, static_cast<const T*>(values.at));
+}
+
+/// `results` in the `usual` lanes, and the scalar code's in the others. Each lane goes by its own
+/// arguments, so that its neighbours never change its bits.
+template <template <class> class Tag, class Definition, class V>
+HWY_INLINE V where_usual(const Tag<Definition>& tag, MaskOf<V> usual, V results, auto... inputs) {
+  if (HWY_LIKELY(all<V>(usual))) return results;
+  constexpr bool kComplex = std::is_same_v<Tag<Definition>, Interleaved<Definition>>;
+  constexpr bool kCareful = std::is_same_v<Tag<Definition>, Careful<Definition>>;
+  using T = std::conditional_t<kComplex, Complex<TFromV<V>>, TFromV<V>>;
+  return redo_lanes<T, std::conditional_t<kCareful, double, T>>(tag, usual, results, inputs...);
 }
 
 template <class Tag, class Lane, class... Inputs>
 concept HasVectorCode = requires(ScalableTag<Lane> d, const Inputs*... inputs) {
-  apply(Tag(), d, load(d, inputs)...);
+  apply(Tag(), load(d, inputs)...);
 };
 
-template <class Definition, class T, size_t kIndex>
-using InputOf = std::conditional_t<Definition::kRule.role(kIndex) == Role::Condition, bool, T>;
+template <class Definition, class T, class... Inputs>
+constexpr KernelFunction choose_loop() {
+  constexpr TypeRule kRule = Definition::kRule;
+  using First = ElementOf<kRule.result_dtype(dtype_of<T>)>;
+  using Second = ElementOf<kRule.result_dtype(dtype_of<T>, 1)>;
+  using Output =
+      std::conditional_t<kRule.second_result.has_value(), ops::Both<First, Second>, First>;
+  using Lane = ElementOf<widen_half(to_real(dtype_of<T>))>;
+  using Short = std::conditional_t<ComplexElement<T>, Interleaved<Definition>, Exact<Definition>>;
+  if constexpr (std::integral<T> || (HalfElement<T> && Definition::kTakesHalves)) {
+    return scalar_loop<ScalarCode<Definition>, Inputs...>;
+  } else if constexpr (HasVectorCode<Short, Lane, Inputs...>) {
+    return VectorLoop<Short, Lane, Output, Inputs...>::run;
+  } else if constexpr (HalfElement<T>) {
+    return nullptr;
+  } else if constexpr (std::is_same_v<T, float> &&
+                       HasVectorCode<Widened<Definition>, double, Inputs...>) {
+    return VectorLoop<Widened<Definition>, double, Output, Inputs...>::run;
+  } else if constexpr (FloatElement<T> && HasVectorCode<Careful<Definition>, Lane, Inputs...>) {
+    return VectorLoop<Careful<Definition>, std::conditional_t<kHasFma, T, double>, Output,
+                      Inputs...>::run;
+  } else {
+    return scalar_loop<ScalarCode<Definition>, Inputs...>;
+  }
+}
 
 template <class Definition, DType kDType, size_t... kIndex>
 constexpr KernelFunction choose_kernel(std::index_sequence<kIndex...> inputs) {
   using T = ElementOf<kDType>;
-  using Output = ElementOf<Definition::kRule.result_dtype(kDType)>;
-  using Lane = ElementOf<widen_half(to_real(kDType))>;
-  if constexpr (!Definition::kRule.dtypes.contains(kDType)) {
+  constexpr TypeRule kRule = Definition::kRule;
+  if constexpr (!kRule.dtypes.contains(kDType) ||
+                (kRule.scalars == ScalarInputs::Truth && kDType != DType::Bool)) {
     return nullptr;
   } else if constexpr (Definition::kMovesBits &&
                        (kHalves | kSigned | DType::Complex64).contains(kDType)) {
     return choose_kernel<Definition, integer_dtype(sizeof(T), false)>(inputs);
-  } else if constexpr (std::integral<T>) {
-    return scalar_loop<ScalarCode<Definition>, InputOf<Definition, T, kIndex>...>;
   } else {
-    using Tag = std::conditional_t<ComplexElement<T>, Interleaved<Definition>, Exact<Definition>>;
-    if constexpr (HasVectorCode<Tag, Lane, InputOf<Definition, T, kIndex>...>) {
-      return VectorLoop<Tag, Lane, Output, InputOf<Definition, T, kIndex>...>::run;
-    } else if constexpr (HalfElement<T>) {
-      return nullptr;
-    } else if constexpr (FloatElement<T> && HasVectorCode<Approximate<Definition>, Lane,
-                                                          InputOf<Definition, T, kIndex>...>) {
-      return VectorLoop<Approximate<Definition>, std::conditional_t<kHasFma, T, double>, Output,
-                        InputOf<Definition, T, kIndex>...>::run;
-    } else {
-      return scalar_loop<ScalarCode<Definition>, InputOf<Definition, T, kIndex>...>;
-    }
+    return choose_loop<Definition, T, std::conditional_t<kRule.is_condition(kIndex), bool, T>...>();
   }
 }
 

@@ -1,94 +1,114 @@
 // The range reduction and series that the logarithms share.
 #pragma once
 
-#include "coefficients.h"
-#include "polynomial.h"
+#include <cmath>
+
+#include "exp_core.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 
-/// A positive value as 2^k (1 + f), with 1 + f in [0.75, 1.5) and f exact.
-template <class D>
+/// A positive value as 2^k (1 + f), with f exact.
+template <class V>
 struct LogParts {
-  Vec<D> k;
-  Vec<D> f;
+  V k;
+  V f;
 };
 
-/// k + bias for a positive normal x, in the exponent's bits.
-template <class D>
-HWY_INLINE auto biased_exponent(D d, Vec<D> x) {
-  return And(Add(bits_of(x), Sub(bits_of(constant(d, 1)), bits_of(constant(d, 0.75)))),
-             bits_of(Inf(d)));
+/// 2^k for a positive normal x, such that 1 + f is from `lowest` to twice that.
+template <class V>
+HWY_INLINE V binade(V x, double lowest) {
+  const auto moved = bits_of(x) + (bits_of(as<V>(1)) - bits_of(as<V>(lowest)));
+  return And(from_bits<V>(moved), Inf(DFromV<V>()));
 }
 
-template <class D>
-HWY_INLINE Vec<D> unbiased(D d, Vec<RebindToUnsigned<D>> exponent) {
-  const auto rounded =
-      Or(ShiftRight<kFractionBits<D>>(exponent), bits_of(constant(d, kRounder<D>)));
-  return Sub(BitCast(d, rounded), constant(d, kRounder<D> + kExponentBias<D>));
+/// x / power, on the bits.
+template <class V>
+HWY_INLINE V without(V x, V power) {
+  return from_bits<V>(bits_of(x) - bits_of(power) + bits_of(as<V>(1)));
 }
 
-/// x / 2^k.
-template <class D>
-HWY_INLINE Vec<D> without_exponent(D d, Vec<D> x, Vec<RebindToUnsigned<D>> exponent) {
-  return BitCast(d, Add(Sub(bits_of(x), exponent), bits_of(constant(d, 1))));
+/// The parts of a positive normal x, with 1 + f from sqrt(1/2) to sqrt(2).
+template <class V>
+HWY_INLINE LogParts<V> log_parts(V x) {
+  const V power = binade(x, std::numbers::sqrt2 / 2);
+  return {unbiased(power), without(x, power) - 1};
 }
 
-/// The parts of a positive normal x.
-template <class D>
-HWY_INLINE LogParts<D> log_parts(D d, Vec<D> x) {
-  const auto exponent = biased_exponent(d, x);
-  return {unbiased(d, exponent), Sub(without_exponent(d, x, exponent), constant(d, 1))};
+template <class V>
+HWY_INLINE bool all_positive_normal(V x) {
+  return all<V>(And(Ge(x, as<V>(Limits<V>::min())), x < Limits<V>::infinity()));
+}
+
+/// The parts of any positive finite x.
+template <class V>
+HWY_INLINE LogParts<V> subnormal_log_parts(V x) {
+  const MaskOf<V> subnormal = x < Limits<V>::min();
+  const LogParts<V> parts = log_parts(IfThenElse(subnormal, x * 0x1p64, x));
+  return {parts.k - IfThenElseZero(subnormal, as<V>(64)), parts.f};
 }
 
 /// The parts of 1 + x, without rounding that sum.
-template <class D>
-HWY_INLINE LogParts<D> log1p_parts(D d, Vec<D> x) {
-  const Vec<D> one = constant(d, 1);
-  const auto exponent = biased_exponent(d, Add(x, one));
-  const Vec<D> k = unbiased(d, exponent);
-  const Vec<D> scaled_one = power_of_two(d, Neg(Min(k, constant(d, 100))));
-  return {k, Add(without_exponent(d, x, exponent), Sub(scaled_one, one))};
+template <class V>
+HWY_INLINE LogParts<V> log1p_parts(V x) {
+  // From just above 0.75, so that no x below 0.5 is halved, which would not be exact.
+  const V power = binade(x + 1, 0.75 + Limits<V>::epsilon());
+  const V k = unbiased(power);
+  return {k, without(x, power) + (power_of_two(Neg(at_most(k, 100))) - 1)};
 }
 
 /// log(1 + f) - f + `addend`, where the addend is small. With s = f / (2 + f), the logarithm is
 /// 2 atanh(s), and 2 s = f - f^2 / 2 + s f^2 / 2 keeps the error of s out of the large terms.
-template <class D>
-HWY_INLINE Vec<D> log_tail(D d, Vec<D> f, Vec<D> addend) {
-  const Vec<D> s = Div(f, Add(f, constant(d, 2)));
-  const Vec<D> square = Mul(s, s);
-  const Vec<D> half = Mul(f, constant(d, 0.5));
-  const Vec<D> series = Mul(square, polynomial(d, square, coefficients::kLog<TFromD<D>>));
-  return NegMulAdd(half, f, MulAdd(s, MulAdd(half, f, series), addend));
+template <class V>
+HWY_INLINE V log_tail(V f, V addend) {
+  const V s = f / (f + 2);
+  const V square = s * s;
+  const V half = f * 0.5;
+  const V series = square * polynomial(square, coefficients::kLog<TFromV<V>>);
+  return NegMulAdd(half, f, mul_add(s, mul_add(half, f, series), addend));
 }
 
-template <class D>
-HWY_INLINE Vec<D> natural_log(D d, LogParts<D> x) {
-  constexpr auto kLn2 = coefficients::kLn2<TFromD<D>>;
-  const Vec<D> head = MulAdd(x.k, Set(d, kLn2[0]), x.f);
-  const Vec<D> lost = Add(MulSub(x.k, Set(d, kLn2[0]), head), x.f);
-  return Add(head, log_tail(d, x.f, MulAdd(x.k, Set(d, kLn2[1]), lost)));
+/// Not normalized.
+template <class V>
+HWY_INLINE Pair<V> log_pair(LogParts<V> x, V addend = as<V>(-0.0)) {
+  constexpr auto kLn2 = coefficients::kShortLn2<TFromV<V>>;
+  const Pair<V> head = ordered_sum(x.k * kLn2[0], x.f);
+  return {head.hi, log_tail(x.f, mul_add(x.k, kLn2[1], head.lo) + addend)};
 }
 
-template <class D>
-HWY_INLINE bool all_positive_normal(D d, Vec<D> x) {
-  return AllTrue(d, And(Ge(x, Set(d, Limits<D>::min())), Lt(x, Inf(d))));
+/// log(2^doublings x) for a positive normal x.
+template <class V>
+HWY_INLINE V log_of(Pair<V> x, V doublings = as<V>(-0.0)) {
+  const LogParts<V> parts = log_parts(x.hi);
+  return rounded(log_pair<V>({parts.k + doublings, parts.f}, x.lo / x.hi));
 }
 
 /// `usual`, with the logarithm of x where x is not positive and finite.
-template <class D>
-HWY_INLINE Vec<D> with_special_logs(D d, Vec<D> x, Vec<D> usual) {
-  const Vec<D> special =
-      IfThenElse(Eq(x, Zero(d)), Neg(Inf(d)), IfThenElse(Lt(x, Zero(d)), NaN(d), x));
-  return IfThenElse(And(Gt(x, Zero(d)), Lt(x, Inf(d))), usual, special);
+template <class V>
+HWY_INLINE V with_special_logs(V x, V usual) {
+  const V special =
+      IfThenElse(equals(x, 0), as<V>(-HUGE_VAL), IfThenElse(x < 0, NaN(DFromV<V>()), x));
+  return IfThenElse(And(x > 0, x < HUGE_VAL), usual, special);
 }
 
-/// The parts of any positive finite x.
-template <class D>
-HWY_INLINE LogParts<D> subnormal_log_parts(D d, Vec<D> x) {
-  const Mask<D> subnormal = Lt(x, Set(d, Limits<D>::min()));
-  const LogParts<D> parts = log_parts(d, IfThenElse(subnormal, Mul(x, constant(d, 0x1p64)), x));
-  return {Sub(parts.k, IfThenElseZero(subnormal, constant(d, 64))), parts.f};
+/// `Base::of(parts)` for any x.
+template <class Base, class V>
+HWY_INLINE V logarithm(V x) {
+  if (HWY_LIKELY(all_positive_normal(x))) return Base::of(log_parts(x));
+  return with_special_logs(x, Base::of(subnormal_log_parts(x)));
+}
+
+struct BaseE {
+  template <class V>
+  static HWY_INLINE V of(LogParts<V> x) {
+    return rounded(log_pair(x));
+  }
+};
+
+/// log(1 + e^x) for an x that is not positive.
+template <class V>
+HWY_INLINE V log1p_exp(const ExpArgument<V>& x) {
+  return BaseE::of(log1p_parts(exponential(x)));
 }
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

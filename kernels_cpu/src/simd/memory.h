@@ -1,7 +1,7 @@
 // Loads and stores between arrays of elements and vectors of floats or doubles.
 #pragma once
 
-#include "highway.h"
+#include "numbers.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
@@ -25,6 +25,17 @@ HWY_INLINE void store(D d, Vec<D> v, T* to) {
   }
 }
 
+/// For lanes that hold whole numbers.
+template <class D>
+HWY_INLINE void store(D /*d*/, Vec<D> v, int32_t* to) {
+  const Rebind<int32_t, D> integers;
+  if constexpr (kIsSingle<Vec<D>>) {
+    StoreU(ConvertTo(integers, v), integers, to);
+  } else {
+    StoreU(DemoteTo(integers, v), integers, to);
+  }
+}
+
 /// Complex elements stay interleaved: real parts in even lanes, imaginary parts in odd ones.
 template <class D, class T>
 HWY_INLINE Vec<D> load(D d, const Complex<T>* from) {
@@ -40,7 +51,7 @@ template <class D>
 HWY_INLINE Mask<D> load(D d, const bool* from) {
   const auto bytes = LoadU(Rebind<uint8_t, D>(), reinterpret_cast<const uint8_t*>(from));
   const auto words = PromoteTo(Rebind<int32_t, D>(), bytes);
-  if constexpr (kIsSingle<D>) {
+  if constexpr (kIsSingle<Vec<D>>) {
     return RebindMask(d, Gt(words, Zero(RebindToSigned<D>())));
   } else {
     const RebindToSigned<D> wide;
@@ -106,7 +117,7 @@ HWY_INLINE void store(D d, Vec<D> v, Half* to) {
   } else {
     const RebindToUnsigned<D> du;
     const auto magnitude = Abs(v);
-    const auto bits = bits_of(at_most(magnitude, Set(d, 65536.0F)));
+    const auto bits = bits_of(at_most(magnitude, 65536));
     const auto odd = And(ShiftRight<13>(bits), Set(du, 1));
     const auto normal = ShiftRight<13>(Add(Sub(bits, Set(du, 0x38000000 - 0xFFF)), odd));
     const auto subnormal =

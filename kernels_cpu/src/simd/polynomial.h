@@ -1,29 +1,46 @@
 // Polynomial evaluation.
 #pragma once
 
-#include "highway.h"
+#include "coefficients.h"
+#include "pair.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 
 /// c[kFirst] + c[kFirst + 2] x + c[kFirst + 4] x^2 + ...
-template <size_t kFirst, class D, class Coefficients>
-HWY_INLINE Vec<D> every_second_term(D d, Vec<D> x, const Coefficients& c) {
-  if constexpr (kFirst + 2 >= std::tuple_size_v<Coefficients>) {
-    return Set(d, c[kFirst]);
+template <size_t kFirst, class V, class T, size_t kCount>
+HWY_INLINE V every_second_term(V x, const std::array<T, kCount>& c) {
+  if constexpr (kFirst + 2 >= kCount) {
+    return as<V>(c[kFirst]);
   } else {
-    return MulAdd(every_second_term<kFirst + 2>(d, x, c), x, Set(d, c[kFirst]));
+    return mul_add(every_second_term<kFirst + 2>(x, c), x, c[kFirst]);
   }
 }
 
-/// c[0] + c[1] x + c[2] x^2 + ..., as two chains that run side by side. The largest term is added
-/// last, so that it is rounded once.
-template <class D, class Coefficients>
-HWY_INLINE Vec<D> polynomial(D d, Vec<D> x, const Coefficients& c) {
-  const Vec<D> square = Mul(x, x);
-  const Vec<D> rest =
-      MulAdd(every_second_term<2>(d, square, c), x, every_second_term<1>(d, square, c));
-  return MulAdd(rest, x, Set(d, c[0]));
+/// c[kFirst] + c[kFirst + 1] x + ..., as two chains that run side by side. The largest term is
+/// added last, so that it is rounded once.
+template <size_t kFirst = 0, class V, class T, size_t kCount>
+HWY_INLINE V polynomial(V x, const std::array<T, kCount>& c) {
+  if constexpr (kFirst + 2 == kCount) {
+    return mul_add(x, c[kFirst + 1], c[kFirst]);
+  } else {
+    const V square = x * x;
+    const V rest = mul_add(every_second_term<kFirst + 2>(square, c), x,
+                           every_second_term<kFirst + 1>(square, c));
+    return mul_add(rest, x, c[kFirst]);
+  }
+}
+
+/// The same in pairs for the first terms, whose coefficients continue in `lows`.
+template <size_t kFirst = 0, class V, class T, size_t kCount, size_t kPairs>
+HWY_INLINE Pair<V> polynomial(Pair<V> x, const std::array<T, kCount>& c,
+                              const std::array<T, kPairs>& lows) {
+  if constexpr (kFirst + 1 == kPairs) {
+    return sum(as<V>(c[kFirst]), mul_add(x.hi, polynomial<kPairs>(x.hi, c), lows[kFirst]));
+  } else {
+    const Pair<V> rest = product(x, polynomial<kFirst + 1>(x, c, lows));
+    return plus_small(sum(as<V>(c[kFirst]), rest.hi), rest.lo + lows[kFirst]);
+  }
 }
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

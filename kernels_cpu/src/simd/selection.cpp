@@ -7,19 +7,60 @@ namespace stridewise::cpu::STRIDEWISE_TARGET {
 
 // Of equal values, only the zeros differ, and only in the sign bit.
 
-template <class D>
-HWY_INLINE Vec<D> apply(Exact<ops::Maximum>, D, Vec<D> a, Vec<D> b) {
+template <class V>
+HWY_INLINE V apply(Exact<ops::Maximum>, V a, V b) {
   return IfThenElse(IsNaN(a), a, IfThenElse(Eq(a, b), And(a, b), at_least(b, a)));
 }
 
-template <class D>
-HWY_INLINE Vec<D> apply(Exact<ops::Minimum>, D, Vec<D> a, Vec<D> b) {
+template <class V>
+HWY_INLINE V apply(Exact<ops::Minimum>, V a, V b) {
   return IfThenElse(IsNaN(a), a, IfThenElse(Eq(a, b), Or(a, b), at_most(b, a)));
 }
 
-template <class D>
-HWY_INLINE Vec<D> apply(Exact<ops::Where>, D, Mask<D> condition, Vec<D> a, Vec<D> b) {
+template <class V>
+HWY_INLINE V apply(Exact<ops::Fmax>, V a, V b) {
+  return apply(Exact<ops::Maximum>(), IfThenElse(IsNaN(a), b, a), IfThenElse(IsNaN(b), a, b));
+}
+
+template <class V>
+HWY_INLINE V apply(Exact<ops::Fmin>, V a, V b) {
+  return apply(Exact<ops::Minimum>(), IfThenElse(IsNaN(a), b, a), IfThenElse(IsNaN(b), a, b));
+}
+
+template <class V>
+HWY_INLINE V apply(Exact<ops::Relu>, V x) {
+  return IfThenZeroElse(Le(x, as<V>(0)), x);
+}
+
+template <class V>
+HWY_INLINE V apply(Exact<ops::ClampMin>, V x, V min) {
+  return apply(Exact<ops::Maximum>(), x, min);
+}
+
+template <class V>
+HWY_INLINE V apply(Exact<ops::ClampMax>, V x, V max) {
+  return apply(Exact<ops::Minimum>(), x, max);
+}
+
+template <class V>
+HWY_INLINE V apply(Exact<ops::Clamp>, V x, V min, V max) {
+  return apply(Exact<ops::Minimum>(), apply(Exact<ops::Maximum>(), x, min), max);
+}
+
+template <class V>
+HWY_INLINE V apply(Exact<ops::NanToNum> op, V x) {
+  const V for_infinity = IfThenElse(x > 0, as<V>(op.settings[1]), as<V>(op.settings[2]));
+  return IfThenElse(IsFinite(x), x, IfThenElse(IsNaN(x), as<V>(op.settings[0]), for_infinity));
+}
+
+template <class V>
+HWY_INLINE V apply(Exact<ops::Where>, MaskOf<V> condition, V a, V b) {
   return IfThenElse(condition, a, b);
+}
+
+template <class V>
+HWY_INLINE V apply(Exact<ops::MaskedFill>, V x, MaskOf<V> mask, V value) {
+  return IfThenElse(mask, value, x);
 }
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

@@ -15,17 +15,81 @@
   X(sub, Scaled, 0.5, "subtract", "input - alpha * other.", Sub, SubScaled) \
   X(mul, Binary, 0.5, "multiply", "input * other. On bools, and.", Mul) \
   X(neg, Unary, 0, "negative", "-input.", Neg) \
-  X(abs, Unary, 0, "absolute", "The magnitude, which is real for a complex input.", Abs)
+  X(positive, Unary, 0, "", "+input, as a copy.", Positive) \
+  X(abs, Unary, 0, "absolute", "The magnitude, which is real for a complex input.", Abs) \
+  X(square, Unary, 0.5, "", "input * input.", Square) \
+  X(addcmul, Addcmul, 2.5, "", "input + value * tensor1 * tensor2.", Addcmul) \
+  X(lerp, Lerp, 2.5, "", "input + weight * (end - input), exact at weights of 0 and 1.", Lerp)
 
 #define STRIDEWISE_DIVISION_OPS(X) \
-  X(div, Rounded, 0.5, "divide true_divide", "input / other, or that rounded by rounding_mode \"trunc\" or \"floor\".", Div, TruncDivide, FloorDivide)
+  X(div, Rounded, 0.5, "divide true_divide", "input / other, or that rounded by rounding_mode \"trunc\" or \"floor\".", Div, TruncDivide, FloorDivide) \
+  X(reciprocal, Unary, 0.5, "", "1 / input.", Reciprocal) \
+  X(floor_divide, Binary, 0.5, "", "The floor of the exact quotient.", FloorDivide) \
+  X(remainder, Binary, 0.5, "mod", "What floor_divide leaves. It has the sign of other.", Remainder) \
+  X(fmod, Binary, 0, "", "What a truncating division leaves. It has the sign of input.", Fmod) \
+  X(gcd, Binary, 0, "", "The greatest common divisor.", Gcd) \
+  X(lcm, Binary, 0, "", "The least common multiple.", Lcm) \
+  X(addcdiv, Addcdiv, 2.5, "", "input + value * tensor1 / tensor2.", Addcdiv)
 
 #define STRIDEWISE_EXPONENTIAL_OPS(X) \
   X(exp, Unary, 1, "", "e to the power of input.", Exp) \
+  X(exp2, Unary, 1, "", "2 to the power of input.", Exp2) \
   X(expm1, Unary, 1, "", "exp(input) - 1, accurate near 0.", Expm1) \
   X(log, Unary, 1, "", "The natural logarithm.", Log) \
+  X(log2, Unary, 1, "", "The logarithm to base 2.", Log2) \
+  X(log10, Unary, 1, "", "The logarithm to base 10.", Log10) \
   X(log1p, Unary, 1, "", "log(1 + input), accurate near 0.", Log1p) \
-  X(sqrt, Unary, 0.5, "", "The square root.", Sqrt)
+  X(logaddexp, Binary, 3, "", "log(exp(input) + exp(other)), without overflow.", LogAddExp) \
+  X(xlogy, Binary, 2, "", "input * log(other), or 0 where input is 0 and other is not NaN.", Xlogy)
+
+#define STRIDEWISE_POWER_OPS(X) \
+  X(sqrt, Unary, 0.5, "", "The square root.", Sqrt) \
+  X(rsqrt, Unary, 1, "", "1 / sqrt(input).", Rsqrt) \
+  X(hypot, Binary, 1, "", "sqrt(input^2 + other^2), without overflow.", Hypot) \
+  X(pow, Power, 1, "power", "input to the power of exponent.", Pow)
+
+#define STRIDEWISE_TRIGONOMETRIC_OPS(X) \
+  X(sin, Unary, 1, "", "The sine.", Sin) \
+  X(cos, Unary, 1, "", "The cosine.", Cos) \
+  X(tan, Unary, 1, "", "The tangent.", Tan) \
+  X(asin, Unary, 1, "arcsin", "The inverse sine.", Asin) \
+  X(acos, Unary, 1, "arccos", "The inverse cosine.", Acos) \
+  X(atan, Unary, 1, "arctan", "The inverse tangent.", Atan) \
+  X(atan2, Binary, 1, "arctan2", "The angle of the point (other, input), from -pi to pi.", Atan2) \
+  X(deg2rad, Unary, 1, "", "Degrees as radians.", Deg2Rad) \
+  X(rad2deg, Unary, 1, "", "Radians as degrees.", Rad2Deg)
+
+#define STRIDEWISE_HYPERBOLIC_OPS(X) \
+  X(sinh, Unary, 1, "", "The hyperbolic sine.", Sinh) \
+  X(cosh, Unary, 1, "", "The hyperbolic cosine.", Cosh) \
+  X(tanh, Unary, 1, "", "The hyperbolic tangent.", Tanh) \
+  X(asinh, Unary, 1, "arcsinh", "The inverse hyperbolic sine.", Asinh) \
+  X(acosh, Unary, 1, "arccosh", "The inverse hyperbolic cosine.", Acosh) \
+  X(atanh, Unary, 1, "arctanh", "The inverse hyperbolic tangent.", Atanh)
+
+#define STRIDEWISE_SPECIAL_OPS(X) \
+  X(erf, Unary, 1, "", "The error function.", Erf) \
+  X(erfc, Unary, 1, "", "1 - erf(input), accurate for large inputs.", Erfc) \
+  X(lgamma, Unary, 8, "gammaln", "The logarithm of the gamma function's magnitude.", Lgamma)
+
+#define STRIDEWISE_ACTIVATION_OPS(X) \
+  X(sigmoid, Unary, 1, "expit", "1 / (1 + exp(-input)).", Sigmoid) \
+  X(silu, Unary, 2, "", "input * sigmoid(input).", Silu) \
+  X(gelu, Gelu, 6, "", "input times the normal distribution function, or its \"tanh\" approximation.", Gelu, GeluTanh) \
+  X(logit, Logit, 2, "", "log(input / (1 - input)), after clamping to [eps, 1 - eps].", Logit) \
+  X(softplus, Softplus, 3, "", "log(1 + exp(beta * input)) / beta, or input where beta * input exceeds threshold.", Softplus)
+
+#define STRIDEWISE_ROUNDING_OPS(X) \
+  X(floor, Unary, 0, "", "The largest whole number that is not above input.", Floor) \
+  X(ceil, Unary, 0, "", "The smallest whole number that is not below input.", Ceil) \
+  X(trunc, Unary, 0, "fix", "input without its fraction.", Trunc) \
+  X(round, Round, 0, "", "The nearest whole number, with ties to even. With decimals, that of input * 10^decimals, scaled back.", Round, RoundDecimals) \
+  X(frac, Unary, 0, "", "input - trunc(input).", Frac) \
+  X(sign, Unary, 0, "", "-1, 0 or 1. NaN stays NaN.", Sign) \
+  X(sgn, Unary, 0, "", "sign, or input / abs(input) for a complex input.", Sgn) \
+  X(copysign, Binary, 0, "", "The magnitude of input with the sign of other.", CopySign) \
+  X(nextafter, Binary, 0, "", "The next value after input towards other.", NextAfter) \
+  X(frexp, Frexp, 0, "", "A mantissa of magnitude from 0.5 to below 1, and an int32 exponent of 2.", Frexp)
 
 #define STRIDEWISE_COMPARISON_OPS(X) \
   X(eq, Binary, 0, "equal", "input == other.", Eq) \
@@ -36,22 +100,59 @@
   X(ge, Binary, 0, "greater_equal", "input >= other.", Ge) \
   X(isfinite, Predicate, 0, "", "Whether no part is infinite or NaN.", IsFinite) \
   X(isinf, Predicate, 0, "", "Whether a part is infinite.", IsInf) \
-  X(isnan, Predicate, 0, "", "Whether a part is NaN.", IsNan)
+  X(isnan, Predicate, 0, "", "Whether a part is NaN.", IsNan) \
+  X(isposinf, Predicate, 0, "", "Whether input is positive infinity.", IsPosInf) \
+  X(isneginf, Predicate, 0, "", "Whether input is negative infinity.", IsNegInf) \
+  X(signbit, Predicate, 0, "", "Whether the sign bit is set, as it is in -0.0.", Signbit) \
+  X(isclose, Close, 0, "", "Whether abs(input - other) <= atol + rtol * abs(other).", IsClose)
 
 #define STRIDEWISE_SELECTION_OPS(X) \
   X(maximum, Binary, 0, "", "The larger value. NaN propagates, and -0 is below +0.", Maximum) \
   X(minimum, Binary, 0, "", "The smaller value. NaN propagates, and -0 is below +0.", Minimum) \
+  X(fmax, Binary, 0, "", "maximum, but a number wins over NaN.", Fmax) \
+  X(fmin, Binary, 0, "", "minimum, but a number wins over NaN.", Fmin) \
+  X(relu, Unary, 0, "", "maximum(input, 0).", Relu) \
+  X(clamp, Clamp, 0, "clip", "minimum(maximum(input, min), max). Either bound may be absent.", Clamp, ClampMin, ClampMax, ClampNeither) \
+  X(nan_to_num, NanToNum, 0, "", "input with NaN and the infinities replaced, by default with 0 and the dtype's limits.", NanToNum) \
   X(where, Where, 0, "", "input where condition holds, and other elsewhere.", Where) \
+  X(masked_fill, MaskedFill, 0, "", "value where mask holds, and input elsewhere. The dtype is that of input.", MaskedFill) \
   X(astype, Cast, 0.5, "", "A copy in dtype. Floats saturate into integers, and integers wrap.", Identity) \
   X(copy, Copy, 0.5, "", "A copy, broadcast and cast to out if that is given.", Identity) \
   X(fill, Fill, 0.5, "", "A tensor like input that holds value, which must fit its dtype.", Identity)
+
+#define STRIDEWISE_BITWISE_OPS(X) \
+  X(logical_and, Binary, 0, "", "Whether both are nonzero.", Logical<BitwiseAnd>) \
+  X(logical_or, Binary, 0, "", "Whether either is nonzero.", Logical<BitwiseOr>) \
+  X(logical_xor, Binary, 0, "", "Whether just one is nonzero.", Logical<BitwiseXor>) \
+  X(logical_not, Unary, 0, "", "Whether input is zero.", Logical<BitwiseNot>) \
+  X(bitwise_and, Binary, 0, "", "input & other.", BitwiseAnd) \
+  X(bitwise_or, Binary, 0, "", "The bits that are set in either.", BitwiseOr) \
+  X(bitwise_xor, Binary, 0, "", "input ^ other.", BitwiseXor) \
+  X(bitwise_not, Unary, 0, "bitwise_invert invert", "~input. On bools, not.", BitwiseNot) \
+  X(bitwise_left_shift, Binary, 0, "left_shift", "input << other. A count that is negative or too large gives 0.", LeftShift) \
+  X(bitwise_right_shift, Binary, 0, "right_shift", "input >> other. Such a count gives 0, or -1 for a negative input.", RightShift)
+
+#define STRIDEWISE_COMPLEX_PARTS_OPS(X) \
+  X(real, Unary, 0, "", "The real part, as a copy.", RealPart) \
+  X(imag, Unary, 0, "", "The imaginary part, as a copy.", ImagPart) \
+  X(conj_physical, Unary, 0, "conj conjugate", "The complex conjugate.", Conj) \
+  X(angle, Unary, 1, "", "The argument, from -pi to pi. That of -0.0 is 0.", Angle) \
+  X(complex, Parts, 0, "", "real + i * imag.", FromParts)
 
 #define STRIDEWISE_OPS(X) \
   STRIDEWISE_ARITHMETIC_OPS(X) \
   STRIDEWISE_DIVISION_OPS(X) \
   STRIDEWISE_EXPONENTIAL_OPS(X) \
+  STRIDEWISE_POWER_OPS(X) \
+  STRIDEWISE_TRIGONOMETRIC_OPS(X) \
+  STRIDEWISE_HYPERBOLIC_OPS(X) \
+  STRIDEWISE_SPECIAL_OPS(X) \
+  STRIDEWISE_ACTIVATION_OPS(X) \
+  STRIDEWISE_ROUNDING_OPS(X) \
   STRIDEWISE_COMPARISON_OPS(X) \
-  STRIDEWISE_SELECTION_OPS(X)
+  STRIDEWISE_SELECTION_OPS(X) \
+  STRIDEWISE_BITWISE_OPS(X) \
+  STRIDEWISE_COMPLEX_PARTS_OPS(X)
 // clang-format on
 
 namespace stridewise {

@@ -16,6 +16,7 @@ class STRIDEWISE_API OpRequest {
 
   /// Which of the op's forms the arguments chose.
   size_t form() const { return lowering_.form; }
+  const Settings& settings() const { return lowering_.settings; }
 
   Request request() const {
     return {op_.name, names_,          op_.forms[form()].rule, inputs_,

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "stridewise/inference.h"
+#include "stridewise/settings.h"
 
 namespace stridewise {
 
@@ -14,7 +15,17 @@ namespace stridewise {
 using Argument = std::variant<std::monostate, Operand, DType, std::string_view>;
 
 struct Parameter {
-  enum class Kind : uint8_t { Tensor, TensorOrScalar, Scalar, DType, String, Context };
+  enum class Kind : uint8_t {
+    Tensor,
+    TensorOrScalar,
+    Scalar,
+    Float,
+    Int,
+    Bool,
+    DType,
+    String,
+    Context
+  };
 
   std::string_view name;
   Kind kind = Kind::Tensor;
@@ -22,6 +33,7 @@ struct Parameter {
   /// The parameter is required without one, and nullable if it is none.
   std::optional<Argument> default_value = std::nullopt;
 
+  bool is_setting() const { return kind >= Kind::Float && kind <= Kind::Bool; }
   bool is_nullable() const { return default_value && default_value->index() == 0; }
 };
 
@@ -39,8 +51,10 @@ struct Lowering {
 
   /// Which of the op's definitions runs.
   size_t form = 0;
-  /// The arguments that become the definition's inputs. They start as all tensors and numbers.
+  /// The arguments that become the definition's inputs. They start as all that are tensors or
+  /// scalars. Floats, ints and bools start as its settings.
   detail::SmallVector<uint8_t, 8> inputs;
+  Settings settings;
   const TensorSpec* like = nullptr;
 };
 

@@ -172,6 +172,9 @@ inline std::string to_string(OperandType operand) {
   return (operand.tier == Tier::ZeroDim ? "0-d " : "") + to_string(operand.dtype);
 }
 
+template <>
+inline constexpr bool kPrintable<OperandType> = true;
+
 /// The operands' common dtype, or none if the rules give them none.
 constexpr std::optional<DType> try_result_type(std::span<const OperandType> operands,
                                                Rules rules = Rules::Torch) {

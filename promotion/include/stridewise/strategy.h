@@ -54,7 +54,9 @@ constexpr DTypeSet compute_dtypes(const TypeRule& rule, Rules rules) {
   const DTypeSet known = rule.dtypes & known_dtypes(rules);
   if (rules == Rules::ArrayApi) return known & rule.standard;
   const BoolInputs bools = rules == Rules::Torch ? rule.torch_bools : rule.numpy_bools;
-  return bools == BoolInputs::Keep ? known : known - DType::Bool;
+  const bool keeps_bools = bools == BoolInputs::Keep || bools == BoolInputs::RefuseTensors;
+  return known - (keeps_bools ? DTypeSet() : DType::Bool) -
+         (rules == Rules::Torch ? rule.not_in_torch : DTypeSet());
 }
 
 namespace detail {
@@ -67,6 +69,12 @@ constexpr Resolution unless_any(const TypeRule& rule, std::span<const OperandTyp
     if (rule.is_promoted(i) && wrong(inputs[i])) return {dtype, verdict, i};
   }
   return {dtype};
+}
+
+constexpr bool refuses_bools(BoolInputs bools, const Tiers& tiers) {
+  if (bools == BoolInputs::RefuseAny) return tiers.all().contains(DType::Bool);
+  return bools == BoolInputs::RefuseTensors && tiers.tensors() == DType::Bool &&
+         tiers.scalars.empty();
 }
 
 constexpr Resolution resolve_explicit(const TypeRule& rule, std::span<const OperandType> inputs,
@@ -100,10 +108,16 @@ constexpr Resolution resolve_check(const TypeRule& rule, std::span<const Operand
 /// The dtype in which an op computes on bools or integers whose common dtype is `common`.
 constexpr DType lift_integers(const TypeRule& rule, const Tiers& tiers, DType common, Rules rules) {
   if (rule.integers == IntegerInputs::Keep) {
-    const BoolInputs bools = rules == Rules::Torch ? rule.torch_bools : rule.numpy_bools;
-    return common == DType::Bool && bools == BoolInputs::ToInt8 ? DType::Int8 : common;
+    if (common != DType::Bool) return common;
+    switch (rules == Rules::Torch ? rule.torch_bools : rule.numpy_bools) {
+      case BoolInputs::ToInt8: return DType::Int8;
+      case BoolInputs::ToInt64: return DType::Int64;
+      case BoolInputs::ToFloat16: return DType::Float16;
+      default: return common;
+    }
   }
-  if (rules == Rules::Torch) return DType::Float32;
+  if (rules == Rules::Torch)
+    return rule.integers == IntegerInputs::ToNumPyFloat ? common : DType::Float32;
   if (rule.integers == IntegerInputs::ToQuotient) return DType::Float64;
   const DTypeSet integers = tiers.tensors() & kIntegers;
   return numpy_floats(integers.empty() ? DTypeSet(common) : integers).back();
@@ -116,7 +130,8 @@ constexpr Resolution resolve_promote(const TypeRule& rule, const Tiers& tiers, R
   }
   if (common && kIntegral.contains(*common)) return {lift_integers(rule, tiers, *common, rules)};
   // What is left is uint64 with a signed integer.
-  if (rule.scalars == ScalarInputs::Exact) return {DType::Int64};
+  if (rule.scalars == ScalarInputs::Exact || rule.scalars == ScalarInputs::Truth)
+    return {DType::Int64};
   return common ? Resolution{*common} : Resolution{.verdict = Verdict::NoCommonDType};
 }
 
@@ -134,8 +149,7 @@ constexpr Resolution resolve(const TypeRule& rule, std::span<const OperandType> 
   }
   if (options.dtype) return detail::resolve_explicit(rule, inputs, options);
   if (tiers.all().empty()) return {.verdict = Verdict::NoCommonDType};
-  if (rules == Rules::Torch && rule.torch_bools == BoolInputs::RefuseAny &&
-      tiers.all().contains(DType::Bool)) {
+  if (rules == Rules::Torch && detail::refuses_bools(rule.torch_bools, tiers)) {
     return detail::unless_any(rule, inputs, DType::Bool, Verdict::BoolInput,
                               [](OperandType input) { return input.dtype == DType::Bool; });
   }

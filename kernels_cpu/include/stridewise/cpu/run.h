@@ -12,9 +12,11 @@ namespace stridewise::cpu {
 void run(const Plan& plan, const TileKernel& kernel, const Context& context);
 
 /// Runs one form of a catalogue op.
-void run(const Plan& plan, const Op& op, size_t form, const Context& context);
+void run(const Plan& plan, const Op& op, size_t form, Settings settings, const Context& context);
 
-/// Whether an integer input has a 0 after its cast.
-bool has_zero(const Plan& plan, size_t input, const Context& context);
+enum class Sought : uint8_t { Zero, Negative };
+
+/// Whether an integer input has such a value after its cast.
+bool contains(const Plan& plan, size_t input, Sought sought, const Context& context);
 
 }  // namespace stridewise::cpu

@@ -1,7 +1,15 @@
 #pragma once
 
+#include "stridewise/ops/activation.h"
 #include "stridewise/ops/arithmetic.h"
+#include "stridewise/ops/bitwise.h"
 #include "stridewise/ops/comparison.h"
+#include "stridewise/ops/complex_parts.h"
 #include "stridewise/ops/division.h"
 #include "stridewise/ops/exponential.h"
+#include "stridewise/ops/hyperbolic.h"
+#include "stridewise/ops/power.h"
+#include "stridewise/ops/rounding.h"
 #include "stridewise/ops/selection.h"
+#include "stridewise/ops/special.h"
+#include "stridewise/ops/trigonometric.h"

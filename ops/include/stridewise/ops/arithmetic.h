@@ -60,6 +60,15 @@ struct Mul : Definition<2> {
   }
 };
 
+/// x * factor. A real factor scales each part, so that an infinite one leaves the other alone.
+template <class T>
+STRIDEWISE_HOST_DEVICE T scaled(T x, T factor) {
+  if constexpr (ComplexElement<T>) {
+    if (factor.im == 0) return {x.re * factor.re, x.im * factor.re};
+  }
+  return Mul::apply(x, factor);
+}
+
 /// `Combine` with its second input times `alpha`. The product is rounded before the sum.
 template <class Combine>
 struct WithAlpha : Definition<3> {
@@ -67,16 +76,26 @@ struct WithAlpha : Definition<3> {
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(T a, T b, T alpha) {
-    if constexpr (ComplexElement<T>) {
-      // A real factor scales each part, so that an infinite one leaves the other alone.
-      if (alpha.im == 0) return Combine::apply(a, T{b.re * alpha.re, b.im * alpha.re});
-    }
-    return Combine::apply(a, Mul::apply(b, alpha));
+    return Combine::apply(a, scaled(b, alpha));
   }
 };
 
 using AddScaled = WithAlpha<Add>;
 using SubScaled = WithAlpha<Sub>;
+
+struct Positive : Definition<1> {
+  static constexpr TypeRule kRule = {.dtypes = kNumbers};
+  static constexpr bool kIsIdentity = true;
+
+  STRIDEWISE_HOST_DEVICE static auto apply(auto x) { return x; }
+};
+
+struct Square : Definition<1> {
+  static constexpr TypeRule kRule = {
+      .dtypes = kNumbers, .torch_bools = BoolInputs::ToInt64, .numpy_bools = BoolInputs::ToInt8};
+
+  STRIDEWISE_HOST_DEVICE static auto apply(auto x) { return Mul::apply(x, x); }
+};
 
 struct Abs : Definition<1> {
   static constexpr TypeRule kRule = {
@@ -87,7 +106,7 @@ struct Abs : Definition<1> {
     if constexpr (std::is_same_v<T, Complex<float>>) {
       const auto z = convert<complex::Z>(x);
       const double norm = z.re * z.re + z.im * z.im;
-      return static_cast<float>(complex::is_infinite(x) ? complex::kInfinity : std::sqrt(norm));
+      return static_cast<float>(complex::is_infinite(x) ? kInfinity : std::sqrt(norm));
     } else if constexpr (ComplexElement<T>) {
       return std::hypot(x.re, x.im);
     } else if constexpr (std::integral<T>) {
@@ -95,6 +114,40 @@ struct Abs : Definition<1> {
     } else {
       return std::fabs(x);
     }
+  }
+};
+
+struct Addcmul : Definition<4> {
+  static constexpr TypeRule kRule = TypeRule{.dtypes = kNumbers}.with_role(3, Role::Coefficient);
+
+  template <class T>
+  STRIDEWISE_HOST_DEVICE static T apply(T x, T a, T b, T value) {
+    return Add::apply(x, Mul::apply(scaled(a, value), b));
+  }
+};
+
+/// Works from the nearer end, so that weights of 0 and 1 give the ends exactly.
+struct Lerp : Definition<3, 2> {
+  static constexpr TypeRule kRule = {.dtypes = kInexact};
+
+  template <FloatElement T>
+  STRIDEWISE_HOST_DEVICE static T apply(T start, T end, T weight) {
+    const T scale =
+        std::isinf(end - start) ? 2 : 1;  // The distance may overflow where the result does not.
+    // With an infinite end, PyTorch's choice of the nearer one decides the result.
+    const bool near_start =
+        (std::isinf(start) || std::isinf(end) || std::isinf(weight) ? std::fabs(weight) : weight) <
+        0.5F;
+    return scale * std::fma(near_start ? weight : weight - 1, end / scale - start / scale,
+                            (near_start ? start : end) / scale);
+  }
+
+  template <class T>
+  STRIDEWISE_HOST_DEVICE static Complex<T> apply(Complex<T> start, Complex<T> end,
+                                                 Complex<T> weight) {
+    if (weight.im == 0)
+      return {apply(start.re, end.re, weight.re), apply(start.im, end.im, weight.re)};
+    return Add::apply(start, Mul::apply(Sub::apply(end, start), weight));
   }
 };
 

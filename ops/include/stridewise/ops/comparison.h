@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stridewise/ops/complex_arithmetic.h"
+#include "stridewise/ops/arithmetic.h"
 
 namespace stridewise::ops {
 
@@ -80,6 +80,46 @@ struct IsInf : IsFinite {
 
 struct IsNan : IsFinite {
   STRIDEWISE_HOST_DEVICE static bool apply(auto x) { return !Eq::apply(x, x); }
+};
+
+struct Signbit : Definition<1> {
+  static constexpr TypeRule kRule = {
+      .dtypes = kReals | DType::Bool, .standard = kFloats, .result = ResultClass::Bool};
+
+  template <class T>
+  STRIDEWISE_HOST_DEVICE static bool apply(T x) {
+    if constexpr (FloatElement<T>) return std::signbit(x);
+    return is_negative(x);
+  }
+};
+
+struct IsPosInf : Signbit {
+  STRIDEWISE_HOST_DEVICE static bool apply(auto x) { return IsInf::apply(x) && !is_negative(x); }
+};
+
+struct IsNegInf : Signbit {
+  STRIDEWISE_HOST_DEVICE static bool apply(auto x) { return IsInf::apply(x) && is_negative(x); }
+};
+
+/// The settings are rtol, atol and equal_nan.
+struct IsClose : Definition<2, 2> {
+  static constexpr TypeRule kRule = {.result = ResultClass::Bool};
+
+  template <class T>
+  STRIDEWISE_HOST_DEVICE static bool apply(T a, T b, const Settings& settings) {
+    if constexpr (std::integral<T>) {
+      const auto distance =
+          static_cast<double>(a < b ? wrapping(b) - wrapping(a) : wrapping(a) - wrapping(b));
+      return a == b || distance <= settings[1] + std::fabs(settings[0] * static_cast<double>(b));
+    } else {
+      if (a == b || (settings[2] != 0 && IsNan::apply(a) && IsNan::apply(b))) return true;
+      const auto distance = Abs::apply(Sub::apply(a, b));
+      using Real = decltype(distance);
+      return std::isfinite(distance) &&
+             distance <=
+                 static_cast<Real>(settings[1]) + Abs::apply(scaled(b, convert<T>(settings[0])));
+    }
+  }
 };
 
 }  // namespace stridewise::ops

@@ -7,8 +7,12 @@ namespace stridewise::ops::complex {
 
 using Z = Complex<double>;
 
-inline constexpr double kInfinity = __builtin_huge_val();
-inline constexpr double kNaN = __builtin_nan("");
+/// For the algebra between library calls, which would add up to several ULP in double.
+#ifdef __CUDA_ARCH__
+using Wide = double;
+#else
+using Wide = long double;
+#endif
 
 template <class T>
 STRIDEWISE_HOST_DEVICE bool is_finite(Complex<T> z) {
@@ -61,6 +65,21 @@ STRIDEWISE_HOST_DEVICE inline Z direction(Z z) {
           std::copysign(std::isinf(z.im) ? 1.0 : 0.0, z.im)};
 }
 
+STRIDEWISE_HOST_DEVICE inline Z divided(Z z, double divisor) {
+  return {z.re / divisor, z.im / divisor};
+}
+
+/// z / |z|, or 0 for 0.
+STRIDEWISE_HOST_DEVICE inline Z unit(Z z) {
+  if (std::isnan(z.re) || std::isnan(z.im) || (std::isinf(z.re) && std::isinf(z.im)))
+    return {kNaN, kNaN};
+  if (is_infinite(z)) return direction(z);
+  const double larger = std::fmax(std::fabs(z.re), std::fabs(z.im));
+  if (larger == 0) return {0, 0};
+  const Z moderate = divided(z, larger);
+  return divided(moderate, std::hypot(moderate.re, moderate.im));
+}
+
 template <class T>
 STRIDEWISE_HOST_DEVICE Complex<T> plain_product(Complex<T> a, Complex<T> b) {
   return {a.re * b.re - a.im * b.im, a.im * b.re + a.re * b.im};
@@ -73,7 +92,9 @@ STRIDEWISE_HOST_DEVICE inline Z careful_product(Z a, Z b) {
     const Scaled im = scaled_sum_of_products(a.im, b.re, a.re, b.im);
     return {std::ldexp(re.fraction, re.exponent), std::ldexp(im.fraction, im.exponent)};
   }
-  const Z plain = plain_product(a, b);
+  // With more range, finite parts do not overflow and cancel an infinite one.
+  const Complex<Wide> wide = plain_product(Complex<Wide>{a.re, a.im}, Complex<Wide>{b.re, b.im});
+  const Z plain = {static_cast<double>(wide.re), static_cast<double>(wide.im)};
   if (is_infinite(plain) || !(is_infinite(a) || is_infinite(b))) return plain;
   const Z towards = plain_product(direction(a), direction(b));
   return {kInfinity * towards.re, kInfinity * towards.im};

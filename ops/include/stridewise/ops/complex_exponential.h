@@ -1,11 +1,13 @@
 // Complex exponentials, logarithms and roots, in double, with C17 Annex G's special values.
 #pragma once
 
+#include <numbers>
+
 #include "stridewise/ops/complex_arithmetic.h"
 
 namespace stridewise::ops::complex {
 
-inline constexpr double kLn2 = 0.693147180559945309417;
+inline constexpr double kLn2 = std::numbers::ln2;
 
 /// The exact sum of two doubles.
 struct Sum {
@@ -57,10 +59,33 @@ STRIDEWISE_HOST_DEVICE inline Z expm1(Z z) {
   return {sum_of_products(std::expm1(z.re), std::cos(z.im), -2 * half_sine, half_sine), power.im};
 }
 
+STRIDEWISE_HOST_DEVICE inline Z exp2(Z z) {
+  if (z.im == 0) return {std::exp2(z.re), z.im};
+  if (!is_finite(z)) return exp({z.re, z.im * kLn2});
+  // The angle needs more digits than a double has.
+  constexpr auto kLn2Rest = 2.3190468138462996e-17;
+  const double angle = z.im * kLn2;
+  const double rest = std::fma(z.im, kLn2, -angle) + z.im * kLn2Rest;
+  const Z turn =
+      plain_product(Z{std::cos(angle), std::sin(angle)}, Z{std::cos(rest), std::sin(rest)});
+  const double whole = std::trunc(std::fmin(std::fmax(z.re, -2200), 2200));
+  const double fraction = std::exp2(z.re - std::trunc(z.re));
+  return {std::ldexp(fraction * turn.re, static_cast<int>(whole)),
+          std::ldexp(fraction * turn.im, static_cast<int>(whole))};
+}
+
+/// log |re + i im| for a moderate value.
+STRIDEWISE_HOST_DEVICE inline double half_log_norm(Wide re, Wide im) {
+  const Wide norm = re * re + im * im;
+  const auto nearest = static_cast<double>(norm);
+  return static_cast<double>((std::log(nearest) + (norm - nearest) / nearest) / 2);
+}
+
 /// log |z|.
 STRIDEWISE_HOST_DEVICE inline double log_magnitude(Z z) {
   const double magnitude = std::hypot(z.re, z.im);
   if (magnitude > 0.7 && magnitude < 2) return std::log1p(norm_plus(z, -1)) / 2;
+  if (magnitude > 0.01 && magnitude < 100) return half_log_norm(z.re, z.im);
   if (magnitude > 0x1p1020) return std::log(std::hypot(z.re / 4, z.im / 4)) + 2 * kLn2;
   if (magnitude < 0x1p-1000) return std::log(std::hypot(z.re * 0x1p64, z.im * 0x1p64)) - 64 * kLn2;
   return std::log(magnitude);
@@ -72,8 +97,10 @@ STRIDEWISE_HOST_DEVICE inline Z log1p(Z z) {
   if (z.im == 0 && z.re >= -1) return {std::log1p(z.re), z.im};
   const Z sum = {1 + z.re, z.im};
   const double norm = sum.re * sum.re + sum.im * sum.im;
-  if (!(norm > 0.5 && norm < 4)) return log(sum);
-  return {std::log1p(norm_plus(z, 2 * z.re)) / 2, std::atan2(sum.im, sum.re)};
+  if (!(norm > 0.01 && norm < 100)) return log(sum);
+  const double angle = std::atan2(sum.im, sum.re);
+  if (norm < 0.75 || norm > 1.5) return {half_log_norm(1 + Wide{z.re}, z.im), angle};
+  return {std::log1p(norm_plus(z, 2 * z.re)) / 2, angle};
 }
 
 STRIDEWISE_HOST_DEVICE inline Z sqrt(Z z) {
@@ -85,6 +112,71 @@ STRIDEWISE_HOST_DEVICE inline Z sqrt(Z z) {
   const double large = std::sqrt((x + std::hypot(x, z.im * (scale * scale))) / 2) / scale;
   const double small = std::fabs(z.im) / (2 * large);
   return z.re >= 0 ? Z{large, std::copysign(small, z.im)} : Z{small, std::copysign(large, z.im)};
+}
+
+STRIDEWISE_HOST_DEVICE inline Z rsqrt(Z z) {
+  const Z root = sqrt(z);
+  const double size = std::hypot(z.re, z.im);
+  return size > 0x1p-1000 && size < 0x1p1020 ? divided({root.re, -root.im}, size)
+                                             : divide(Z{1, 0}, root);
+}
+
+/// By repeated squaring, so that i^2 is exactly -1.
+template <class Real>
+STRIDEWISE_HOST_DEVICE Complex<Real> whole_power(Complex<Real> base, int exponent) {
+  Complex<Real> power = {1, 0};
+  for (int rest = exponent < 0 ? -exponent : exponent; rest != 0; rest /= 2) {
+    if (rest % 2 != 0) power = plain_product(power, base);
+    base = plain_product(base, base);
+  }
+  if (exponent > 0) return power;
+  const Real size = std::hypot(power.re, power.im);
+  return {power.re / size / size, -power.im / size / size};
+}
+
+/// The error of w log z shows in the result, so `Real` needs more digits than the result has.
+template <class Real>
+STRIDEWISE_HOST_DEVICE Z pow(Z z, Z w) {
+  if (w == Z{0, 0}) return {1, 0};
+  if (w == Z{1, 0}) return z;
+  if (z == Z{0, 0} && w.re > 0) return {0, 0};
+  if (z == Z{0, 0} || !is_finite(z) || !is_finite(w)) return exp(multiply(w, log(z)));
+  const Complex<Real> base = {z.re, z.im};
+  if (w.im == 0 && std::fabs(w.re) <= 64 && w.re == std::trunc(w.re)) {
+    const Complex<Real> power = whole_power(base, static_cast<int>(w.re));
+    if (is_finite(power)) return {static_cast<double>(power.re), static_cast<double>(power.im)};
+  }
+  const Complex<Real> logarithm = {std::log(std::hypot(base.re, base.im)),
+                                   std::atan2(base.im, base.re)};
+  const Complex<Real> product = plain_product(Complex<Real>{w.re, w.im}, logarithm);
+  const Real size = std::exp(product.re);
+  const Real im = product.im == 0 ? product.im : size * std::sin(product.im);
+  return {static_cast<double>(size * std::cos(product.im)), static_cast<double>(im)};
+}
+
+/// 1 + e^z, accurate where e^z is near -1.
+STRIDEWISE_HOST_DEVICE inline Z one_plus_exp(Z z) {
+  const Z power = exp(z);
+  if (!(power.re < -0.5)) return {1 + power.re, power.im};
+  const double half_cosine = std::cos(z.im / 2);
+  return {sum_of_products(std::expm1(z.re), std::cos(z.im), 2 * half_cosine, half_cosine),
+          power.im};
+}
+
+STRIDEWISE_HOST_DEVICE inline Z sigmoid(Z z) {
+  if (z.re < -1) return divide(exp(z), one_plus_exp(z));
+  return divide(Z{1, 0}, one_plus_exp({-z.re, -z.im}));
+}
+
+STRIDEWISE_HOST_DEVICE inline Z logaddexp(Z a, Z b) {
+  if (std::isnan(a.re + b.im) || std::isnan(b.re + a.im)) return {kNaN, kNaN};
+  const Z larger = a.re < b.re ? b : a;
+  const Z smaller = a.re < b.re ? a : b;
+  if (smaller.re == -kInfinity) return larger;
+  if (smaller.re == kInfinity) return log({exp(a).re + exp(b).re, exp(a).im + exp(b).im});
+  const Z gap = {smaller.re - larger.re, smaller.im - larger.im};
+  const Z rest = gap.re < -1 ? log1p(exp(gap)) : log(one_plus_exp(gap));
+  return {larger.re + rest.re, larger.im + rest.im};
 }
 
 }  // namespace stridewise::ops::complex

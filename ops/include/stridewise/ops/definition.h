@@ -6,12 +6,14 @@
 //     STRIDEWISE_HOST_DEVICE static T apply(T x) { ... }
 //   };
 //
-// `apply` gets each dtype of the rule except the halves, which compute in float.
+// `apply` gets each dtype of the rule except the halves, which compute in float. It may take
+// Settings after its inputs, and return a Both for two outputs.
 #pragma once
 
 #include <cmath>
 #include <type_traits>
 
+#include "stridewise/settings.h"
 #include "stridewise/type_rule.h"
 
 namespace stridewise::ops {
@@ -25,7 +27,18 @@ struct Definition {
   static constexpr bool kMovesBits = false;
   /// Whether `apply` returns its input, so that back ends need only their casts.
   static constexpr bool kIsIdentity = false;
+  /// Whether `apply` gets halves as they are, since it depends on their format.
+  static constexpr bool kTakesHalves = false;
 };
+
+template <class First, class Second>
+struct Both {
+  First first;
+  Second second;
+};
+
+inline constexpr double kInfinity = __builtin_huge_val();
+inline constexpr double kNaN = __builtin_nan("");
 
 /// An integer as an unsigned one that C++ does not promote to int, so that arithmetic wraps.
 template <std::integral T>

@@ -18,6 +18,24 @@ struct Div : Definition<2, 2> {
   }
 };
 
+struct Reciprocal : Definition<1, 2> {
+  static constexpr TypeRule kRule = {.dtypes = kInexact, .integers = IntegerInputs::ToQuotient};
+
+  template <class T>
+  STRIDEWISE_HOST_DEVICE static T apply(T x) {
+    return Div::apply(convert<T>(1), x);
+  }
+};
+
+struct Addcdiv : Definition<4, 2> {
+  static constexpr TypeRule kRule = TypeRule{.dtypes = kInexact}.with_role(3, Role::Coefficient);
+
+  template <class T>
+  STRIDEWISE_HOST_DEVICE static T apply(T x, T a, T b, T value) {
+    return Add::apply(x, Div::apply(scaled(a, value), b));
+  }
+};
+
 inline constexpr TypeRule kWholeDivisionRule = {.dtypes = kReals,
                                                 .numpy_bools = BoolInputs::ToInt8,
                                                 .float32_scalars = true,
@@ -37,8 +55,8 @@ struct TruncDivide : Definition<2, 4> {
     const bool trivial = b == 0 || (std::is_signed_v<T> && b == static_cast<T>(-1));
     const T divisor = trivial ? 1 : b;
     // A float with more digits than T divides exactly enough, and has vector instructions.
-    using Wide =
-        std::conditional_t<sizeof(T) == 8, T, std::conditional_t<sizeof(T) == 4, double, float>>;
+    using Float = std::conditional_t<(sizeof(T) < 4), float, double>;
+    using Wide = std::conditional_t<sizeof(T) == 8, T, Float>;
     const auto quotient = static_cast<T>(static_cast<Wide>(a) / static_cast<Wide>(divisor));
     return trivial ? Mul::apply(quotient, b) : quotient;
   }
@@ -66,6 +84,59 @@ struct FloorDivide : Definition<2, 4> {
     const T remainder = Sub::apply(a, Mul::apply(quotient, b));
     const bool rounded_up = b != 0 && remainder != 0 && is_negative(remainder) != is_negative(b);
     return Sub::apply(quotient, static_cast<T>(rounded_up));
+  }
+};
+
+struct Fmod : Definition<2, 4> {
+  static constexpr TypeRule kRule = {
+      .dtypes = kReals, .numpy_bools = BoolInputs::ToInt8, .roles = {Role::Value, Role::Divisor}};
+
+  template <class T>
+  STRIDEWISE_HOST_DEVICE static T apply(T a, T b) {
+    if constexpr (FloatElement<T>) {
+      return std::fmod(a, b);
+    } else {
+      return b == 0 ? b : Sub::apply(a, Mul::apply(TruncDivide::apply(a, b), b));
+    }
+  }
+};
+
+struct Remainder : Fmod {
+  template <class T>
+  STRIDEWISE_HOST_DEVICE static T apply(T a, T b) {
+    const T rest = Fmod::apply(a, b);
+    if constexpr (FloatElement<T>) {
+      if (rest == 0) return std::copysign(rest, b);
+    }
+    return rest != 0 && is_negative(rest) != is_negative(b) ? Add::apply(rest, b) : rest;
+  }
+};
+
+struct Gcd : Definition<2, 32> {
+  static constexpr TypeRule kRule = {.dtypes = kIntegers};
+
+  template <class T>
+  STRIDEWISE_HOST_DEVICE static auto magnitude(T x) {
+    return is_negative(x) ? 0U - wrapping(x) : wrapping(x);
+  }
+
+  template <class T>
+  STRIDEWISE_HOST_DEVICE static T apply(T a, T b) {
+    auto larger = magnitude(a);
+    for (auto smaller = magnitude(b); smaller != 0;) {
+      const auto rest = larger % smaller;
+      larger = smaller;
+      smaller = rest;
+    }
+    return static_cast<T>(larger);
+  }
+};
+
+struct Lcm : Gcd {
+  template <class T>
+  STRIDEWISE_HOST_DEVICE static T apply(T a, T b) {
+    const auto common = Gcd::apply(magnitude(a), magnitude(b));
+    return static_cast<T>(common == 0 ? 0 : magnitude(a) / common * magnitude(b));
   }
 };
 

@@ -1,28 +1,18 @@
 #pragma once
 
 #include "stridewise/ops/complex_exponential.h"
+#include "stridewise/ops/transcendental.h"
 
 namespace stridewise::ops {
-
-/// A function of floats and complex values. `Self` gives `of_real` for both float types, and
-/// `of_complex` in double, which complex64 rounds once.
-template <class Self, int kRelativeCost = 4>
-struct Transcendental : Definition<1, kRelativeCost> {
-  static constexpr TypeRule kRule = kFloatingRule;
-
-  template <class T>
-  STRIDEWISE_HOST_DEVICE static T apply(T x) {
-    if constexpr (ComplexElement<T>) {
-      return convert<T>(Self::of_complex(convert<complex::Z>(x)));
-    } else {
-      return Self::of_real(x);
-    }
-  }
-};
 
 struct Exp : Transcendental<Exp> {
   STRIDEWISE_HOST_DEVICE static auto of_real(auto x) { return std::exp(x); }
   STRIDEWISE_HOST_DEVICE static auto of_complex(complex::Z z) { return complex::exp(z); }
+};
+
+struct Exp2 : Transcendental<Exp2> {
+  STRIDEWISE_HOST_DEVICE static auto of_real(auto x) { return std::exp2(x); }
+  STRIDEWISE_HOST_DEVICE static auto of_complex(complex::Z z) { return complex::exp2(z); }
 };
 
 struct Expm1 : Transcendental<Expm1> {
@@ -35,14 +25,47 @@ struct Log : Transcendental<Log> {
   STRIDEWISE_HOST_DEVICE static auto of_complex(complex::Z z) { return complex::log(z); }
 };
 
+struct Log2 : Transcendental<Log2> {
+  STRIDEWISE_HOST_DEVICE static auto of_real(auto x) { return std::log2(x); }
+  STRIDEWISE_HOST_DEVICE static auto of_complex(complex::Z z) {
+    return complex::divided(complex::log(z), std::numbers::ln2);
+  }
+};
+
+struct Log10 : Transcendental<Log10> {
+  STRIDEWISE_HOST_DEVICE static auto of_real(auto x) { return std::log10(x); }
+  STRIDEWISE_HOST_DEVICE static auto of_complex(complex::Z z) {
+    return complex::divided(complex::log(z), std::numbers::ln10);
+  }
+};
+
 struct Log1p : Transcendental<Log1p> {
   STRIDEWISE_HOST_DEVICE static auto of_real(auto x) { return std::log1p(x); }
   STRIDEWISE_HOST_DEVICE static auto of_complex(complex::Z z) { return complex::log1p(z); }
 };
 
-struct Sqrt : Transcendental<Sqrt, 2> {
-  STRIDEWISE_HOST_DEVICE static auto of_real(auto x) { return std::sqrt(x); }
-  STRIDEWISE_HOST_DEVICE static auto of_complex(complex::Z z) { return complex::sqrt(z); }
+struct LogAddExp : Definition<2, 8> {
+  static constexpr TypeRule kRule = {
+      .dtypes = kInexact, .standard = kFloats, .integers = IntegerInputs::ToFloat};
+
+  template <class T>
+  STRIDEWISE_HOST_DEVICE static T apply(T a, T b) {
+    if constexpr (ComplexElement<T>) {
+      return convert<T>(complex::logaddexp(convert<complex::Z>(a), convert<complex::Z>(b)));
+    } else {
+      const T gap = a == b ? 0 : std::fabs(a - b);
+      return (a < b ? b : a) + std::log1p(std::exp(-gap));
+    }
+  }
+};
+
+struct Xlogy : Definition<2, 4> {
+  static constexpr TypeRule kRule = kRealFloatingRule;
+
+  template <class T>
+  STRIDEWISE_HOST_DEVICE static T apply(T x, T y) {
+    return x == 0 && !std::isnan(y) ? 0 : x * std::log(y);
+  }
 };
 
 }  // namespace stridewise::ops

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stridewise/ops/definition.h"
+#include "stridewise/ops/comparison.h"
 
 namespace stridewise::ops {
 
@@ -26,6 +26,72 @@ struct Minimum : Maximum {
   }
 };
 
+struct Fmax : Maximum {
+  template <class T>
+  STRIDEWISE_HOST_DEVICE static T apply(T a, T b) {
+    return Maximum::apply(IsNan::apply(a) ? b : a, IsNan::apply(b) ? a : b);
+  }
+};
+
+struct Fmin : Maximum {
+  template <class T>
+  STRIDEWISE_HOST_DEVICE static T apply(T a, T b) {
+    return Minimum::apply(IsNan::apply(a) ? b : a, IsNan::apply(b) ? a : b);
+  }
+};
+
+struct Relu : Definition<1> {
+  static constexpr TypeRule kRule = {.dtypes = kReals};
+
+  template <class T>
+  STRIDEWISE_HOST_DEVICE static T apply(T x) {
+    return Maximum::apply(x, T{0});
+  }
+};
+
+struct ClampMin : Maximum {
+  static constexpr TypeRule kRule = Maximum::kRule.with_role(1, Role::LowerBound);
+};
+
+struct ClampMax : Minimum {
+  static constexpr TypeRule kRule = Minimum::kRule.with_role(1, Role::UpperBound);
+};
+
+struct Clamp : Definition<3> {
+  static constexpr TypeRule kRule = ClampMin::kRule.with_role(2, Role::UpperBound);
+
+  template <class T>
+  STRIDEWISE_HOST_DEVICE static T apply(T x, T min, T max) {
+    return Minimum::apply(Maximum::apply(x, min), max);
+  }
+};
+
+/// The settings are what NaN, infinity and its negative become.
+struct NanToNum : Definition<1> {
+  static constexpr TypeRule kRule = {};
+
+  template <class T>
+  STRIDEWISE_HOST_DEVICE static T apply(T x, const Settings& settings) {
+    if constexpr (ComplexElement<T>) {
+      return {apply(x.re, settings), apply(x.im, settings)};
+    } else if constexpr (FloatElement<T>) {
+      return std::isfinite(x) ? x : static_cast<T>(settings[std::isnan(x) ? 0 : (x > 0 ? 1 : 2)]);
+    } else {
+      return x;
+    }
+  }
+};
+
+struct MaskedFill : Definition<3> {
+  static constexpr TypeRule kRule = {.roles = {Role::Value, Role::Mask, Role::Filling}};
+  static constexpr bool kMovesBits = true;
+
+  template <class T>
+  STRIDEWISE_HOST_DEVICE static T apply(T x, bool mask, T value) {
+    return mask ? value : x;
+  }
+};
+
 struct Where : Definition<3> {
   static constexpr TypeRule kRule = {.roles = {Role::Condition}};
   static constexpr bool kMovesBits = true;
@@ -42,6 +108,11 @@ struct Identity : Definition<1> {
   static constexpr bool kIsIdentity = true;
 
   STRIDEWISE_HOST_DEVICE static auto apply(auto x) { return x; }
+};
+
+/// `clamp` without a bound.
+struct ClampNeither : Identity {
+  static constexpr TypeRule kRule = Maximum::kRule;
 };
 
 }  // namespace stridewise::ops

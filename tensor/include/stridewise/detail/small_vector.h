@@ -104,6 +104,7 @@ class SmallVector {
   T* data_ = inline_data();
   size_t size_ = 0;
   size_t capacity_ = kInline;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): `T` may well be a pointer.
   alignas(T) std::byte storage_[kInline * sizeof(T)];
 };
 

@@ -1,0 +1,94 @@
+#include "stridewise/ops/activation.h"
+
+#include "kernels.h"
+#include "log_core.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stridewise::cpu::STRIDEWISE_TARGET {
+
+/// value * 2^n, so that a product with it underflows only if the result does.
+template <class V>
+struct Unscaled {
+  V value;
+  V n;
+};
+
+/// With e = e^-|x|, it is 1 / (1 + e) for a positive x and e / (1 + e) for a negative one.
+template <class V>
+HWY_INLINE Unscaled<V> sigmoid_of(Pair<V> x) {
+  const ExpArgument<V> reduced = reduce_by_ln2<V>({Neg(Abs(x.hi)), Neg(flip_sign(x.lo, x.hi))});
+  const Pair<V> e = exp_mantissa_pair(reduced);
+  const V scale = power_of_two(at_least(reduced.n, -64));
+  const Pair<V> bottom = plus_small(ordered_sum(as<V>(1), e.hi * scale), e.lo * scale);
+  const MaskOf<V> negative = x.hi < 0;
+  return {rounded(quotient(choose<V>(negative, e, exactly(as<V>(1))), bottom)),
+          IfThenElseZero(negative, reduced.n)};
+}
+
+/// x * factor, for a factor that is 0 where x is far below 0.
+template <class V>
+HWY_INLINE V gated(V x, Unscaled<V> factor) {
+  return times_power_of_two(at_least(x, -1024) * factor.value, factor.n);
+}
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::Sigmoid>, V x) {
+  const Unscaled<V> sigmoid = sigmoid_of(exactly(x));
+  return times_power_of_two(sigmoid.value, sigmoid.n);
+}
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::Silu>, V x) {
+  return gated(x, sigmoid_of(exactly(x)));
+}
+
+/// The normal distribution's tail by the formula of erfc, with a pair only for the exponent.
+template <class V>
+HWY_INLINE V apply(Careful<ops::Gelu>, V x) {
+  const V size = at_most(Abs(x), coefficients::kErfcEnd<TFromV<V>> * std::numbers::sqrt2);
+  const V a = size * (std::numbers::sqrt2 / 2);
+  const V slow = polynomial((a - coefficients::kErfcCenter) / (a + coefficients::kErfcCenter),
+                            coefficients::kErfc<TFromV<V>>);
+  const ExpArgument<V> reduced = reduce_by_ln2(product(size * -0.5, size));
+  const V tail =
+      times_power_of_two(slow * exp_mantissa(reduced) / mul_add(a, 4, 2) * size, reduced.n);
+  return Or(at_least(x, 0) - tail, sign_bit(x));
+}
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::GeluTanh>, V x) {
+  const V bounded = at_most(at_least(x, -64), 64);
+  const Pair<V> cubic =
+      product(product(bounded, bounded), pair_of<V>(coefficients::kGeluCubic<TFromV<V>>));
+  const Pair<V> linear = pair_of<V>(coefficients::kGeluLinear<TFromV<V>>);
+  return gated(
+      x, sigmoid_of(product(bounded, plus_small(sum(cubic.hi, linear.hi), cubic.lo + linear.lo))));
+}
+
+/// The logarithm of the odds, which are a pair so that no digit is lost near even ones.
+template <class V>
+HWY_INLINE V apply(Careful<ops::Logit> op, V x) {
+  const V low = as<V>(op.settings[0]);
+  const V p = IfThenElse(x < low, low, at_most(x, op.settings[1]));
+  const Pair<V> odds = normalized(quotient(exactly(p), ordered_sum(as<V>(1), Neg(p))));
+  const V lacking = odds.lo / odds.hi;
+  const V usual =
+      rounded(log_pair(subnormal_log_parts(odds.hi), mul_add(lacking * -0.5, lacking, lacking)));
+  return IfThenElse(And(p > 0, p < 1), usual, with_special_logs(p / (1 - p), usual));
+}
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::Softplus> op, V x) {
+  const V beta = as<V>(op.settings[0]);
+  const Pair<V> z = product(x, beta);
+  const V excess = log1p_exp(reduce_by_ln2<V>({Neg(Abs(z.hi)), Neg(flip_sign(z.lo, z.hi))}));
+  return IfThenElse(Or(z.hi > op.settings[1], IsNaN(z.hi)), IfThenElse(IsNaN(z.hi), z.hi, x),
+                    IfThenElseZero(z.hi > 0, x) + excess / beta);
+}
+
+}  // namespace stridewise::cpu::STRIDEWISE_TARGET
+HWY_AFTER_NAMESPACE();
+
+namespace stridewise::ops {
+STRIDEWISE_ACTIVATION_OPS(STRIDEWISE_DEFINE_KERNELS)
+}

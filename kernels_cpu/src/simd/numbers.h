@@ -1,0 +1,159 @@
+// Lets formulas on vectors of floats or doubles read as formulas: `x * 0.5 < 1`.
+#pragma once
+
+#include <limits>
+#include <numbers>
+
+#include "highway.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stridewise::cpu::STRIDEWISE_TARGET {
+
+template <class V>
+concept Vector = sizeof(V::raw) != 0 && std::is_floating_point_v<TFromV<V>>;
+template <class T>
+concept Constant = std::is_arithmetic_v<T>;
+
+template <class V>
+using MaskOf = Mask<DFromV<V>>;
+template <class V>
+using Limits = std::numeric_limits<TFromV<V>>;
+template <class V>
+inline constexpr int kFractionBits = Limits<V>::digits - 1;
+template <class V>
+inline constexpr int kExponentBias = Limits<V>::max_exponent - 1;
+template <class V>
+inline constexpr bool kIsSingle = sizeof(TFromV<V>) == 4;
+
+/// A constant in every lane. A vector stays as it is.
+template <class V>
+HWY_INLINE V as(V v) {
+  return v;
+}
+template <class V>
+HWY_INLINE V as(Constant auto value) {
+  return Set(DFromV<V>(), static_cast<TFromV<V>>(value));
+}
+
+template <Vector V>
+HWY_INLINE V operator+(V a, Constant auto b) {
+  return a + as<V>(b);
+}
+template <Vector V>
+HWY_INLINE V operator-(V a, Constant auto b) {
+  return a - as<V>(b);
+}
+template <Vector V>
+HWY_INLINE V operator-(Constant auto a, V b) {
+  return as<V>(a) - b;
+}
+template <Vector V>
+HWY_INLINE V operator*(V a, Constant auto b) {
+  return a * as<V>(b);
+}
+template <Vector V>
+HWY_INLINE V operator/(Constant auto a, V b) {
+  return as<V>(a) / b;
+}
+template <Vector V>
+HWY_INLINE MaskOf<V> operator<(V a, Constant auto b) {
+  return a < as<V>(b);
+}
+template <Vector V>
+HWY_INLINE MaskOf<V> operator>(V a, Constant auto b) {
+  return a > as<V>(b);
+}
+template <class V>
+HWY_INLINE MaskOf<V> equals(V a, Constant auto b) {
+  return Eq(a, as<V>(b));
+}
+
+/// a * b + c, rounded once on the targets that have FMA.
+template <class V>
+HWY_INLINE V mul_add(V a, auto b, auto c) {
+  return MulAdd(a, as<V>(b), as<V>(c));
+}
+
+/// Min and Max that give `x` if it is NaN.
+template <class V>
+HWY_INLINE V at_most(V x, auto limit) {
+  if constexpr (kMinTakesSecond) return Min(as<V>(limit), x);
+  return IfThenElse(x > limit, as<V>(limit), x);
+}
+template <class V>
+HWY_INLINE V at_least(V x, auto limit) {
+  if constexpr (kMinTakesSecond) return Max(as<V>(limit), x);
+  return IfThenElse(x < limit, as<V>(limit), x);
+}
+
+template <class V>
+HWY_INLINE bool all(MaskOf<V> mask) {
+  return AllTrue(DFromV<V>(), mask);
+}
+template <class V>
+HWY_INLINE bool none(MaskOf<V> mask) {
+  return AllFalse(DFromV<V>(), mask);
+}
+
+template <class V>
+HWY_INLINE auto bits_of(V v) {
+  return BitCast(RebindToUnsigned<DFromV<V>>(), v);
+}
+template <class V>
+HWY_INLINE V from_bits(auto bits) {
+  return BitCast(DFromV<V>(), bits);
+}
+
+template <class V>
+HWY_INLINE V sign_bit(V x) {
+  return And(x, as<V>(-0.0));
+}
+/// x, negated where `sign` has its sign bit.
+template <class V>
+HWY_INLINE V flip_sign(V x, V sign) {
+  return Xor(x, sign_bit(sign));
+}
+template <class V>
+HWY_INLINE MaskOf<V> has_sign_bit(V x) {
+  const RebindToSigned<DFromV<V>> integers;
+  return RebindMask(DFromV<V>(), Lt(BitCast(integers, x), Zero(integers)));
+}
+
+/// Adding this rounds a small value to an integer, which lands in the low bits.
+template <class V>
+inline constexpr double kRounder = 1.5 * static_cast<double>(uint64_t{1} << kFractionBits<V>);
+
+/// The whole number nearest to x * factor, which must be small.
+template <class V>
+HWY_INLINE V round_product(V x, double factor) {
+  return mul_add(x, factor, kRounder<V>) - kRounder<V>;
+}
+
+/// 2^n for a whole n that gives a normal number.
+template <class V>
+HWY_INLINE V power_of_two(V n) {
+  return from_bits<V>(ShiftLeft<kFractionBits<V>>(bits_of(n + (kRounder<V> + kExponentBias<V>))));
+}
+
+/// x * 2^n, for a moderate x and a whole n within twice the range of exponents.
+template <class V>
+HWY_INLINE V times_power_of_two(V x, V n) {
+  if constexpr (requires { scale_natively(x, n); }) {
+    return scale_natively(x, n);
+  } else {
+    const auto both = bits_of(n + (kRounder<V> + 2 * kExponentBias<V>));
+    const auto first = ShiftLeft<kFractionBits<V>>(ShiftRight<1>(both));
+    return x * from_bits<V>(first) * from_bits<V>(ShiftLeft<kFractionBits<V>>(both) - first);
+  }
+}
+
+/// The exponent that these exponent bits encode.
+template <class V>
+HWY_INLINE V unbiased(V exponent_bits) {
+  const V rounded =
+      Or(from_bits<V>(ShiftRight<kFractionBits<V>>(bits_of(exponent_bits))), as<V>(kRounder<V>));
+  return rounded - (kRounder<V> + kExponentBias<V>);
+}
+
+}  // namespace stridewise::cpu::STRIDEWISE_TARGET
+HWY_AFTER_NAMESPACE();

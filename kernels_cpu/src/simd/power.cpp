@@ -1,0 +1,113 @@
+#include "stridewise/ops/power.h"
+
+#include "kernels.h"
+#include "log_core.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stridewise::cpu::STRIDEWISE_TARGET {
+
+template <class V>
+HWY_INLINE V apply(Exact<ops::Sqrt>, V x) {
+  return Sqrt(x);
+}
+
+/// One step of Newton's method takes away the error of rounding twice.
+template <class V>
+HWY_INLINE V apply(Careful<ops::Rsqrt>, V x) {
+  const V guess = 1 / Sqrt(x);
+  const Pair<V> root = product(x, guess);
+  const V error = NegMulAdd(root.lo, guess, residual(as<V>(1), root.hi, guess));
+  return IfThenElse(IsNaN(error), guess, mul_add(guess * 0.5, error, guess));
+}
+
+/// An infinite side wins even over NaN.
+template <class V>
+HWY_INLINE V with_infinite_sides(V a, V b, V length) {
+  return IfThenElse(Or(IsInf(a), IsInf(b)), as<V>(ops::kInfinity), length);
+}
+
+template <class V>
+HWY_INLINE V apply(Widened<ops::Hypot>, V a, V b) {
+  return with_infinite_sides(a, b, Sqrt(mul_add(a, a, b * b)));
+}
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::Hypot>, V a, V b) {
+  const V longer = at_least(Abs(a), Abs(b));
+  const V shift =
+      IfThenElse(longer > 0x1p400, as<V>(600), IfThenElseZero(longer < 0x1p-400, as<V>(-600)));
+  const V x = longer * power_of_two(Neg(shift));
+  const V y = at_most(Abs(b), Abs(a)) * power_of_two(Neg(shift));
+  const Pair<V> xx = product(x, x);
+  const Pair<V> yy = product(y, y);
+  const V length = rounded(square_root(plus_small(ordered_sum(xx.hi, yy.hi), xx.lo + yy.lo)));
+  return with_infinite_sides(a, b, length * power_of_two(shift));
+}
+
+/// x^y for floats, in doubles.
+template <class V>
+HWY_INLINE V power(Widened<ops::Pow>, LogParts<V> x, V y) {
+  const V s = x.f / (x.f + 2);
+  const V exponent = y * mul_add(s, polynomial(s * s, coefficients::kWidenedLog2<double>), x.k);
+  const V bounded = at_most(at_least(exponent, -200), 200);
+  const V n = Round(bounded);
+  return polynomial(bounded - n, coefficients::kWidenedExp2<double>) * power_of_two(n);
+}
+
+/// x^y for doubles. The logarithm's error grows up to 745 times, so it needs 65 bits.
+template <class V>
+HWY_INLINE V power(Careful<ops::Pow>, LogParts<V> x, V y) {
+  const Pair<V> s = quotient(exactly(x.f), ordered_sum(as<V>(2), x.f));
+  const Pair<V> of_fraction = product(s, polynomial(product(s, s), coefficients::kPairLog<double>,
+                                                    coefficients::kPairLogLows<double>));
+  const Pair<V> of_power = product(x.k, pair_of<V>(coefficients::kLn2<double>));
+  const Pair<V> log = normalized(
+      plus_small(ordered_sum(of_power.hi, of_fraction.hi), of_power.lo + of_fraction.lo));
+  const ExpArgument<V> reduced = reduce_by_ln2(product(y, log));
+  return times_power_of_two(exp_mantissa_pair(reduced).hi, reduced.n);
+}
+
+/// C's rules for a base that is not positive and normal, or an exponent that is not finite.
+template <class V>
+HWY_INLINE V unusual_power(auto op, V x, V y) {
+  const V size = Abs(x);
+  const MaskOf<V> at_limit = Or(Or(equals(size, 0), IsInf(x)), IsInf(y));
+  const V limit = IfThenElseZero(Not(Xor(size > 1, y > 0)), as<V>(ops::kInfinity));
+  V result = IfThenElse(at_limit, limit, power(op, subnormal_log_parts(size), y));
+  const MaskOf<V> whole = Eq(Trunc(y), y);
+  const MaskOf<V> odd = AndNot(Eq(Trunc(y * 0.5), y * 0.5), whole);
+  result = Or(IfThenElse(equals(size, 1), size, result), IfThenElseZero(odd, sign_bit(x)));
+  const MaskOf<V> undefined = Or(Or(IsNaN(x), IsNaN(y)), AndNot(Or(whole, at_limit), x < 0));
+  return IfThenElse(Or(equals(x, 1), equals(y, 0)), as<V>(1),
+                    IfThenElse(undefined, NaN(DFromV<V>()), result));
+}
+
+/// Squares and square roots are common enough to be fast and correctly rounded.
+template <class V>
+HWY_INLINE V any_power(auto op, V x, V y) {
+  const MaskOf<V> square = equals(y, 2);
+  if (all<V>(square)) return x * x;
+  const MaskOf<V> root = And(equals(y, 0.5), x > 0);
+  if (all<V>(root)) return Sqrt(x);
+  const bool usual = all_positive_normal(x) && all<V>(IsFinite(y));
+  const V result = usual ? power(op, log_parts(x), y) : unusual_power(op, x, y);
+  if (HWY_LIKELY(none<V>(Or(square, root)))) return result;
+  return IfThenElse(square, x * x, IfThenElse(root, Sqrt(x), result));
+}
+
+template <class V>
+HWY_INLINE V apply(Widened<ops::Pow> op, V x, V y) {
+  return any_power(op, x, y);
+}
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::Pow> op, V x, V y) {
+  return any_power(op, x, y);
+}
+
+}  // namespace stridewise::cpu::STRIDEWISE_TARGET
+HWY_AFTER_NAMESPACE();
+
+namespace stridewise::ops {
+STRIDEWISE_POWER_OPS(STRIDEWISE_DEFINE_KERNELS)
+}

@@ -1,0 +1,51 @@
+#include "stridewise/ops/special.h"
+
+#include "exp_core.h"
+#include "kernels.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stridewise::cpu::STRIDEWISE_TARGET {
+
+/// erf has no error to spare for a second rounding in the last step.
+template <class V>
+HWY_INLINE V fused_polynomial(V x, const auto& c) {
+  return fused(x, polynomial<1>(x, c), as<V>(c[0]));
+}
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::Erf>, V x) {
+  const V a = Abs(x);
+  const MaskOf<V> near = a < coefficients::kErfSplit;
+  V result = fused(a, fused_polynomial(a * a, coefficients::kErf<TFromV<V>>), a);
+  if (!all<V>(near)) {
+    const V beyond = at_most(a, kIsSingle<V> ? 4 : 6) - coefficients::kErfSplit;
+    const ExpArgument<V> reduced =
+        reduce_by_ln2(fused_polynomial(beyond, coefficients::kLogErfc<TFromV<V>>));
+    result = IfThenElse(near, result,
+                        NegMulAdd(exp_mantissa(reduced), power_of_two(reduced.n - 2), as<V>(1)));
+  }
+  return flip_sign(result, x);
+}
+
+/// erfc(a) is e^(-a^2) / (1 + 2 a) times a function that stays between 1 and 1.3, and is a
+/// polynomial in (a - c) / (a + c).
+template <class V>
+HWY_INLINE V apply(Careful<ops::Erfc>, V x) {
+  const V a = at_most(Abs(x), coefficients::kErfcEnd<TFromV<V>>);
+  const V center = as<V>(coefficients::kErfcCenter);
+  const Pair<V> u = quotient(sum(a, Neg(center)), sum(a, center));
+  const Pair<V> slow =
+      polynomial(u, coefficients::kErfc<TFromV<V>>, coefficients::kErfcLows<TFromV<V>>);
+  const ExpArgument<V> reduced = reduce_by_ln2(product(Neg(a), a));
+  const V mantissa =
+      rounded(quotient(product(slow, exp_mantissa_pair(reduced)), sum(a + a, as<V>(1))));
+  const V result = times_power_of_two(mantissa, reduced.n);
+  return IfThenElse(x < 0, 2 - result, result);
+}
+
+}  // namespace stridewise::cpu::STRIDEWISE_TARGET
+HWY_AFTER_NAMESPACE();
+
+namespace stridewise::ops {
+STRIDEWISE_SPECIAL_OPS(STRIDEWISE_DEFINE_KERNELS)
+}

@@ -1,0 +1,166 @@
+#include "stridewise/ops/trigonometric.h"
+
+#include "kernels.h"
+#include "polynomial.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stridewise::cpu::STRIDEWISE_TARGET {
+
+/// The sine and cosine of what is left of an angle after n quarter turns. Neither is normalized.
+template <class V>
+struct Turned {
+  /// n is in the low bits.
+  V quarters;
+  Pair<V> sine;
+  Pair<V> cosine;
+
+  /// Bit `kBit` of n, in the sign bit.
+  template <int kBit>
+  HWY_INLINE V bit() const {
+    return from_bits<V>(ShiftLeft<8 * sizeof(TFromV<V>) - 1 - kBit>(bits_of(quarters)));
+  }
+};
+
+/// Up to here, three parts of pi / 2 give every remainder all its digits.
+template <class V>
+constexpr double kLargestAngle = kIsSingle<V> ? 0x1p17 : 0x1p38;
+
+template <class V>
+HWY_INLINE Turned<V> turn(V angle) {
+  constexpr auto kHalfPi = coefficients::kHalfPi<TFromV<V>>;
+  const V quarters = mul_add(angle, 2 / std::numbers::pi, kRounder<V>);
+  const V n = quarters - kRounder<V>;
+  const Pair<V> second = product(n, as<V>(-kHalfPi[1]));
+  const Pair<V> head = ordered_sum(residual(angle, n, as<V>(kHalfPi[0])), second.hi);
+  const V r = head.hi;
+  const V lacking = mul_add(n, -kHalfPi[2], second.lo) + head.lo;
+
+  const V square = r * r;
+  const Pair<V> parabola = product_plus(r * -0.5, r, as<V>(1));
+  const V sine_tail =
+      mul_add(square * r, polynomial(square, coefficients::kSin<TFromV<V>>), lacking * parabola.hi);
+  const V cosine_tail = mul_add(square * square, polynomial(square, coefficients::kCos<TFromV<V>>),
+                                NegMulAdd(lacking, r, parabola.lo));
+  return {quarters, {r, sine_tail}, {parabola.hi, cosine_tail}};
+}
+
+template <class V>
+HWY_INLINE V sine_of(const Turned<V>& x) {
+  const V magnitude = IfNegativeThenElse(x.template bit<0>(), rounded(x.cosine), rounded(x.sine));
+  return flip_sign(magnitude, x.template bit<1>());
+}
+
+template <class V>
+HWY_INLINE MaskOf<V> is_small_angle(V x) {
+  return Abs(x) < kLargestAngle<V>;
+}
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::Sin> op, V x) {
+  return where_usual(op, is_small_angle(x), flip_sign(sine_of(turn(Abs(x))), x), x);
+}
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::Cos> op, V x) {
+  Turned<V> turned = turn(x);
+  turned.quarters = turned.quarters + 1;
+  return where_usual(op, is_small_angle(x), sine_of(turned), x);
+}
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::Tan> op, V x) {
+  const Turned<V> turned = turn(Abs(x));
+  const Pair<V> sine = normalized(turned.sine);
+  const Pair<V> cosine = normalized(turned.cosine);
+  const V odd = turned.template bit<0>();
+  const V magnitude = rounded(quotient(choose<V>(has_sign_bit(odd), cosine, sine),
+                                       choose<V>(has_sign_bit(odd), sine, cosine)));
+  return where_usual(op, is_small_angle(x), flip_sign(magnitude, Xor(odd, x)), x);
+}
+
+/// eighths * pi / 4 + x, for a whole multiple that is 0 or above |x|.
+template <class V>
+HWY_INLINE V plus_eighths(V eighths, Pair<V> x) {
+  constexpr auto kQuarterPi = coefficients::kShortQuarterPi<TFromV<V>>;
+  const Pair<V> head = ordered_sum(eighths * kQuarterPi[0], x.hi);
+  return head.hi + (mul_add(eighths, kQuarterPi[1], head.lo) + x.lo);
+}
+
+/// asin(a) up to 1/2, and beyond that acos(a), which is 2 asin(sqrt((1 - a) / 2)).
+template <class V>
+HWY_INLINE Pair<V> nearer_arc(V a, MaskOf<V> far) {
+  const V square = IfThenElse(far, mul_add(a, -0.5, 0.5), a * a);
+  const Pair<V> sine = choose<V>(far, square_root(exactly(square)), exactly(a));
+  const V tail = mul_add(sine.hi * square, polynomial(square, coefficients::kAsin<TFromV<V>>),
+                         mul_add(sine.lo * 0.5, square, sine.lo));
+  const V scale = IfThenElse(far, as<V>(2), as<V>(1));
+  return {sine.hi * scale, tail * scale};
+}
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::Asin>, V x) {
+  const MaskOf<V> far = Abs(x) > 0.5;
+  const Pair<V> arc = nearer_arc(Abs(x), far);
+  return flip_sign(IfThenElse(far, plus_eighths(as<V>(2), negated(arc)), rounded(arc)), x);
+}
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::Acos>, V x) {
+  const MaskOf<V> far = Abs(x) > 0.5;
+  const Pair<V> arc = nearer_arc(Abs(x), far);
+  const V sign = IfThenElse(far, x, Neg(x));
+  return plus_eighths(IfThenElse(far, IfThenElseZero(x < 0, as<V>(4)), as<V>(2)),
+                      {flip_sign(arc.hi, sign), flip_sign(arc.lo, sign)});
+}
+
+/// The angle of the point (run, rise), for moderate values with a rise that is not negative. The
+/// nearest multiple of pi / 4 leaves a tangent of at most 1/2, whose numerator is exact.
+template <class V>
+HWY_INLINE V angle_of(V rise, V run) {
+  const V width = Abs(run);
+  const MaskOf<V> flat = Le(rise + rise, width);
+  const MaskOf<V> steep = rise > width + width;
+  const V top = IfThenElse(flat, rise, IfThenZeroElse(steep, rise) - width);
+  const V longer = at_least(Max(rise, width), Limits<V>::min());
+  const Pair<V> bottom = ordered_sum(longer, IfThenZeroElse(Or(flat, steep), Min(rise, width)));
+  const Pair<V> t = quotient(exactly(flip_sign(top, run)), bottom);
+  const V square = t.hi * t.hi;
+  const V tail = mul_add(t.hi * square, polynomial(square, coefficients::kAtan<TFromV<V>>),
+                         t.lo * mul_add(square, -0.8, 1));
+  const V eighths = IfThenZeroElse(flat, IfThenElse(steep, as<V>(2), as<V>(1)));
+  return plus_eighths(IfThenElse(has_sign_bit(run), 4 - eighths, eighths), {t.hi, tail});
+}
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::Atan>, V x) {
+  return flip_sign(angle_of(at_most(Abs(x), 0x1p60), as<V>(1)), x);
+}
+
+template <class V>
+HWY_INLINE MaskOf<V> is_moderate(V x) {
+  constexpr double kLimit = kIsSingle<V> ? 0x1p48 : 0x1p400;
+  return Or(equals(x, 0), And(Abs(x) > 1 / kLimit, Abs(x) < kLimit));
+}
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::Atan2> op, V y, V x) {
+  return where_usual(op, And(is_moderate(y), is_moderate(x)), flip_sign(angle_of(Abs(y), x), y), y,
+                     x);
+}
+
+template <class V>
+HWY_INLINE V apply(Exact<ops::Deg2Rad>, V x) {
+  return x * ops::Deg2Rad::kFactor;
+}
+
+template <class V>
+HWY_INLINE V apply(Exact<ops::Rad2Deg>, V x) {
+  return x * ops::Rad2Deg::kFactor;
+}
+
+}  // namespace stridewise::cpu::STRIDEWISE_TARGET
+HWY_AFTER_NAMESPACE();
+
+namespace stridewise::ops {
+STRIDEWISE_TRIGONOMETRIC_OPS(STRIDEWISE_DEFINE_KERNELS)
+}

@@ -1,0 +1,198 @@
+// The long form of the conformance suite's value check, which `./dev accuracy` runs.
+#include <fmt/format.h>
+#include <stridewise/stridewise.h>
+
+#include <cmath>
+#include <mutex>
+#include <thread>
+
+#include "conformance/samples.h"
+
+namespace stridewise::test {
+namespace {
+
+constexpr std::array kColumns = {DType::Float16, DType::BFloat16,  DType::Float32,
+                                 DType::Float64, DType::Complex64, DType::Complex128};
+constexpr std::string_view kUsage =
+    "usage: accuracy [--quick] [--export DIR] [OP...]\n"
+    "Prints each op's worst error in ULP, over all SIMD targets. --quick samples float32 instead "
+    "of\n"
+    "sweeping it. --export writes a sample with its references, for measuring other libraries.\n";
+
+struct Settings {
+  bool quick = false;
+  std::string export_folder;
+  std::vector<std::string_view> ops;
+};
+
+/// Runs `work(index, backends)` on all cores. The SIMD target is global, so calls take turns.
+Worst in_parallel(const std::string& title, int64_t count,
+                  const std::function<Worst(int64_t, std::span<const Backend>)>& work) {
+  std::mutex turn;
+  std::vector<Backend> backends = cpu_backends();
+  for (Backend& backend : backends) {
+    backend.run = [&turn, run = backend.run](const Record& record, const Call& call) {
+      const std::lock_guard lock(turn);
+      return run(record, call);
+    };
+  }
+  Worst worst;
+  std::atomic<int64_t> next = 0;
+  std::vector<std::thread> threads(std::max(std::thread::hardware_concurrency(), 1U));
+  for (std::thread& thread : threads) {
+    thread = std::thread([&] {
+      for (int64_t index = next++; index < count; index = next++) {
+        const Worst found = work(index, backends);
+        const std::lock_guard lock(turn);
+        worst.merge(found);
+        if (index * 100 / count != (index + 1) * 100 / count)
+          fmt::print(stderr, "\r{} {}%\x1b[K", title, (index + 1) * 100 / count);
+      }
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  return worst;
+}
+
+/// The error of a float where it is plain to compute, and otherwise infinity.
+double rough_error(float actual, double exact) {
+  const double power =
+      std::bit_cast<double>(std::bit_cast<uint64_t>(exact) & (uint64_t{0x7FF} << 52));
+  const double error = std::fabs(actual - exact) / std::max(power, 0x1p-126) * 0x1p23;
+  const auto nearest = static_cast<float>(exact);
+  const bool settled =
+      (std::isnan(nearest) && std::isnan(actual)) || (std::isinf(nearest) && actual == nearest);
+  return settled
+             ? 0
+             : (std::signbit(actual) == std::signbit(exact) && error == error ? error : INFINITY);
+}
+
+/// Screens a block of float32 inputs against the fast reference, then measures its worst properly.
+Worst sweep_block(const Record& record, int64_t block, int64_t size,
+                  std::span<const Backend> backends) {
+  const Tensor bits = arange(block * size, (block + 1) * size, DType::UInt32);
+  const Tensor inputs = from_blob(bits.data_ptr(), {size}, DType::Float32);
+  const auto* values = inputs.data<const float>();
+  std::vector<double> exact(size);
+  record.sweep({values, exact.size()}, exact.data());
+  std::vector<Point> suspects;
+  for (const Backend& backend : backends) {
+    const Tensor results = astype(backend.run(record, {{inputs}}), DType::Float32);
+    const float* actual = results.data<float>();
+    double largest = 0;
+    std::optional<Point> worst;
+    for (int64_t i = 0; i < size; ++i) {
+      const double error = rough_error(actual[i], exact[i]);
+      if (error <= largest) continue;
+      const Point point = {{values[i]}, DType::Float32};
+      if (record.domain && !record.domain(point)) continue;
+      if (std::isinf(error)) {
+        suspects.push_back(point);
+      } else {
+        largest = error;
+        worst = point;
+      }
+    }
+    if (worst) suspects.push_back(*worst);
+  }
+  return suspects.empty() ? Worst() : measure(record, DType::Float32, suspects, backends);
+}
+
+Worst worst_in(const Record& record, DType dtype, const Settings& settings) {
+  constexpr int64_t kBlock = 1 << 15;
+  const std::string title = record.label + " " + to_string(dtype);
+  Worst worst = measure(record, dtype, edge_points(record, dtype), cpu_backends());
+  if (record.inputs == 1 && kHalves.contains(dtype)) {
+    worst.merge(measure(record, dtype, all_half_points(record, dtype), cpu_backends()));
+  } else if (record.inputs == 1 && dtype == DType::Float32 && record.sweep && !settings.quick) {
+    worst.merge(in_parallel(title, (int64_t{1} << 32) / kBlock, [&](int64_t block, auto backends) {
+      return sweep_block(record, block, kBlock, backends);
+    }));
+  } else {
+    const int64_t blocks = (kFloats - kHalves).contains(dtype) && record.bound > 0.5 ? 256 : 32;
+    worst.merge(in_parallel(
+        title, settings.quick ? blocks / 16 : blocks, [&](int64_t block, auto backends) {
+          Random random(1000 + block);
+          return measure(record, dtype, random_points(record, dtype, random, kBlock), backends);
+        }));
+  }
+  return worst;
+}
+
+/// Writes rows of inputs, the reference's two parts, and the magnitude whose ULP errors count in.
+void export_sample(const Record& record, DType dtype, const std::string& folder) {
+  Random random(1);
+  const std::vector<Point> points = random_points(record, dtype, random, 1 << 17);
+  const auto columns = static_cast<int64_t>(record.inputs) + 3;
+  const Tensor table = empty({std::ssize(points), columns}, DType::Float64);
+  auto* next = table.data<double>();
+  for (const Point& point : points) {
+    const Real exact = record.references[index_of(dtype)](point).real();
+    for (size_t i = 0; i < record.inputs; ++i) *next++ = static_cast<double>(point.real(i));
+    const double high = *next++ = static_cast<double>(exact);
+    *next++ = static_cast<double>(exact - high);
+    *next++ = static_cast<double>(
+        std::max(std::fabs(exact), record.scale ? std::abs(record.scale(point)) : 0));
+  }
+  save_npy(fmt::format("{}/{}.{}.npy", folder, record.label, name(dtype)), table);
+}
+
+/// Returns whether every error keeps its bound.
+bool report(const Record& record, const Settings& settings) {
+  std::string row = record.label;
+  std::string breaches;
+  for (const DType dtype : kColumns) {
+    if (!record.dtypes.contains(dtype)) {
+      row += "\t-";
+      continue;
+    }
+    const Worst worst = worst_in(record, dtype, settings);
+    row += fmt::format("\t{:.3f}", static_cast<double>(worst.error));
+    if (!keeps(worst.error, record.bound_for(dtype)))
+      breaches += fmt::format("{} {}: {}\n", record.label, name(dtype), worst.where);
+    if (!settings.export_folder.empty() && (kFloats - kHalves).contains(dtype))
+      export_sample(record, dtype, settings.export_folder);
+  }
+  fmt::print(stderr, "\r\x1b[K{}", breaches);
+  fmt::print("{}\n", row);
+  std::fflush(stdout);
+  return breaches.empty();
+}
+
+int run(std::span<char*> words) {
+  Settings settings;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string_view word = words[i];
+    if (word == "--quick") {
+      settings.quick = true;
+    } else if (word == "--export" && i + 1 < words.size()) {
+      settings.export_folder = words[++i];
+    } else if (word.starts_with('-')) {
+      fmt::print(stderr, "{}", kUsage);
+      return 2;
+    } else {
+      settings.ops.push_back(find_op(word).name());
+    }
+  }
+  set_num_threads(1);
+  fmt::print("op");
+  for (const DType dtype : kColumns) fmt::print("\t{}", name(dtype));
+  fmt::print("\n");
+  bool all_keep = true;
+  for (const Record& record : all_records()) {
+    const bool chosen =
+        settings.ops.empty() || std::count(settings.ops.begin(), settings.ops.end(), record.op) > 0;
+    if (chosen && record.dtypes.intersects(kInexact)) all_keep &= report(record, settings);
+  }
+  return all_keep ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace stridewise::test
+
+int main(int argc, char** argv) try {
+  return stridewise::test::run({argv + 1, argv + argc});
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "accuracy: %s\n", error.what());
+  return 2;
+}

@@ -1,0 +1,20 @@
+// The generic tests. Each returns a line per failure, and needs no test framework.
+#pragma once
+
+#include "conformance/backend.h"
+
+namespace stridewise::test {
+
+using Failures = std::vector<std::string>;
+
+/// Values against the reference: at the edges, at random points, and the stated special ones.
+Failures check_values(const Record& record, std::span<const Backend> backends);
+
+/// The same bits for every length up to 200, any alignment, layout and thread count, with scalars
+/// and in place. The operands touch guard pages, so a stray access ends the process.
+Failures check_layouts(const Record& record, const Backend& backend);
+
+/// Promote, Check, `dtype=` and `out=` against casts made by hand, and the refusal of other dtypes.
+Failures check_strategies(const Record& record, const Backend& backend);
+
+}  // namespace stridewise::test

@@ -1,0 +1,81 @@
+#include "conformance/checks.h"
+#include "support/checks.h"
+
+namespace stridewise::test {
+namespace {
+
+std::string lines(const Failures& failures) {
+  std::string text;
+  for (const std::string& failure : failures) text.append(failure) += '\n';
+  return text;
+}
+
+class Conformance : public testing::TestWithParam<size_t> {
+ protected:
+  const Record& record_ = all_records()[GetParam()];
+  const std::vector<Backend> backends_ = cpu_backends();
+};
+
+TEST_P(Conformance, Values) { EXPECT_EQ(lines(check_values(record_, backends_)), ""); }
+
+TEST_P(Conformance, Layouts) {
+  for (const Backend& backend : backends_)
+    EXPECT_EQ(lines(check_layouts(record_, backend)), "") << backend.name;
+}
+
+TEST_P(Conformance, Strategies) {
+  for (const Backend& backend : backends_)
+    EXPECT_EQ(lines(check_strategies(record_, backend)), "") << backend.name;
+}
+
+INSTANTIATE_TEST_SUITE_P(Ops, Conformance, testing::Range<size_t>(0, all_records().size()),
+                         [](const auto& info) { return all_records()[info.param].label; });
+
+TEST(Catalogue, EveryOpHasARecordThatHoldsItToItsBound) {
+  for (const Op& op : all_ops()) {
+    const auto holds_it = [&](const Record& record) {
+      return record.op == op.name && record.bound_for(DType::Float64) <= op.ulp_bound + 0.001;
+    };
+    EXPECT_TRUE(std::any_of(all_records().begin(), all_records().end(), holds_it)) << op.name;
+  }
+}
+
+/// A user's own op, with a flaw planted in its kernel or its iterator.
+Backend cube(double (*kernel)(double), bool honours_strategy = true) {
+  return {"cube", [=](const Record& /*record*/, const Call& call) {
+            const TensorIterator iterator =
+                TensorIteratorConfig("cube")
+                    .rule({.dtypes = DType::Float32})
+                    .add_input(call.inputs[0].tensor())
+                    .add_output(call.out)
+                    .dtype(call.dtype)
+                    .strategy(honours_strategy ? call.strategy : Strategy::Promote)
+                    .context(call.context)
+                    .build();
+            for_each(iterator, kernel);
+            return iterator.output();
+          }};
+}
+
+TEST(Suite, PassesAUsersKernelAndCatchesPlantedBugs) {
+  const Record record = Record("cube").floats([](auto x) { return x * x * x; }, DType::Float32);
+  const Backend right = cube([](double x) { return x * x * x; });
+  EXPECT_EQ(lines(check_values(record, {&right, 1})) + lines(check_layouts(record, right)) +
+                lines(check_strategies(record, right)),
+            "");
+
+  const Backend inexact = cube([](double x) { return x * x * x * (1 + 0x1p-23); });
+  EXPECT_FALSE(check_values(record, {&inexact, 1}).empty());
+  const Backend unsigned_zero = cube([](double x) { return x * x * x + 0; });
+  EXPECT_FALSE(check_values(record, {&unsigned_zero, 1}).empty());
+  EXPECT_FALSE(check_strategies(record, cube([](double x) { return x * x * x; }, false)).empty());
+  const Backend odd_tail = {"tail", [&](const Record& same, const Call& call) {
+                              Tensor result = right.run(same, call);
+                              if (result.numel() == 199) write(result, 198, 5);
+                              return result;
+                            }};
+  EXPECT_FALSE(check_layouts(record, odd_tail).empty());
+}
+
+}  // namespace
+}  // namespace stridewise::test
