@@ -40,7 +40,7 @@ void run(const sw::OpHandle& op, std::span<char*> words) {
       if (++i == words.size()) throw std::invalid_argument("-o needs a file name");
       paths.emplace_back(words[i]);
     } else if (equals != std::string_view::npos && word[equals] == '=') {
-      keywords.push_back({word.substr(0, equals), parse(std::string(word.substr(equals + 1)))});
+      keywords.emplace_back(word.substr(0, equals), parse(std::string(word.substr(equals + 1))));
     } else {
       positional.push_back(parse(std::string(word)));
     }

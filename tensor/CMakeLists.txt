@@ -1,1 +1,1 @@
-stridewise_add_folder(allocator.cpp dims.cpp tensor.cpp tensor_spec.cpp views.cpp)
+stridewise_add_folder(allocator.cpp dims.cpp dlpack.cpp tensor.cpp tensor_spec.cpp views.cpp)

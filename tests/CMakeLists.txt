@@ -17,7 +17,13 @@ function(stridewise_add_test name)
 endfunction()
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.cpp)
+find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h)
+if(NOT DLPACK_INCLUDE_DIR)
+  message(STATUS "dlpack/dlpack.h is not installed, so the DLPack tests are left out")
+  list(FILTER unit_tests EXCLUDE REGEX dlpack_test)
+endif()
 stridewise_add_test(unit_tests ${unit_tests})
+target_include_directories(unit_tests SYSTEM PRIVATE $<$<BOOL:${DLPACK_INCLUDE_DIR}>:${DLPACK_INCLUDE_DIR}>)
 
 add_library(conformance STATIC)
 foreach(source arithmetic_records backend check_layouts check_strategies check_values

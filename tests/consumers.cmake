@@ -11,6 +11,9 @@ foreach(name find_package misuse nvcc)
   stridewise_add_consumer_test(${name})
 endforeach()
 
+add_test(NAME Docs.OpTableIsCurrent
+         COMMAND sh -c "\"$0\" markdown | diff - \"$1\"" $<TARGET_FILE:describe_ops> ${PROJECT_SOURCE_DIR}/docs/ops.md)
+
 if(STRIDEWISE_EXAMPLES)
   add_test(NAME Examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_examples ${PROJECT_BINARY_DIR}/examples)
 endif()

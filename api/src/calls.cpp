@@ -37,26 +37,15 @@ struct Unpacked {
     }
     outs = {next, op.signature.results.size()};
     next += outs.size();
+    const auto text = [&](size_t index) -> std::string_view {
+      return *next[index]->get_if<std::string>();
+    };
     types.casting = op.signature.default_casting;
-    if (next[0] != nullptr) types.strategy = parse(op, "strategy", *next[0], kStrategies);
-    if (next[1] != nullptr) types.casting = parse(op, "casting", *next[1], kCastings);
-    if (next[2] != nullptr) types.rules = parse(op, "rules", *next[2], kRuleSets);
+    if (next[0] != nullptr)
+      types.strategy = parse_choice(op.name, "strategy", text(0), kStrategies);
+    if (next[1] != nullptr) types.casting = parse_choice(op.name, "casting", text(1), kCastings);
+    if (next[2] != nullptr) types.rules = parse_choice(op.name, "rules", text(2), kRuleSets);
     if (next[3] != nullptr) context = *next[3]->get_if<Context>();
-  }
-
-  template <class Enum, size_t kCount>
-  static Enum parse(const Op& op, std::string_view option, const Value& value,
-                    const std::array<Enum, kCount>& choices) {
-    const std::string& text = *value.get_if<std::string>();
-    for (const Enum choice : choices) {
-      if (name(choice) == text) return choice;
-    }
-    std::string names;
-    for (const Enum choice : choices) {
-      if (!names.empty()) names += choice == choices.back() ? " or " : ", ";
-      names += fmt::format(R"("{}")", name(choice));
-    }
-    fail(ErrorCode::InvalidArgument, op.name, R"({} is "{}", but must be {})", option, text, names);
   }
 
   PerOperand<Argument> arguments;

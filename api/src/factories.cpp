@@ -66,6 +66,15 @@ NestedList NestedList::of(std::span<const NestedList> items) {
   return list;
 }
 
+NestedList NestedList::of(const Shape& shape, std::vector<Scalar> values) {
+  if (TensorSpec(DType::Bool, shape).numel() != std::ssize(values)) {
+    fail(ErrorCode::Shape, "tensor", "got {} values for shape {}", values.size(), shape);
+  }
+  NestedList list(shape);
+  list.values_ = std::move(values);
+  return list;
+}
+
 Tensor empty(const Shape& shape, const FactoryOptions& options) {
   return allocate(shape, DType::Float32, options);
 }

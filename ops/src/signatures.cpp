@@ -156,13 +156,15 @@ void lower_tolerances(Lowering& call) {
 }  // namespace
 
 constexpr Signature kUnary = {kOneTensor};
-constexpr Signature kPredicate = {.parameters = kOneTensor, .tests_scalars = true};
+constexpr Signature kPredicate = {
+    .parameters = kOneTensor, .tests_scalars = true, .has_in_place = false};
 constexpr Signature kBinary = {kTwoOperands};
 constexpr Signature kScaled = {kWithAlpha, lower_alpha};
 constexpr Signature kRounded = {kWithRoundingMode, lower_rounding_mode};
-constexpr Signature kWhere = {kWithCondition};
+constexpr Signature kWhere = {
+    .parameters = kWithCondition, .is_method = false, .has_in_place = false};
 constexpr Signature kPower = {kWithExponent};
-constexpr Signature kParts = {kTwoParts};
+constexpr Signature kParts = {.parameters = kTwoParts, .is_method = false, .has_in_place = false};
 constexpr Signature kLerp = {kWithWeight};
 constexpr Signature kAddcmul = {kWithTwoMore};
 constexpr Signature kAddcdiv = {kWithTwoMore, lower_quotient};
@@ -174,12 +176,17 @@ constexpr Signature kLogit = {kWithEps, lower_eps};
 constexpr Signature kSoftplus = {kWithBeta};
 constexpr Signature kNanToNum = {kWithReplacements, lower_replacements};
 constexpr Signature kClose = {kWithTolerances, lower_tolerances};
-constexpr Signature kFrexp = {.parameters = kOneTensor, .results = kMantissaAndExponent};
-constexpr Signature kCopy = {kOneTensor, lower_copy, Casting::Unsafe};
+constexpr Signature kFrexp = {
+    .parameters = kOneTensor, .has_in_place = false, .results = kMantissaAndExponent};
+constexpr Signature kCopy = {.parameters = kOneTensor,
+                             .lower = lower_copy,
+                             .default_casting = Casting::Unsafe,
+                             .has_in_place = false};
 constexpr Signature kCast = {.parameters = kWithDType,
                              .lower = lower_cast,
                              .default_casting = Casting::Unsafe,
-                             .takes_dtype = false};
+                             .takes_dtype = false,
+                             .has_in_place = false};
 constexpr Signature kFill = {.parameters = kWithValue,
                              .lower = lower_fill,
                              .default_casting = Casting::Unsafe,

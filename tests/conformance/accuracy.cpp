@@ -14,13 +14,16 @@ namespace {
 constexpr std::array kColumns = {DType::Float16, DType::BFloat16,  DType::Float32,
                                  DType::Float64, DType::Complex64, DType::Complex128};
 constexpr std::string_view kUsage =
-    "usage: accuracy [--quick] [--export DIR] [OP...]\n"
+    "usage: accuracy [--quick] [--verbose] [--export DIR] [OP...]\n"
     "Prints each op's worst error in ULP, over all SIMD targets. --quick samples float32 instead "
     "of\n"
-    "sweeping it. --export writes a sample with its references, for measuring other libraries.\n";
+    "sweeping it. --verbose shows where each is. --export writes a sample with its references, "
+    "for\n"
+    "measuring other libraries.\n";
 
 struct Settings {
   bool quick = false;
+  bool verbose = false;
   std::string export_folder;
   std::vector<std::string_view> ops;
 };
@@ -140,7 +143,8 @@ void export_sample(const Record& record, DType dtype, const std::string& folder)
 /// Returns whether every error keeps its bound.
 bool report(const Record& record, const Settings& settings) {
   std::string row = record.label;
-  std::string breaches;
+  std::string notes;
+  bool all_keep = true;
   for (const DType dtype : kColumns) {
     if (!record.dtypes.contains(dtype)) {
       row += "\t-";
@@ -148,15 +152,17 @@ bool report(const Record& record, const Settings& settings) {
     }
     const Worst worst = worst_in(record, dtype, settings);
     row += fmt::format("\t{:.3f}", static_cast<double>(worst.error));
-    if (!keeps(worst.error, record.bound_for(dtype)))
-      breaches += fmt::format("{} {}: {}\n", record.label, name(dtype), worst.where);
+    const bool kept = keeps(worst.error, record.bound_for(dtype));
+    all_keep = all_keep && kept;
+    if (!kept || settings.verbose)
+      notes += fmt::format("{} {}: {}\n", record.label, name(dtype), worst.where);
     if (!settings.export_folder.empty() && (kFloats - kHalves).contains(dtype))
       export_sample(record, dtype, settings.export_folder);
   }
-  fmt::print(stderr, "\r\x1b[K{}", breaches);
+  fmt::print(stderr, "\r\x1b[K{}", notes);
   fmt::print("{}\n", row);
   std::fflush(stdout);
-  return breaches.empty();
+  return all_keep;
 }
 
 int run(std::span<char*> words) {
@@ -165,6 +171,8 @@ int run(std::span<char*> words) {
     const std::string_view word = words[i];
     if (word == "--quick") {
       settings.quick = true;
+    } else if (word == "--verbose") {
+      settings.verbose = true;
     } else if (word == "--export" && i + 1 < words.size()) {
       settings.export_folder = words[++i];
     } else if (word.starts_with('-')) {

@@ -8,10 +8,10 @@ namespace stridewise::test {
 Tensor run_by_name(const Record& record, const Call& call) {
   const OpHandle& op = find_op(record.op);
   std::vector<Keyword> keywords = record.keywords;
-  if (call.dtype) keywords.push_back({"dtype", *call.dtype});
-  if (call.out) keywords.push_back({op.schemas().front().results[record.output], *call.out});
-  keywords.push_back({"strategy", call.strategy});
-  keywords.push_back({"context", call.context});
+  if (call.dtype) keywords.emplace_back("dtype", *call.dtype);
+  if (call.out) keywords.emplace_back(op.schemas().front().results[record.output], *call.out);
+  keywords.emplace_back("strategy", call.strategy);
+  keywords.emplace_back("context", call.context);
   return op(call.inputs, keywords)[record.output].tensor();
 }
 

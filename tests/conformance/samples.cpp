@@ -108,6 +108,10 @@ std::vector<Point> random_points(const Record& record, DType dtype, Random& rand
       record.samplers[random.integer(0, std::ssize(record.samplers) - 1)](random, point);
     } else if (kInexact.contains(dtype) && random.chance(0.25)) {
       point.at[0].real(near_branch_point(random, dtype));
+    } else if (kInexact.contains(dtype) && random.chance(0.03)) {
+      point.at[0].real(
+          std::ldexp(random.uniform(-1, 1),
+                     FloatFormat(dtype).min_exponent + static_cast<int>(random.integer(-8, 12))));
     }
     for (size_t i = 0; i < point.at.size(); ++i) {
       point.at[i] = i < record.inputs

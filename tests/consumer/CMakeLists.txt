@@ -10,3 +10,5 @@ add_compile_options(-Wall -Wextra -Wpedantic -Werror -O2)
 link_libraries(stridewise::stridewise)
 
 add_executable(main main.cpp)
+add_executable(no_exceptions no_exceptions.cpp)
+target_compile_options(no_exceptions PRIVATE -fno-exceptions)

@@ -28,6 +28,8 @@ class STRIDEWISE_API NestedList {
 
   /// The list of these items, for lists that are built at run time.
   static NestedList of(std::span<const NestedList> items);
+  /// The same from as many values as the shape has, in row-major order.
+  static NestedList of(const Shape& shape, std::vector<Scalar> values);
 
   const Shape& shape() const { return shape_; }
   /// In row-major order.

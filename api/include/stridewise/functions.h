@@ -89,7 +89,7 @@ struct FrexpResult {
 #define STRIDEWISE_FUNCTION_Rounded(name) STRIDEWISE_OF_TWO(name, DivOptions, options.rounding_mode)
 
 #define STRIDEWISE_FUNCTION_Power STRIDEWISE_FUNCTION_Binary
-#define STRIDEWISE_FUNCTION_Parts STRIDEWISE_FUNCTION_Binary
+
 #define STRIDEWISE_FUNCTION_Lerp(name) STRIDEWISE_OF_THREE(name, Options, end, weight)
 #define STRIDEWISE_FUNCTION_Addcmul(name) \
   STRIDEWISE_OF_THREE(name, ValueOptions, tensor1, tensor2, options.value)
@@ -123,6 +123,11 @@ struct FrexpResult {
   inline Tensor name##_(const Tensor& input, const Tensor& mask, const Operand& value, \
                         Options options = {}) {                                        \
     return detail::call_in_place(OpId::name, options, input, mask, value);             \
+  }
+
+#define STRIDEWISE_FUNCTION_Parts(name)                                                \
+  inline Tensor name(const Operand& real, const Operand& imag, Options options = {}) { \
+    return detail::call(OpId::name, options, real, imag);                              \
   }
 
 #define STRIDEWISE_FUNCTION_Frexp(name)                                                        \

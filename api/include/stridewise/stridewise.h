@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stridewise/calls.h"
+#include "stridewise/dlpack.h"
 #include "stridewise/factories.h"
 #include "stridewise/for_each.h"
 #include "stridewise/functions.h"

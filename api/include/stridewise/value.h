@@ -51,8 +51,27 @@ class STRIDEWISE_API Value {
 };
 
 struct Keyword {
+  Keyword(std::string_view name, Value value) : name(name), value(std::move(value)) {}
+
   std::string_view name;
   Value value;
 };
+
+/// The member of `choices` with that name. `caller` and `option` word the refusal of any other.
+template <class Enum, size_t kCount>
+Enum parse_choice(std::string_view caller, std::string_view option, std::string_view text,
+                  const std::array<Enum, kCount>& choices) {
+  for (const Enum choice : choices) {
+    if (name(choice) == text) return choice;
+  }
+  std::string message =
+      std::string(caller).append(": ").append(option).append(" is \"").append(text).append(
+          "\", but must be ");
+  for (const Enum choice : choices) {
+    if (choice != choices.front()) message += choice == choices.back() ? " or " : ", ";
+    message.append("\"").append(name(choice)).append("\"");
+  }
+  throw Error(ErrorCode::InvalidArgument, message);
+}
 
 }  // namespace stridewise

@@ -106,7 +106,9 @@ template <class V>
 HWY_INLINE V fused(V a, V b, V c) {
   if constexpr (kHasFma) return MulAdd(a, b, c);
   const Pair<V> term = product(a, b);
-  return rounded(plus_small(sum(c, term.hi), term.lo));
+  // The rounding error of a product that is nearly subnormal is itself mostly error.
+  const V lost = IfThenElseZero(Abs(term.hi) > 64 * Limits<V>::min(), term.lo);
+  return rounded(plus_small(sum(c, term.hi), lost));
 }
 
 /// For normalized operands, and a divisor whose reciprocal is normal.

@@ -7,7 +7,9 @@
 // the scalar code; where there are several, the signature picks one from the arguments.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 
 // clang-format off
 #define STRIDEWISE_ARITHMETIC_OPS(X) \
@@ -163,5 +165,10 @@ enum class OpId : uint16_t {
   STRIDEWISE_OPS(STRIDEWISE_OP_ID)
 #undef STRIDEWISE_OP_ID
 };
+
+#define STRIDEWISE_OP_ID(name, ...) OpId::name,
+inline constexpr size_t kOpCount =
+    std::initializer_list<OpId>{STRIDEWISE_OPS(STRIDEWISE_OP_ID)}.size();
+#undef STRIDEWISE_OP_ID
 
 }  // namespace stridewise

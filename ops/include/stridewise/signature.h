@@ -70,6 +70,9 @@ struct Signature {
   bool takes_dtype = true;
   /// Whether a plain number in place of the tensor gives a plain bool.
   bool tests_scalars = false;
+  /// Whether bindings offer the op as a method of its first argument, and in place on it.
+  bool is_method = true;
+  bool has_in_place = true;
   /// The names under which calls by name take an `out` for each result.
   std::span<const std::string_view> results = kOneResult;
 };

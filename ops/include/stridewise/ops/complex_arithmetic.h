@@ -65,8 +65,8 @@ STRIDEWISE_HOST_DEVICE inline Z direction(Z z) {
           std::copysign(std::isinf(z.im) ? 1.0 : 0.0, z.im)};
 }
 
-STRIDEWISE_HOST_DEVICE inline Z divided(Z z, double divisor) {
-  return {z.re / divisor, z.im / divisor};
+STRIDEWISE_HOST_DEVICE inline Z divided(Z z, Wide divisor) {
+  return {static_cast<double>(z.re / divisor), static_cast<double>(z.im / divisor)};
 }
 
 /// z / |z|, or 0 for 0.

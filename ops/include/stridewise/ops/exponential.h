@@ -28,14 +28,14 @@ struct Log : Transcendental<Log> {
 struct Log2 : Transcendental<Log2> {
   STRIDEWISE_HOST_DEVICE static auto of_real(auto x) { return std::log2(x); }
   STRIDEWISE_HOST_DEVICE static auto of_complex(complex::Z z) {
-    return complex::divided(complex::log(z), std::numbers::ln2);
+    return complex::divided(complex::log(z), std::numbers::ln2_v<complex::Wide>);
   }
 };
 
 struct Log10 : Transcendental<Log10> {
   STRIDEWISE_HOST_DEVICE static auto of_real(auto x) { return std::log10(x); }
   STRIDEWISE_HOST_DEVICE static auto of_complex(complex::Z z) {
-    return complex::divided(complex::log(z), std::numbers::ln10);
+    return complex::divided(complex::log(z), std::numbers::ln10_v<complex::Wide>);
   }
 };
 

@@ -1,0 +1,212 @@
+/* The C interface. It is C99, and the way in for C++ without exceptions too.
+ *
+ * All memory is the caller's: results go to tensors that the caller describes, and no pointer is
+ * kept after a call returns. No call throws, exits or prints. Any thread may make calls.
+ *
+ * Each struct starts with its size, so that later versions can add fields at the end. A library
+ * takes structs from older headers, and from newer ones whose added fields are zero. */
+#ifndef STRIDEWISE_C_API_H
+#define STRIDEWISE_C_API_H
+
+/* NOLINTBEGIN(modernize-*,readability-identifier-naming): this is C. */
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "stridewise/config.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Grows when something is added. Nothing is ever changed or removed. */
+#define SW_ABI_VERSION 1
+#define SW_MAX_DIMS 16
+
+typedef int32_t sw_status;
+enum {
+  SW_OK = 0,
+  SW_ERROR_INVALID_ARGUMENT = 1,
+  SW_ERROR_DTYPE = 2,
+  SW_ERROR_SHAPE = 3,
+  SW_ERROR_INDEX = 4,
+  SW_ERROR_OVERFLOW = 5,
+  SW_ERROR_DIVISION_BY_ZERO = 6,
+  SW_ERROR_OVERLAP = 7,
+  SW_ERROR_READ_ONLY = 8,
+  SW_ERROR_DEVICE = 9,
+  SW_ERROR_OUT_OF_MEMORY = 10,
+  SW_ERROR_IO = 11,
+  SW_ERROR_FORMAT = 12,
+  SW_ERROR_UNKNOWN_OP = 13,
+  SW_ERROR_SIGNATURE = 14,
+  /* An exception that is not the library's, such as one from an executor that C++ code has set. */
+  SW_ERROR_OTHER = -1
+};
+
+typedef int32_t sw_dtype;
+enum {
+  SW_BOOL,
+  SW_INT8,
+  SW_INT16,
+  SW_INT32,
+  SW_INT64,
+  SW_UINT8,
+  SW_UINT16,
+  SW_UINT32,
+  SW_UINT64,
+  SW_FLOAT16,
+  SW_BFLOAT16,
+  SW_FLOAT32,
+  SW_FLOAT64,
+  SW_COMPLEX64,
+  SW_COMPLEX128
+};
+
+/* Every function that can fail takes one of these last, or NULL. */
+typedef struct sw_error {
+  size_t struct_size;
+  /* Empty after a success. A longer message is cut short. */
+  char message[1024];
+} sw_error;
+#define SW_ERROR_INIT \
+  { sizeof(sw_error), "" }
+
+enum { SW_READ_ONLY = 1 };
+enum { SW_DEVICE_CPU = 0, SW_DEVICE_CUDA = 2 };
+
+typedef struct sw_tensor {
+  size_t struct_size;
+  /* The first element. */
+  void* data;
+  /* `ndim` sizes. */
+  const int64_t* shape;
+  /* `ndim` strides in elements, or NULL for row-major. */
+  const int64_t* strides;
+  int32_t ndim;
+  sw_dtype dtype;
+  int16_t device_type;
+  int16_t device_index;
+  uint32_t flags;
+} sw_tensor;
+
+enum {
+  SW_KIND_NONE,
+  SW_KIND_TENSOR,
+  SW_KIND_BOOL,
+  SW_KIND_INT,
+  SW_KIND_UINT,
+  SW_KIND_FLOAT,
+  SW_KIND_COMPLEX,
+  SW_KIND_DTYPE,
+  SW_KIND_STRING
+};
+
+/* An argument or a result. The functions below make them. */
+typedef struct sw_value {
+  size_t struct_size;
+  /* The parameter's name, or NULL for an argument by position. */
+  const char* name;
+  int64_t kind;
+  union {
+    const sw_tensor* tensor;
+    int64_t integer; /* Also a bool or a dtype. */
+    uint64_t unsigned_integer;
+    double parts[2]; /* A float has only the first. */
+    const char* string;
+  } as;
+} sw_value;
+
+/* A result without its data. */
+typedef struct sw_spec {
+  size_t struct_size;
+  int32_t ndim;
+  sw_dtype dtype;
+  int64_t shape[SW_MAX_DIMS];
+  int64_t strides[SW_MAX_DIMS];
+  /* The memory that the elements span. */
+  int64_t bytes;
+} sw_spec;
+#define SW_SPEC_INIT \
+  { sizeof(sw_spec), 0, 0, {0}, {0}, 0 }
+
+/* An op. It and its strings live as long as the process. */
+typedef struct sw_op sw_op;
+
+/* The library's SW_ABI_VERSION, which must be at least the header's. */
+STRIDEWISE_API int32_t sw_abi_version(void);
+
+STRIDEWISE_API size_t sw_op_count(void);
+/* NULL past the last one. Only the names are stable between releases, not the order. */
+STRIDEWISE_API const sw_op* sw_op_at(size_t index);
+/* Takes a name or an alias. */
+STRIDEWISE_API sw_status sw_find_op(const char* name, const sw_op** op, sw_error* error);
+/* These three give NULL or 0 for a NULL op. */
+STRIDEWISE_API const char* sw_op_name(const sw_op* op);
+/* The schemas, a line each. */
+STRIDEWISE_API const char* sw_op_schema(const sw_op* op);
+STRIDEWISE_API size_t sw_op_result_count(const sw_op* op);
+
+/* Runs an op. Arguments by position come before those with names. Each of `results` is a tensor,
+ * which serves as `out`; an overload that returns a bool takes sw_none() there, and replaces it. A
+ * call that fails has written nothing. */
+STRIDEWISE_API sw_status sw_call(const sw_op* op, const sw_value* arguments, size_t argument_count,
+                                 sw_value* results, size_t result_count, sw_error* error);
+
+/* The tensors that such a call needs for its results, or its refusal. No `data` is looked at. */
+STRIDEWISE_API sw_status sw_infer(const sw_op* op, const sw_value* arguments, size_t argument_count,
+                                  sw_spec* results, size_t result_count, sw_error* error);
+
+STRIDEWISE_API sw_status sw_set_num_threads(int32_t count, sw_error* error);
+STRIDEWISE_API int32_t sw_get_num_threads(void);
+
+/* A writable tensor on the CPU. It refers to `shape` and `strides`. */
+static inline sw_tensor sw_make_tensor(void* data, sw_dtype dtype, int32_t ndim,
+                                       const int64_t* shape, const int64_t* strides) {
+  const sw_tensor tensor = {sizeof(sw_tensor), data, shape, strides, ndim, dtype,
+                            SW_DEVICE_CPU,     0,    0};
+  return tensor;
+}
+
+static inline sw_value sw_of_kind(int64_t kind) {
+  const sw_value value = {sizeof(sw_value), NULL, kind, {NULL}};
+  return value;
+}
+
+static inline sw_value sw_none(void) { return sw_of_kind(SW_KIND_NONE); }
+
+#define SW_DEFINE_VALUE(function, type, kind, member) \
+  static inline sw_value function(type content) {     \
+    sw_value value = sw_of_kind(kind);                \
+    value.as.member = content;                        \
+    return value;                                     \
+  }
+SW_DEFINE_VALUE(sw_tensor_value, const sw_tensor*, SW_KIND_TENSOR, tensor)
+SW_DEFINE_VALUE(sw_bool_value, int, SW_KIND_BOOL, integer)
+SW_DEFINE_VALUE(sw_int_value, int64_t, SW_KIND_INT, integer)
+SW_DEFINE_VALUE(sw_uint_value, uint64_t, SW_KIND_UINT, unsigned_integer)
+SW_DEFINE_VALUE(sw_float_value, double, SW_KIND_FLOAT, parts[0])
+SW_DEFINE_VALUE(sw_dtype_value, sw_dtype, SW_KIND_DTYPE, integer)
+SW_DEFINE_VALUE(sw_string_value, const char*, SW_KIND_STRING, string)
+#undef SW_DEFINE_VALUE
+
+static inline sw_value sw_complex_value(double real, double imag) {
+  sw_value value = sw_of_kind(SW_KIND_COMPLEX);
+  value.as.parts[0] = real;
+  value.as.parts[1] = imag;
+  return value;
+}
+
+/* The value as a keyword argument: sw_named("rules", sw_string_value("numpy")). */
+static inline sw_value sw_named(const char* name, sw_value value) {
+  value.name = name;
+  return value;
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+/* NOLINTEND(modernize-*,readability-identifier-naming) */
+
+#endif

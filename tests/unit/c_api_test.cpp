@@ -1,0 +1,129 @@
+#include <stridewise/c_api.h>
+
+#include "support/checks.h"
+
+namespace stridewise::test {
+namespace {
+
+class CApi : public testing::Test {
+ protected:
+  sw_status call(const char* name, std::vector<sw_value> arguments, std::vector<sw_value> results) {
+    const sw_op* op = nullptr;
+    const sw_status found = sw_find_op(name, &op, &error_);
+    return found != SW_OK ? found
+                          : sw_call(op, arguments.data(), arguments.size(), results.data(),
+                                    results.size(), &error_);
+  }
+
+  /// The status and message of negating `input` into `out_`.
+  std::string negate(const sw_tensor& input) {
+    const sw_status status = call("neg", {sw_tensor_value(&input)}, {sw_tensor_value(&out_)});
+    return std::to_string(status) + " " + error_.message;
+  }
+
+  template <class Field, class T>
+  sw_tensor changed(Field sw_tensor::*field, T value) const {
+    sw_tensor tensor = x_;
+    tensor.*field = value;
+    return tensor;
+  }
+
+  sw_error error_ = SW_ERROR_INIT;
+  int64_t size_ = 3;
+  std::array<float, 3> values_ = {1, 6, -20};
+  std::array<float, 3> results_ = {};
+  sw_tensor x_ = sw_make_tensor(values_.data(), SW_FLOAT32, 1, &size_, nullptr);
+  sw_tensor out_ = sw_make_tensor(results_.data(), SW_FLOAT32, 1, &size_, nullptr);
+};
+
+TEST_F(CApi, ListsTheWholeCatalogue) {
+  EXPECT_EQ(sw_abi_version(), SW_ABI_VERSION);
+  ASSERT_EQ(sw_op_count(), list_ops().size());
+  for (size_t i = 0; i < sw_op_count(); ++i) {
+    const sw_op* op = nullptr;
+    ASSERT_EQ(sw_find_op(sw_op_name(sw_op_at(i)), &op, nullptr), SW_OK);
+    EXPECT_EQ(op, sw_op_at(i));
+    EXPECT_EQ(sw_op_schema(op), to_string(list_ops()[i]));
+  }
+  EXPECT_EQ(sw_op_at(sw_op_count()), nullptr);
+}
+
+TEST_F(CApi, TakesEveryKindOfValue) {
+  const int64_t backwards = -1;
+  const sw_tensor reversed = sw_make_tensor(&values_[2], SW_FLOAT32, 1, &size_, &backwards);
+  EXPECT_EQ(call("div",
+                 {sw_tensor_value(&reversed), sw_uint_value(4),
+                  sw_named("rounding_mode", sw_string_value("floor")),
+                  sw_named("dtype", sw_dtype_value(SW_FLOAT64))},
+                 {sw_tensor_value(&out_)}),
+            SW_OK);
+  EXPECT_EQ(results_, (std::array<float, 3>{-5, 1, 0}));
+  EXPECT_EQ(
+      call("clamp", {sw_tensor_value(&x_), sw_none(), sw_bool_value(1)}, {sw_tensor_value(&out_)}),
+      SW_OK);
+  EXPECT_EQ(results_, (std::array<float, 3>{1, 1, -20}));
+  EXPECT_EQ(call("eq", {sw_tensor_value(&x_), sw_complex_value(6, 0)}, {sw_tensor_value(&out_)}),
+            SW_OK);
+  EXPECT_EQ(results_, (std::array<float, 3>{0, 1, 0}));
+  EXPECT_EQ(call("frexp", {sw_tensor_value(&x_)}, {sw_tensor_value(&x_), sw_tensor_value(&out_)}),
+            SW_OK);
+  EXPECT_EQ(values_, (std::array<float, 3>{0.5, 0.75, -0.625}));
+  EXPECT_EQ(results_, (std::array<float, 3>{1, 3, 5}));
+}
+
+TEST_F(CApi, InfersWithoutData) {
+  const sw_tensor no_data = changed(&sw_tensor::data, nullptr);
+  const sw_value argument = sw_tensor_value(&no_data);
+  const sw_op* op = nullptr;
+  sw_spec specs[] = {SW_SPEC_INIT, SW_SPEC_INIT};
+  ASSERT_EQ(sw_find_op("frexp", &op, nullptr), SW_OK);
+  ASSERT_EQ(sw_infer(op, &argument, 1, specs, 2, nullptr), SW_OK);
+  EXPECT_EQ(std::tuple(specs[1].dtype, specs[1].ndim, specs[1].shape[0], specs[1].strides[0],
+                       specs[1].bytes),
+            std::tuple(SW_INT32, 1, 3, 1, 12));
+}
+
+TEST_F(CApi, RefusesBadStructsAndWritesNothing) {
+  EXPECT_EQ(negate(changed(&sw_tensor::dtype, 256 + SW_FLOAT32)), "1 neg: 267 is not an sw_dtype");
+  EXPECT_EQ(negate(changed(&sw_tensor::ndim, 17)),
+            "3 neg: a tensor's ndim is 17, but must be from 0 to 16");
+  EXPECT_TRUE(
+      negate(changed(&sw_tensor::shape, nullptr)).starts_with("1 neg: a tensor's shape is NULL"));
+  EXPECT_TRUE(negate(changed(&sw_tensor::data, nullptr)).starts_with("1 "));
+  EXPECT_TRUE(negate(changed(&sw_tensor::flags, 2)).starts_with("1 neg: a tensor's flags"));
+  EXPECT_TRUE(negate(changed(&sw_tensor::device_type, SW_DEVICE_CUDA)).starts_with("9 "));
+  EXPECT_TRUE(negate(changed(&sw_tensor::struct_size, 0)).starts_with("1 neg: the struct_size"));
+  const sw_value x = sw_tensor_value(&x_);
+  const sw_value out = sw_tensor_value(&out_);
+  EXPECT_EQ(call("neg", {sw_tensor_value(nullptr)}, {out}), SW_ERROR_INVALID_ARGUMENT);
+  EXPECT_EQ(call("neg", {sw_of_kind(99)}, {out}), SW_ERROR_INVALID_ARGUMENT);
+  EXPECT_EQ(call("add", {sw_named("other", x), x}, {out}), SW_ERROR_INVALID_ARGUMENT);
+  EXPECT_EQ(call("neg", {x}, {}), SW_ERROR_INVALID_ARGUMENT);
+  EXPECT_EQ(call("isnan", {x}, {sw_none()}), SW_ERROR_INVALID_ARGUMENT);
+  EXPECT_EQ(call("add", {x}, {out}), SW_ERROR_SIGNATURE);
+  EXPECT_EQ(call(std::string(5000, 'x').c_str(), {x}, {out}), SW_ERROR_UNKNOWN_OP);
+  EXPECT_EQ(std::strlen(error_.message), sizeof error_.message - 1);
+  EXPECT_EQ(sw_call(nullptr, &x, 1, nullptr, 1, nullptr), SW_ERROR_INVALID_ARGUMENT);
+  EXPECT_EQ(sw_set_num_threads(0, nullptr), SW_ERROR_INVALID_ARGUMENT);
+  out_.flags = SW_READ_ONLY;
+  EXPECT_TRUE(negate(x_).starts_with("8 neg: out is read-only"));
+  EXPECT_EQ(results_, (std::array<float, 3>{}));
+}
+
+TEST_F(CApi, TakesLongerStructsFromALaterHeader) {
+  struct Later {
+    sw_value value;
+    int64_t added;
+  } arguments[] = {{sw_tensor_value(&x_), 0}, {sw_int_value(2), 0}};
+  for (Later& argument : arguments) argument.value.struct_size = sizeof argument;
+  const sw_op* op = nullptr;
+  sw_value out = sw_tensor_value(&out_);
+  ASSERT_EQ(sw_find_op("multiply", &op, nullptr), SW_OK);
+  EXPECT_EQ(sw_call(op, &arguments[0].value, 2, &out, 1, nullptr), SW_OK);
+  EXPECT_EQ(results_[2], -40);
+  arguments[1].added = 1;
+  EXPECT_EQ(sw_call(op, &arguments[0].value, 2, &out, 1, nullptr), SW_ERROR_INVALID_ARGUMENT);
+}
+
+}  // namespace
+}  // namespace stridewise::test
