@@ -56,7 +56,9 @@ def best_polynomial(points: list[Point], count: int) -> list[mpf]:
         errors = [(point.error(coefficients), point) for point in points]
         runs = groupby(errors, key=lambda pair: pair[0] > 0)
         peaks = [max(run, key=lambda pair: abs(pair[0])) for _, run in runs]
-        above = sorted((pair for pair in peaks if abs(pair[0]) > level), key=lambda pair: abs(pair[0]))
+        above = sorted(
+            (pair for pair in peaks if abs(pair[0]) > level), key=lambda pair: abs(pair[0])
+        )
         if not above:
             return coefficients
         for _, point in above:

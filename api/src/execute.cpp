@@ -22,11 +22,13 @@ void check_values(std::string_view name, std::span<const std::string_view> input
       fail(ErrorCode::DivisionByZero, name, "{} holds a 0 as {}, but an integer divisor must not",
            input_name(input_names, i), dtype);
     }
-    if (rule.role(i) == Role::Exponent && rules != Rules::Torch && kSigned.contains(dtype) &&
+    const bool unsigned_only = (rule.role(i) == Role::Exponent && rules != Rules::Torch) ||
+                               (rule.role(i) == Role::ShiftCount && rules == Rules::ArrayApi);
+    if (unsigned_only && kSigned.contains(dtype) &&
         cpu::contains(plan, i, cpu::Sought::Negative, context)) {
       fail(ErrorCode::InvalidArgument, name,
-           "{} holds a negative {}, but under the {} rules an integer exponent must not",
-           input_name(input_names, i), dtype, stridewise::name(rules));
+           "{} holds a negative {}, but under the {} rules it must not", input_name(input_names, i),
+           dtype, stridewise::name(rules));
     }
   }
 }

@@ -19,7 +19,7 @@ OpRequest::OpRequest(const Op& op, std::span<const Argument> arguments,
     inputs_.push_back(*std::get_if<Operand>(&arguments[index]));
     names_.push_back(op.signature.parameters[index].name);
   }
-  for (const TensorSpec* out : outs) outputs_.push_back({out});
+  for (const TensorSpec* out : outs) outputs_.push_back({out, lowering_.result});
 }
 
 }  // namespace stridewise

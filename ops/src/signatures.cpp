@@ -107,6 +107,8 @@ void lower_quotient(Lowering& call) {
 
 void lower_bounds(Lowering& call) {
   call.form = (is_given(call, 1) ? 0 : 2) + (is_given(call, 2) ? 0 : 1);
+  if (call.types.rules == Rules::ArrayApi && !call.types.dtype)
+    call.result = operand_at(call, 0).type().dtype;
   if (call.inputs.size() == 1 && call.types.rules == Rules::Torch) {
     fail(ErrorCode::InvalidArgument, call.op, "min and max are both absent, but one is needed");
   }

@@ -98,7 +98,7 @@ std::vector<Record> selection_records() {
       exact("minimum", 2).floats(smaller, kOrdered),
       exact("fmax", 2).floats(skipping_nan(larger), kOrdered),
       exact("fmin", 2).floats(skipping_nan(smaller), kOrdered),
-      exact("relu").floats([](Real x) { return larger(x, 0); }, kReals),
+      exact("relu").floats([](Real x) { return x < 0 ? 0 : x; }, kReals),
       exact("clamp", 3)
           .floats([](Real x, Real min, Real max) { return smaller(larger(x, min), max); },
                   kOrdered),

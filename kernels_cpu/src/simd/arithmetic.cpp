@@ -42,8 +42,8 @@ HWY_INLINE V apply(Exact<ops::Square>, V x) {
 }
 
 template <class V>
-HWY_INLINE V apply(Exact<ops::Addcmul>, V x, V a, V b, V value) {
-  return x + a * value * b;
+HWY_INLINE V apply(Careful<ops::Addcmul>, V x, V a, V b, V value) {
+  return mul_add(a * value, b, x);
 }
 
 template <class V>

@@ -29,7 +29,7 @@ HWY_INLINE V apply(Exact<ops::Fmin>, V a, V b) {
 
 template <class V>
 HWY_INLINE V apply(Exact<ops::Relu>, V x) {
-  return IfThenZeroElse(Le(x, as<V>(0)), x);
+  return IfThenZeroElse(x < 0, x);
 }
 
 template <class V>

@@ -56,6 +56,8 @@ struct Lowering {
   detail::SmallVector<uint8_t, 8> inputs;
   Settings settings;
   const TensorSpec* like = nullptr;
+  /// The result's dtype, if it is not the one that the type rule gives.
+  std::optional<DType> result;
 };
 
 inline constexpr std::array<std::string_view, 1> kOneResult = {"out"};

@@ -56,7 +56,7 @@ constexpr DTypeSet compute_dtypes(const TypeRule& rule, Rules rules) {
   const BoolInputs bools = rules == Rules::Torch ? rule.torch_bools : rule.numpy_bools;
   const bool keeps_bools = bools == BoolInputs::Keep || bools == BoolInputs::RefuseTensors;
   return known - (keeps_bools ? DTypeSet() : DType::Bool) -
-         (rules == Rules::Torch ? rule.not_in_torch : DTypeSet());
+         (rules == Rules::Torch ? rule.not_in_torch : rule.not_in_numpy);
 }
 
 namespace detail {
@@ -107,15 +107,16 @@ constexpr Resolution resolve_check(const TypeRule& rule, std::span<const Operand
 
 /// The dtype in which an op computes on bools or integers whose common dtype is `common`.
 constexpr DType lift_integers(const TypeRule& rule, const Tiers& tiers, DType common, Rules rules) {
-  if (rule.integers == IntegerInputs::Keep) {
-    if (common != DType::Bool) return common;
+  if (common == DType::Bool) {
     switch (rules == Rules::Torch ? rule.torch_bools : rule.numpy_bools) {
       case BoolInputs::ToInt8: return DType::Int8;
       case BoolInputs::ToInt64: return DType::Int64;
       case BoolInputs::ToFloat16: return DType::Float16;
-      default: return common;
+      case BoolInputs::ToFloat64: return DType::Float64;
+      default: break;
     }
   }
+  if (rule.integers == IntegerInputs::Keep) return common;
   if (rules == Rules::Torch)
     return rule.integers == IntegerInputs::ToNumPyFloat ? common : DType::Float32;
   if (rule.integers == IntegerInputs::ToQuotient) return DType::Float64;

@@ -24,6 +24,7 @@ enum class BoolInputs : uint8_t {
   ToInt8,
   ToInt64,
   ToFloat16,
+  ToFloat64,
 };
 
 /// The result's dtype, given the compute dtype.
@@ -43,6 +44,7 @@ enum class Role : uint8_t {
   Value,
   Divisor,     ///< Must not be an integer 0.
   Exponent,    ///< Must not be a negative integer. PyTorch's rules allow that in a tensor.
+  ShiftCount,  ///< Must not be negative under the array API's rules.
   LowerBound,  ///< A scalar below the compute dtype's range stands for the range's end.
   UpperBound,  ///< Likewise above it.
   // These do not.
@@ -61,6 +63,7 @@ struct TypeRule {
   DTypeSet standard = kAllDTypes;
   /// The dtypes that only the other rule sets allow.
   DTypeSet not_in_torch = {};
+  DTypeSet not_in_numpy = {};
   IntegerInputs integers = IntegerInputs::Keep;
   BoolInputs torch_bools = BoolInputs::Keep;
   BoolInputs numpy_bools = BoolInputs::Keep;

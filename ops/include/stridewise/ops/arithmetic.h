@@ -122,6 +122,7 @@ struct Addcmul : Definition<4> {
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(T x, T a, T b, T value) {
+    if constexpr (FloatElement<T>) return std::fma(a * value, b, x);
     return Add::apply(x, Mul::apply(scaled(a, value), b));
   }
 };

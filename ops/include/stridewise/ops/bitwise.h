@@ -48,8 +48,10 @@ struct Logical : OnBools {
 
 /// A count that is negative, or the width or more, shifts every bit out.
 struct LeftShift : Definition<2> {
-  static constexpr TypeRule kRule = {
-      .dtypes = kIntegers, .numpy_bools = BoolInputs::ToInt8, .scalars = ScalarInputs::Wrap};
+  static constexpr TypeRule kRule = {.dtypes = kIntegers,
+                                     .numpy_bools = BoolInputs::ToInt8,
+                                     .scalars = ScalarInputs::Wrap,
+                                     .roles = {Role::Value, Role::ShiftCount}};
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(T x, T count) {

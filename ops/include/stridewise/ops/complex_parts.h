@@ -44,8 +44,10 @@ struct Conj : Definition<1> {
 };
 
 struct Angle : Definition<1, 4> {
-  static constexpr TypeRule kRule = {
-      .dtypes = kInexact, .integers = IntegerInputs::ToFloat, .result = ResultClass::Real};
+  static constexpr TypeRule kRule = {.dtypes = kInexact,
+                                     .integers = IntegerInputs::ToFloat,
+                                     .numpy_bools = BoolInputs::ToFloat64,
+                                     .result = ResultClass::Real};
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(Complex<T> z) {

@@ -45,8 +45,10 @@ struct Log1p : Transcendental<Log1p> {
 };
 
 struct LogAddExp : Definition<2, 8> {
-  static constexpr TypeRule kRule = {
-      .dtypes = kInexact, .standard = kFloats, .integers = IntegerInputs::ToFloat};
+  static constexpr TypeRule kRule = {.dtypes = kInexact,
+                                     .standard = kFloats,
+                                     .not_in_numpy = kComplexes,
+                                     .integers = IntegerInputs::ToFloat};
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(T a, T b) {

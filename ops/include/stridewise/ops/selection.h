@@ -45,7 +45,7 @@ struct Relu : Definition<1> {
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(T x) {
-    return Maximum::apply(x, T{0});
+    return is_negative(x) ? 0 : x;
   }
 };
 

@@ -1,0 +1,21 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_core NOMINSIZE NB_DOMAIN stridewise NB_SUPPRESS_WARNINGS
+  src/convert.cpp src/dlpack.cpp src/functions.cpp src/indexing.cpp src/module.cpp src/ops.cpp
+  src/tensor.cpp)
+target_link_libraries(_core PRIVATE stridewise::stridewise fmt::fmt-header-only)
+target_compile_definitions(_core PRIVATE STRIDEWISE_VERSION="${PROJECT_VERSION}")
+stridewise_enable_warnings(_core)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # Keeps this copy of the library apart from any other in the process.
+  target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+endif()
+
+add_custom_command(OUTPUT _core.pyi
+  COMMAND describe_ops stubs ${CMAKE_CURRENT_SOURCE_DIR}/core.pyi.in > _core.pyi
+  DEPENDS describe_ops core.pyi.in)
+add_custom_target(stubs ALL DEPENDS _core.pyi)
+
+install(TARGETS _core LIBRARY DESTINATION stridewise COMPONENT python)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_core.pyi DESTINATION stridewise COMPONENT python)

@@ -1,0 +1,172 @@
+// Python's DLPack protocol: capsules, __dlpack__, and NumPy's way in.
+#include <nanobind/stl/pair.h>
+
+#include "module.h"
+
+namespace stridewise::python {
+namespace {
+
+// DLPack's ABI, so that building the module needs no dlpack.h that is new enough.
+
+struct PlainTensor {
+  void* data;
+  struct {
+    int32_t device_type;
+    int32_t device_id;
+  } device;
+  int32_t ndim;
+  struct {
+    uint8_t code;
+    uint8_t bits;
+    uint16_t lanes;
+  } dtype;
+  int64_t* shape;
+  int64_t* strides;
+  uint64_t byte_offset;
+};
+
+struct Legacy {
+  static constexpr const char* kFresh = "dltensor";
+  static constexpr const char* kUsed = "used_dltensor";
+
+  PlainTensor dl_tensor;
+  void* manager_ctx;
+  void (*deleter)(Legacy*);
+};
+
+struct Versioned {
+  static constexpr const char* kFresh = "dltensor_versioned";
+  static constexpr const char* kUsed = "used_dltensor_versioned";
+  static constexpr uint64_t kIsCopy = 2;
+
+  struct {
+    uint32_t major;
+    uint32_t minor;
+  } version;
+  void* manager_ctx;
+  void (*deleter)(Versioned*);
+  uint64_t flags;
+  PlainTensor dl_tensor;
+};
+
+using Numbers = std::pair<int, int>;
+
+/// The struct in a capsule that nobody has consumed, or null.
+template <class Managed>
+Managed* fresh(PyObject* capsule) {
+  if (PyCapsule_IsValid(capsule, Managed::kFresh) == 0) return nullptr;
+  return static_cast<Managed*>(PyCapsule_GetPointer(capsule, Managed::kFresh));
+}
+
+template <class Managed>
+Tensor consume(nb::handle capsule, Managed* managed) {
+  PyCapsule_SetName(capsule.ptr(), Managed::kUsed);
+  return from_dlpack(managed);
+}
+
+Tensor from_capsule(nb::handle capsule) {
+  if (auto* managed = fresh<Versioned>(capsule.ptr())) return consume(capsule, managed);
+  if (auto* managed = fresh<Legacy>(capsule.ptr())) return consume(capsule, managed);
+  fail(ErrorCode::InvalidArgument, "from_dlpack",
+       "got no DLPack capsule, or one that is already used");
+}
+
+template <class Managed>
+nb::object to_capsule(Managed* managed) {
+  PyObject* capsule = PyCapsule_New(managed, Managed::kFresh, [](PyObject* self) {
+    const nb::error_scope pending;
+    if (auto* unused = fresh<Managed>(self)) unused->deleter(unused);
+  });
+  if (capsule != nullptr) return nb::steal(capsule);
+  managed->deleter(managed);
+  throw nb::python_error();
+}
+
+Numbers device_of(const Tensor& tensor) {
+  return {static_cast<int>(tensor.device().type), tensor.device().index};
+}
+
+/// PyTorch ends the process on a negative stride. The protocol does not say who is asking, but the
+/// calling frame does.
+bool would_abort_pytorch(const Tensor& tensor) {
+  const auto& strides = tensor.strides();
+  if (std::none_of(strides.begin(), strides.end(), [](int64_t stride) { return stride < 0; }))
+    return false;
+  PyObject* globals = PyEval_GetGlobals();
+  PyObject* module = globals != nullptr ? PyDict_GetItemString(globals, "__name__") : nullptr;
+  return module != nullptr && std::string_view(nb::str(module).c_str()).starts_with("torch.");
+}
+
+nb::object export_tensor(const Tensor& self, nb::handle stream, std::optional<Numbers> max_version,
+                         std::optional<Numbers> device, std::optional<bool> copies) {
+  if (!stream.is_none() && !stream.equal(nb::int_(-1)))
+    throw nb::buffer_error("__dlpack__: a CPU tensor takes no stream");
+  if (device && *device != device_of(self))
+    throw nb::buffer_error("__dlpack__: dl_device must be the tensor's own device");
+  const bool needs_copy = would_abort_pytorch(self);
+  if (needs_copy && copies == false)
+    throw nb::buffer_error("__dlpack__: PyTorch needs a copy of a view with negative strides");
+  const bool copied = copies.value_or(needs_copy);
+  const Tensor tensor =
+      copied ? without_gil(static_cast<double>(self.numel()), [&] { return copy(self); }) : self;
+  if (max_version && max_version->first >= 1) {
+    auto* managed = to_dlpack<Versioned>(tensor);
+    managed->flags |= copied ? Versioned::kIsCopy : 0;
+    return to_capsule(managed);
+  }
+  if (tensor.is_read_only())
+    throw nb::buffer_error("__dlpack__: a read-only tensor needs max_version=(1, 0) or later");
+  return to_capsule(to_dlpack<Legacy>(tensor));
+}
+
+nb::object to_numpy(nb::pointer_and_handle<Tensor> self) {
+  if (self.p->dtype() == DType::BFloat16) {
+    fail(ErrorCode::DType, "numpy",
+         "the tensor is bfloat16, which NumPy lacks; float32 holds it exactly");
+  }
+  return nb::module_::import_("numpy").attr("from_dlpack")(self.h);
+}
+
+}  // namespace
+
+std::optional<Tensor> try_dlpack(nb::handle object) {
+  if (PyCapsule_CheckExact(object.ptr())) return from_capsule(object);
+  const nb::object method = nb::getattr(object, "__dlpack__", nb::none());
+  if (method.is_none() || object.is_type()) return std::nullopt;
+  // PyTorch exports a lazily negated view without its sign.
+  if (nb::hasattr(object.type(), "resolve_neg") && nb::cast<bool>(object.attr("is_neg")())) {
+    fail(ErrorCode::InvalidArgument, "from_dlpack",
+         "the tensor has PyTorch's negative bit; call resolve_neg()");
+  }
+  try {
+    return from_capsule(method(nb::arg("max_version") =
+                                   nb::make_tuple(detail::kDLPackMajor, detail::kDLPackMinor)));
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_TypeError)) throw;
+  }
+  return from_capsule(method());
+}
+
+void bind_dlpack(nb::module_& module, TensorClass& tensor) {
+  const auto keyword = [](const char* name) { return nb::arg(name).none() = nb::none(); };
+  module.def(
+      "from_dlpack", [](nb::handle object) { return to_tensor("from_dlpack", object); },
+      "A view of any object that has __dlpack__, or of a capsule. Nothing is copied.");
+  tensor
+      .def("__dlpack__", export_tensor, nb::kw_only(), keyword("stream"), keyword("max_version"),
+           keyword("dl_device"), keyword("copy"))
+      .def("__dlpack_device__", device_of)
+      .def("numpy", to_numpy, "A NumPy array over the same memory.")
+      .def(
+          "__array__",
+          [](nb::pointer_and_handle<Tensor> self, nb::handle dtype, nb::handle copies) {
+            const nb::module_ numpy = nb::module_::import_("numpy");
+            if (copies.is_none()) return numpy.attr("asarray")(to_numpy(self), dtype);
+            return numpy.attr("array")(to_numpy(self), dtype, nb::arg("copy") = copies);
+          },
+          keyword("dtype"), keyword("copy"));
+  // Makes NumPy leave `scalar * tensor` and `array * tensor` to us.
+  tensor.attr("__array_priority__") = 1000;
+}
+
+}  // namespace stridewise::python

@@ -1,0 +1,65 @@
+// The parts of the Python module. They translate, and have no semantics of their own.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <stridewise/detail/fail.h>
+#include <stridewise/stridewise.h>
+
+namespace stridewise::python {
+
+namespace nb = nanobind;
+using detail::fail;
+using TensorClass = nb::class_<Tensor>;
+
+void bind_dtypes(nb::module_& module);
+void bind_tensor(nb::module_& module, TensorClass& tensor);
+void bind_indexing(TensorClass& tensor);
+void bind_dlpack(nb::module_& module, TensorClass& tensor);
+void bind_functions(nb::module_& module);
+void bind_ops(nb::module_& module, TensorClass& tensor);
+
+/// Sets the Python error that stands for the exception being handled.
+void raise_current() noexcept;
+
+/// Runs `work` without the GIL if that many elements make it worthwhile.
+template <class Work>
+auto without_gil(double elements, Work work) {
+  constexpr double kLarge = 8192;
+  if (elements < kLarge) return work();
+  const nb::gil_scoped_release released;
+  return work();
+}
+
+// These give nothing for an object of another kind.
+
+/// A Python number or a NumPy scalar.
+std::optional<Scalar> try_scalar(nb::handle object);
+/// Our own, or a view of any DLPack object.
+std::optional<Tensor> try_tensor(nb::handle object);
+/// Ours, a name, or NumPy's or PyTorch's.
+std::optional<DType> try_dtype(nb::handle object);
+/// A NumPy scalar as the 0-d tensor that NumPy takes it for.
+std::optional<Tensor> try_numpy_scalar(nb::handle object);
+/// What has __dlpack__, or a capsule.
+std::optional<Tensor> try_dlpack(nb::handle object);
+
+// These refuse it, naming the caller.
+
+Scalar to_scalar(std::string_view caller, nb::handle object);
+Tensor to_tensor(std::string_view caller, nb::handle object);
+/// None gives none.
+std::optional<DType> to_dtype(std::string_view caller, nb::handle object);
+/// An integer or a sequence of them. `args` may also hold just such a sequence.
+Dims to_dims(std::string_view caller, nb::handle object);
+
+[[noreturn]] void refuse_type(std::string_view caller, std::string_view what, nb::handle object,
+                              std::string_view needed);
+
+nb::object to_python(const Scalar& scalar);
+nb::object to_python(DType dtype);
+nb::object to_python(const Dims& dims);
+
+}  // namespace stridewise::python
