@@ -22,6 +22,8 @@ function(stridewise_add_objects target)
   target_link_libraries(${target} PRIVATE fmt::fmt-header-only)
   # Contraction would make a value's bits depend on the loop that computes it.
   target_compile_options(${target} PRIVATE -ffp-contract=off -fno-fast-math -fno-semantic-interposition)
+  # Pairing the loads of fields that were just written one by one defeats store forwarding.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
   stridewise_enable_warnings(${target})
   set_target_properties(${target} PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

@@ -1,6 +1,6 @@
 stridewise_add_folder(dispatch.cpp executor.cpp parallel.cpp pipeline.cpp program.cpp run.cpp
   tiling.cpp)
-target_link_libraries(stridewise_kernels_cpu PRIVATE $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
+target_link_libraries(stridewise_kernels_cpu PRIVATE hwy::hwy $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 
 set(simd_sources activation arithmetic bitwise casts comparison complex_parts division exponential
   hyperbolic movers power rounding selection special target trigonometric)
@@ -18,7 +18,9 @@ function(stridewise_add_simd_target name)
     -fno-strict-aliasing -fno-math-errno -fno-trapping-math)
   # GCC's -O3 unrolls every vectorized loop's remainder, which only costs size and build time.
   target_compile_options(stridewise_${name} PRIVATE
-    "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<NOT:$<CONFIG:Debug>>>:-O2;-fvect-cost-model=dynamic;-ftree-vectorize;-falign-loops=32>")
+    "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<NOT:$<CONFIG:Debug>>>:-O2;-fvect-cost-model=dynamic;-ftree-loop-vectorize;-falign-loops=32>")
+  # This interleaves the instructions of the two vectors that a loop has in flight.
+  target_compile_options(stridewise_${name} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
 endfunction()
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

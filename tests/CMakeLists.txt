@@ -31,7 +31,7 @@ foreach(source arithmetic_records backend check_layouts check_strategies check_v
   target_sources(conformance PRIVATE conformance/${source}.cpp)
 endforeach()
 target_link_libraries(conformance PUBLIC test_support fmt::fmt)
-target_compile_options(conformance PRIVATE -O2 -ffp-contract=off)
+target_compile_options(conformance PRIVATE -O2 -ffp-contract=off -fno-trapping-math)
 stridewise_enable_warnings(conformance)
 
 stridewise_add_test(conformance_tests conformance/conformance_test.cpp)
@@ -39,6 +39,7 @@ target_link_libraries(conformance_tests PRIVATE conformance)
 
 add_executable(accuracy conformance/accuracy.cpp)
 target_link_libraries(accuracy PRIVATE conformance)
+target_compile_options(accuracy PRIVATE -fno-trapping-math)
 stridewise_enable_warnings(accuracy)
 
 # A sanitizer brings its own malloc, and would have to be in the consumers too.

@@ -12,7 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "stridewise" / "tidy"
-GCC_ONLY = ("-fvect-cost-model", "-falign-loops", "-Werror")
+GCC_ONLY = ("-fvect-cost-model", "-falign-loops", "-fsched", "-ftree-loop", "-Werror")
 
 
 @dataclass

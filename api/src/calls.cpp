@@ -16,21 +16,13 @@ const TensorSpec& spec_of(const Value& value) {
   return spec != nullptr ? *spec : value.tensor().spec();
 }
 
-Argument to_argument(const Value& value) {
-  if (const auto* tensor = value.get_if<Tensor>()) return Operand(*tensor);
-  if (const auto* scalar = value.get_if<Scalar>()) return Operand(*scalar);
-  if (const auto* dtype = value.get_if<DType>()) return *dtype;
-  if (const auto* text = value.get_if<std::string>()) return std::string_view(*text);
-  return Operand(spec_of(value));
-}
-
 /// A bound call in the form that the C++ functions give theirs. It refers to the bound values.
 struct Unpacked {
   Unpacked(const Op& op, const detail::Binding& binding) {
     const Value* const* next = binding.values.begin();
     for (const Parameter& parameter : op.signature.parameters) {
       const Value* value = *next++;
-      arguments.push_back(value != nullptr ? to_argument(*value) : *parameter.default_value);
+      value != nullptr ? add(*value) : arguments.push_back(*parameter.default_value);
     }
     if (const Value* dtype = op.signature.takes_dtype ? *next++ : nullptr) {
       types.dtype = *dtype->get_if<DType>();
@@ -46,6 +38,20 @@ struct Unpacked {
     if (next[1] != nullptr) types.casting = parse_choice(op.name, "casting", text(1), kCastings);
     if (next[2] != nullptr) types.rules = parse_choice(op.name, "rules", text(2), kRuleSets);
     if (next[3] != nullptr) context = *next[3]->get_if<Context>();
+  }
+
+  void add(const Value& value) {
+    if (const auto* scalar = value.get_if<Scalar>()) {
+      arguments.emplace_back(std::in_place_type<Operand>, *scalar);
+    } else if (const auto* tensor = value.get_if<Tensor>()) {
+      arguments.emplace_back(std::in_place_type<Operand>, *tensor);
+    } else if (const auto* dtype = value.get_if<DType>()) {
+      arguments.emplace_back(*dtype);
+    } else if (const auto* text = value.get_if<std::string>()) {
+      arguments.emplace_back(std::string_view(*text));
+    } else {
+      arguments.emplace_back(Operand(spec_of(value)));
+    }
   }
 
   PerOperand<Argument> arguments;
@@ -83,9 +89,9 @@ Results OpHandle::operator()(std::span<const Value> positional,
   }
   require_data(binding);
   const Unpacked call(*op_, binding);
-  detail::SmallVector<std::optional<Tensor>, 2> tensors(call.outs.size());
-  for (size_t i = 0; i < tensors.size(); ++i) {
-    if (call.outs[i] != nullptr) tensors[i] = call.outs[i]->tensor();
+  detail::SmallVector<std::optional<Tensor>, 2> tensors;
+  for (const Value* out : call.outs) {
+    out != nullptr ? tensors.emplace_back(out->tensor()) : tensors.emplace_back();
   }
   detail::run_op(op_->id, call.arguments, call.types, call.context, tensors);
   for (std::optional<Tensor>& tensor : tensors) results.emplace_back(*std::move(tensor));

@@ -152,7 +152,8 @@ Plan make_plan(const Request& request, const Inference& inference,
     }
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
-    add_tensor(plan, inference, outputs[i]->spec(), outputs[i]->data_ptr(), inference.results[i]);
+    add_tensor(plan, inference, outputs[i]->spec(), outputs[i]->data_ptr(), inference.results[i])
+        .is_new = request.outputs[i].out == nullptr;
   }
   if (!inference.flat) simplify(plan);
   return plan;

@@ -1,5 +1,7 @@
 #include "pipeline.h"
 
+#include <hwy/cache_control.h>
+
 #include "tiling.h"
 
 namespace stridewise::cpu {
@@ -85,8 +87,10 @@ class Pipeline {
       const PlanOperand& operand = plan_.operands[index];
       slot.memory = {const_cast<std::byte*>(operand.first()), operand.strides[0],
                      tiling_.row_stride(operand)};
-      if (tiling_.is_direct(operand) && !program_.steps.empty()) return 0;
-      slot.mover = target.mover(bytes);
+      const bool streams = is_streamed(plan_, program_, index);
+      slot.tile.row_stride = slot.memory.row_stride;
+      if (tiling_.is_direct(operand) && !program_.steps.empty() && !streams) return 0;
+      slot.mover = target.mover(bytes, streams);
       has_rows = has_rows || slot.memory.row_stride != 0;
     }
     slot.tile = {nullptr, bytes, has_rows ? tiling_.columns * bytes : 0};
@@ -139,7 +143,7 @@ class Pipeline {
     for (size_t i = 0; i < plan_.operands.size(); ++i) {
       Slot& slot = slots_[i];
       if (slot.mover == nullptr) {
-        slot.tile = slot.memory.at(tile.column, tile.row);
+        slot.tile.data = slot.memory.at(tile.column, tile.row).data;
       } else if (i < plan_.input_count) {
         load(slot, tile);
       }
@@ -168,6 +172,7 @@ class Pipeline {
 
 void run_tiles(const Target& target, const Plan& plan, const Program& program) {
   Pipeline(target, plan, program).run();
+  if (program.streams) hwy::FlushStream();
 }
 
 }  // namespace stridewise::cpu

@@ -3,11 +3,31 @@
 namespace stridewise::cpu {
 namespace {
 
+/// Writing past the cache saves reading an output first. That pays if the call's data cannot stay
+/// in the cache anyway, unless an input or a page fault brings the output there.
+bool should_stream(const Plan& plan) {
+  constexpr int64_t kBeyondCache = int64_t{48} << 20;
+  constexpr int64_t kLongRow = 256;
+  int64_t bytes = 0;
+  for (const PlanOperand& operand : plan.operands)
+    bytes += operand.strides[0] != 0 ? itemsize(operand.dtype) : 0;
+  if (bytes == 0 || plan.numel < kBeyondCache / bytes) return false;
+  return std::all_of(plan.outputs().begin(), plan.outputs().end(), [&](const PlanOperand& output) {
+    const int64_t size = itemsize(output.dtype);
+    const bool rows_join = plan.sizes.size() > 1 && output.strides[1] == plan.sizes[0] * size;
+    return !output.is_new && output.strides[0] == size &&
+           (rows_join || plan.sizes[0] * size >= kLongRow) &&
+           std::none_of(plan.inputs().begin(), plan.inputs().end(),
+                        [&](const PlanOperand& input) { return input.data == output.data; });
+  });
+}
+
 class Builder {
  public:
   Builder(const Target& target, const Plan& plan, Program& program)
       : target_(target), program_(program) {
     for (const PlanOperand& operand : plan.operands) add_slot(operand.dtype);
+    program.streams = should_stream(plan);
   }
 
   size_t add_slot(DType dtype) {

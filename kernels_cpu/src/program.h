@@ -21,6 +21,8 @@ struct Program {
   /// The element size of each slot.
   detail::SmallVector<int64_t, 16> itemsizes;
   int cost = 1;
+  /// Whether outputs are written past the cache.
+  bool streams = false;
 };
 
 /// The kernel, with the casts that connect it to the plan's operands.

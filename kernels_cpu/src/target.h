@@ -33,8 +33,9 @@ struct Grid {
   Grid transposed() const { return {data, row_stride, column_stride}; }
 };
 
-/// Copies elements of one size between two grids that do not overlap.
-using Mover = void (*)(Grid to, Grid from, int64_t columns, int64_t rows);
+/// Copies elements of one size between two grids that do not overlap. By value, a grid would be
+/// read back in wider pieces than it was just written in, which stalls.
+using Mover = void (*)(const Grid& to, const Grid& from, int64_t columns, int64_t rows);
 /// For elements of 1, 2, 4, 8 and 16 bytes.
 using MoverTable = std::array<Mover, 5>;
 
@@ -43,10 +44,12 @@ struct Target {
   const KernelRow* const* kernels;
   const CastTable& casts;
   const MoverTable& movers;
+  /// These write contiguous rows past the cache.
+  const MoverTable& streamers;
 
   KernelFunction cast(DType from, DType to) const { return casts[index_of(from)][index_of(to)]; }
-  Mover mover(int64_t itemsize) const {
-    return movers[std::countr_zero(static_cast<uint64_t>(itemsize))];
+  Mover mover(int64_t itemsize, bool streams) const {
+    return (streams ? streamers : movers)[std::countr_zero(static_cast<uint64_t>(itemsize))];
   }
 };
 

@@ -54,7 +54,7 @@ int64_t buffered_bytes(const Plan& plan, const Program& program, const Tiling& t
   int64_t bytes = 0;
   for (size_t slot = 0; slot < program.itemsizes.size(); ++slot) {
     const bool direct = slot < plan.operands.size() && tiling.is_direct(plan.operands[slot]);
-    if (!direct) bytes += program.itemsizes[slot];
+    if (!direct || is_streamed(plan, program, slot)) bytes += program.itemsizes[slot];
   }
   return bytes;
 }

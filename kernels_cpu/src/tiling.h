@@ -30,6 +30,12 @@ struct Tiling {
   }
 };
 
+/// Whether a slot is an output that goes from its buffer past the cache.
+inline bool is_streamed(const Plan& plan, const Program& program, size_t slot) {
+  return program.streams && !program.steps.empty() && slot >= plan.input_count &&
+         slot < plan.operands.size();
+}
+
 Tiling choose_tiling(const Plan& plan, const Program& program);
 
 }  // namespace stridewise::cpu

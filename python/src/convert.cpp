@@ -22,6 +22,13 @@ bool is_instance(nb::handle object, const char* module, const char* type) {
   return !found.is_none() && PyObject_IsInstance(object.ptr(), found.ptr()) == 1;
 }
 
+bool is_numpy_scalar(nb::handle object) {
+  static nb::handle generic;
+  if (!generic.is_valid() || generic.is_none()) generic = imported("numpy", "generic").release();
+  return generic.is_type() &&
+         PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(generic.ptr())) != 0;
+}
+
 Scalar integer(nb::handle object) {
   int overflow = 0;
   const int64_t value = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
@@ -64,19 +71,20 @@ void bind_dtypes(nb::module_& module) {
 
 std::optional<Scalar> try_scalar(nb::handle object) {
   if (const std::optional<Scalar> number = try_builtin_number(object)) return number;
-  if (is_instance(object, "numpy", "number") || is_instance(object, "numpy", "bool_")) {
+  if (is_numpy_scalar(object) &&
+      (is_instance(object, "numpy", "number") || is_instance(object, "numpy", "bool_"))) {
     return try_builtin_number(object.attr("item")());
   }
   return std::nullopt;
 }
 
 std::optional<Tensor> try_numpy_scalar(nb::handle object) {
-  if (!is_instance(object, "numpy", "generic")) return std::nullopt;
+  if (!is_numpy_scalar(object)) return std::nullopt;
   return tensor(to_scalar("scalar", object), {.dtype = to_dtype("scalar", object.attr("dtype"))});
 }
 
 std::optional<Tensor> try_tensor(nb::handle object) {
-  if (nb::isinstance<Tensor>(object)) return nb::cast<const Tensor&>(object);
+  if (const Tensor* tensor = own_tensor(object)) return *tensor;
   return try_dlpack(object);
 }
 

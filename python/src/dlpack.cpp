@@ -131,19 +131,25 @@ nb::object to_numpy(nb::pointer_and_handle<Tensor> self) {
 
 std::optional<Tensor> try_dlpack(nb::handle object) {
   if (PyCapsule_CheckExact(object.ptr())) return from_capsule(object);
-  const nb::object method = nb::getattr(object, "__dlpack__", nb::none());
+  static const nb::handle kMethod = interned("__dlpack__");
+  static const nb::handle kNames = nb::make_tuple(interned("max_version")).release();
+  static const nb::handle kVersion =
+      nb::make_tuple(detail::kDLPackMajor, detail::kDLPackMinor).release();
+  const nb::object method = nb::getattr(object, kMethod, nb::none());
   if (method.is_none() || object.is_type()) return std::nullopt;
   // PyTorch exports a lazily negated view without its sign.
-  if (nb::hasattr(object.type(), "resolve_neg") && nb::cast<bool>(object.attr("is_neg")())) {
+  const bool is_array = Py_TYPE(object.ptr())->tp_name == std::string_view("numpy.ndarray");
+  if (!is_array && nb::hasattr(object.type(), "resolve_neg") &&
+      nb::cast<bool>(object.attr("is_neg")())) {
     fail(ErrorCode::InvalidArgument, "from_dlpack",
          "the tensor has PyTorch's negative bit; call resolve_neg()");
   }
-  try {
-    return from_capsule(method(nb::arg("max_version") =
-                                   nb::make_tuple(detail::kDLPackMajor, detail::kDLPackMinor)));
-  } catch (const nb::python_error& error) {
-    if (!error.matches(PyExc_TypeError)) throw;
-  }
+  PyObject* const version = kVersion.ptr();
+  if (PyObject* capsule = PyObject_Vectorcall(method.ptr(), &version, 0, kNames.ptr()))
+    return from_capsule(nb::steal(capsule));
+  // An older producer takes no max_version.
+  if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
+  PyErr_Clear();
   return from_capsule(method());
 }
 

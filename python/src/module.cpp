@@ -40,6 +40,7 @@ NB_MODULE(_core, module) {
   py::bind_dtypes(module);
   py::TensorClass tensor(module, "Tensor", "A strided view of memory, which it shares or borrows.",
                          nanobind::is_final(), nanobind::is_weak_referenceable());
+  py::tensor_type = tensor;
   py::bind_ops(module, tensor);
   py::bind_tensor(module, tensor);
   py::bind_indexing(tensor);

@@ -33,6 +33,17 @@ auto without_gil(double elements, Work work) {
   return work();
 }
 
+inline nb::handle tensor_type;
+
+/// The tensor in one of our own objects, or null.
+inline const Tensor* own_tensor(nb::handle object) {
+  return object.type().is(tensor_type) && nb::inst_ready(object) ? nb::inst_ptr<Tensor>(object)
+                                                                 : nullptr;
+}
+
+/// For a name that is looked up in every call. It is never freed.
+inline nb::handle interned(const char* name) { return PyUnicode_InternFromString(name); }
+
 // These give nothing for an object of another kind.
 
 /// A Python number or a NumPy scalar.

@@ -28,16 +28,15 @@ class Caller {
 
   void add(nb::handle object) {
     const size_t index = positional_.size();
-    positional_.emplace_back(
-        convert(object, index < schema_.parameters.size() ? &schema_.parameters[index] : nullptr));
+    append(positional_, object,
+           index < schema_.parameters.size() ? &schema_.parameters[index] : nullptr);
   }
 
   void add(std::string_view name, nb::handle object) {
     if (name == "out") return add_outs(object);
     const auto found = std::find_if(schema_.parameters.begin(), schema_.parameters.end(),
                                     [&](const Parameter& p) { return p.name == name; });
-    keywords_.emplace_back(name,
-                           convert(object, found != schema_.parameters.end() ? &*found : nullptr));
+    append(keywords_, object, found != schema_.parameters.end() ? &*found : nullptr, name);
   }
 
   nb::object call() {
@@ -58,13 +57,20 @@ class Caller {
     }
     for (size_t i = 0; i < count; ++i) {
       outs_.at(i) = count == 1 ? nb::borrow(object) : object[i];
-      keywords_.emplace_back(schema_.results[i], convert(outs_[i], nullptr));
+      append(keywords_, outs_[i], nullptr, schema_.results[i]);
+    }
+  }
+
+  void append(auto& list, nb::handle object, const Parameter* parameter, auto... name) {
+    if (const Tensor* tensor = own_tensor(object)) {
+      list.emplace_back(name..., counted(*tensor));
+    } else {
+      list.emplace_back(name..., convert(object, parameter));
     }
   }
 
   /// Without a parameter, or for the wrong kind, it converts as it can and the binding refuses.
   Value convert(nb::handle object, const Parameter* parameter) {
-    if (nb::isinstance<Tensor>(object)) return counted(nb::cast<const Tensor&>(object));
     if (object.is_none()) return {};
     const Kind kind = parameter != nullptr ? parameter->kind : Kind::Scalar;
     if (kind == Kind::DType) return *to_dtype(op_.name(), object);
@@ -81,16 +87,19 @@ class Caller {
 
   /// Keeps an upper bound on the elements of the broadcast.
   const Tensor& counted(const Tensor& tensor) {
-    if (tensor.shape() != last_shape_) elements_ *= static_cast<double>(tensor.numel());
+    if (tensor.shape() == last_shape_) return tensor;
+    elements_ *= static_cast<double>(tensor.numel());
     last_shape_ = tensor.shape();
     return tensor;
   }
 
   static nb::object wrap(const Value& result, const nb::object& out) {
     if (const auto* flag = result.get_if<Scalar>()) return to_python(*flag);
-    return out.is_valid() && nb::isinstance<Tensor>(out)
-               ? out
-               : nb::cast(result.tensor(), nb::rv_policy::copy);
+    if (out.is_valid() && own_tensor(out) != nullptr) return out;
+    nb::object made = nb::inst_alloc(tensor_type);
+    new (nb::inst_ptr<Tensor>(made)) Tensor(result.tensor());
+    nb::inst_mark_ready(made);
+    return made;
   }
 
   const OpHandle& op_;
@@ -182,7 +191,7 @@ void bind_result_type(nb::module_& module, const OpHandle& op) {
 void bind_operator(TensorClass& tensor, std::string_view prefix, const char* symbol,
                    const char* name) {
   const auto function = [op = &find_op(name), prefix](nb::handle self, nb::handle other) {
-    if (!nb::hasattr(other, "__dlpack__") && !try_scalar(other))
+    if (own_tensor(other) == nullptr && !try_scalar(other) && !nb::hasattr(other, "__dlpack__"))
       return nb::borrow(Py_NotImplemented);
     Caller caller(*op, false);
     caller.add(prefix == "r" ? other : self);

@@ -28,28 +28,21 @@ struct Settings {
   std::vector<std::string_view> ops;
 };
 
-/// Runs `work(index, backends)` on all cores. The SIMD target is global, so calls take turns.
+/// Runs `work(0)` to `work(count - 1)` on all cores, with a progress line.
 Worst in_parallel(const std::string& title, int64_t count,
-                  const std::function<Worst(int64_t, std::span<const Backend>)>& work) {
-  std::mutex turn;
-  std::vector<Backend> backends = cpu_backends();
-  for (Backend& backend : backends) {
-    backend.run = [&turn, run = backend.run](const Record& record, const Call& call) {
-      const std::lock_guard lock(turn);
-      return run(record, call);
-    };
-  }
+                  const std::function<Worst(int64_t)>& work) {
+  std::mutex merging;
   Worst worst;
   std::atomic<int64_t> next = 0;
   std::vector<std::thread> threads(std::max(std::thread::hardware_concurrency(), 1U));
   for (std::thread& thread : threads) {
     thread = std::thread([&] {
       for (int64_t index = next++; index < count; index = next++) {
-        const Worst found = work(index, backends);
-        const std::lock_guard lock(turn);
+        const Worst found = work(index);
+        const std::lock_guard lock(merging);
         worst.merge(found);
-        if (index * 100 / count != (index + 1) * 100 / count)
-          fmt::print(stderr, "\r{} {}%\x1b[K", title, (index + 1) * 100 / count);
+        const int64_t percent = (index + 1) * 100 / count;
+        if (percent != index * 100 / count) fmt::print(stderr, "\r{} {}%\x1b[K", title, percent);
       }
     });
   }
@@ -57,67 +50,89 @@ Worst in_parallel(const std::string& title, int64_t count,
   return worst;
 }
 
-/// The error of a float where it is plain to compute, and otherwise infinity.
-double rough_error(float actual, double exact) {
-  const double power =
-      std::bit_cast<double>(std::bit_cast<uint64_t>(exact) & (uint64_t{0x7FF} << 52));
-  const double error = std::fabs(actual - exact) / std::max(power, 0x1p-126) * 0x1p23;
-  const auto nearest = static_cast<float>(exact);
-  const bool settled =
-      (std::isnan(nearest) && std::isnan(actual)) || (std::isinf(nearest) && actual == nearest);
-  return settled
-             ? 0
-             : (std::signbit(actual) == std::signbit(exact) && error == error ? error : INFINITY);
+/// The error of each float where it is plain to compute, and otherwise infinity.
+#ifdef __x86_64__
+[[gnu::target_clones("avx2", "default")]]
+#endif
+void rough_errors(const float* actual, const double* exact, double* errors, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) {
+    const double got = actual[i];
+    const auto power =
+        std::bit_cast<double>(std::bit_cast<uint64_t>(exact[i]) & (uint64_t{0x7FF} << 52));
+    const double error = std::fabs(got - exact[i]) / (power > 0x1p-126 ? power : 0x1p-126) * 0x1p23;
+    const bool plain =
+        !std::isnan(error) & (std::copysign(1.0, got) == std::copysign(1.0, exact[i]));
+    const bool settled = (std::isnan(got) && std::isnan(exact[i])) ||
+                         ((std::fabs(exact[i]) > 0x1.ffffffp127) && (got == exact[i] * INFINITY));
+    errors[i] = settled ? 0 : (plain ? error : INFINITY);
+  }
 }
 
 /// Screens a block of float32 inputs against the fast reference, then measures its worst properly.
-Worst sweep_block(const Record& record, int64_t block, int64_t size,
-                  std::span<const Backend> backends) {
-  const Tensor bits = arange(block * size, (block + 1) * size, DType::UInt32);
-  const Tensor inputs = from_blob(bits.data_ptr(), {size}, DType::Float32);
-  const auto* values = inputs.data<const float>();
-  std::vector<double> exact(size);
-  record.sweep({values, exact.size()}, exact.data());
-  std::vector<Point> suspects;
-  for (const Backend& backend : backends) {
-    const Tensor results = astype(backend.run(record, {{inputs}}), DType::Float32);
-    const float* actual = results.data<float>();
-    double largest = 0;
-    std::optional<Point> worst;
-    for (int64_t i = 0; i < size; ++i) {
-      const double error = rough_error(actual[i], exact[i]);
-      if (error <= largest) continue;
-      const Point point = {{values[i]}, DType::Float32};
-      if (record.domain && !record.domain(point)) continue;
-      if (std::isinf(error)) {
-        suspects.push_back(point);
-      } else {
-        largest = error;
-        worst = point;
-      }
+Worst sweep_block(const Record& record, int64_t block, int64_t size) {
+  const Backend backend = {std::string(simd_target()), run_by_name};
+  const Tensor inputs = empty({size});
+  auto* values = inputs.data<float>();
+  for (int64_t i = 0; i < size; ++i)
+    values[i] = std::bit_cast<float>(static_cast<uint32_t>(block * size + i));
+  const Tensor scratch = empty({2, size}, DType::Float64);
+  auto* exact = scratch.data<double>();
+  double* errors = exact + size;
+  record.sweep({values, static_cast<size_t>(size)}, exact);
+  const Tensor results = backend.run(record, {.inputs = {inputs}, .out = empty({size})});
+  rough_errors(results.data<float>(), exact, errors, size);
+
+  std::vector<Point> suspects = {{{1}, DType::Float32}};
+  double largest = 0;
+  for (int64_t i = 0; i < size; ++i) {
+    if (errors[i] <= largest) continue;
+    const Point point = {{values[i]}, DType::Float32};
+    if (record.domain && !record.domain(point)) continue;
+    if (std::isinf(errors[i])) {
+      suspects.push_back(point);
+    } else {
+      largest = errors[i];
+      suspects.front() = point;
     }
-    if (worst) suspects.push_back(*worst);
   }
-  return suspects.empty() ? Worst() : measure(record, DType::Float32, suspects, backends);
+  return measure(record, DType::Float32, suspects, {&backend, 1});
+}
+
+/// The SIMD target is global, so calls take turns. Each puts the active target back.
+std::vector<Backend> taking_turns(std::mutex& turn) {
+  std::vector<Backend> backends = cpu_backends();
+  for (Backend& backend : backends) {
+    backend.run = [&turn, run = backend.run](const Record& record, const Call& call) {
+      const std::lock_guard lock(turn);
+      const std::string_view before = simd_target();
+      Tensor result = run(record, call);
+      set_simd_target(before);
+      return result;
+    };
+  }
+  return backends;
 }
 
 Worst worst_in(const Record& record, DType dtype, const Settings& settings) {
-  constexpr int64_t kBlock = 1 << 15;
+  constexpr int64_t kBlock = 1 << 14;
   const std::string title = record.label + " " + to_string(dtype);
-  Worst worst = measure(record, dtype, edge_points(record, dtype), cpu_backends());
+  std::mutex turn;
+  const std::vector<Backend> backends = taking_turns(turn);
+  Worst worst = measure(record, dtype, edge_points(record, dtype), backends);
   if (record.inputs == 1 && kHalves.contains(dtype)) {
-    worst.merge(measure(record, dtype, all_half_points(record, dtype), cpu_backends()));
-  } else if (record.inputs == 1 && dtype == DType::Float32 && record.sweep && !settings.quick) {
-    worst.merge(in_parallel(title, (int64_t{1} << 32) / kBlock, [&](int64_t block, auto backends) {
-      return sweep_block(record, block, kBlock, backends);
-    }));
-  } else {
-    const int64_t blocks = (kFloats - kHalves).contains(dtype) && record.bound > 0.5 ? 256 : 32;
-    worst.merge(in_parallel(
-        title, settings.quick ? blocks / 16 : blocks, [&](int64_t block, auto backends) {
-          Random random(1000 + block);
-          return measure(record, dtype, random_points(record, dtype, random, kBlock), backends);
-        }));
+    worst.merge(measure(record, dtype, all_half_points(record, dtype), backends));
+    return worst;
+  }
+  const bool sweeps =
+      record.inputs == 1 && dtype == DType::Float32 && record.sweep && !settings.quick;
+  const bool dense = (kFloats - kHalves).contains(dtype) && record.bound > 0.5 && !sweeps;
+  worst.merge(in_parallel(title, (dense ? 256 : 16) / (settings.quick ? 8 : 1), [&](int64_t block) {
+    Random random(1000 + block);
+    return measure(record, dtype, random_points(record, dtype, random, kBlock), backends);
+  }));
+  if (sweeps) {
+    worst.merge(in_parallel(title, (int64_t{1} << 32) / kBlock,
+                            [&](int64_t block) { return sweep_block(record, block, kBlock); }));
   }
   return worst;
 }

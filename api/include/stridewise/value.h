@@ -16,7 +16,8 @@ class STRIDEWISE_API Value {
   /// None, which a nullable parameter takes.
   Value() {}  // NOLINT(modernize-use-equals-default): that would let `{}` zero the whole storage.
   Value(std::nullopt_t) {}
-  Value(Tensor tensor) : content_(std::move(tensor)) {}
+  Value(const Tensor& tensor) : content_(tensor) {}
+  Value(Tensor&& tensor) : content_(std::move(tensor)) {}
   /// A tensor without data, for inference.
   Value(const TensorSpec& spec) : content_(spec) {}
   Value(const Scalar& scalar) : content_(scalar) {}
@@ -51,7 +52,8 @@ class STRIDEWISE_API Value {
 };
 
 struct Keyword {
-  Keyword(std::string_view name, Value value) : name(name), value(std::move(value)) {}
+  template <std::convertible_to<Value> T>
+  Keyword(std::string_view name, T&& value) : name(name), value(std::forward<T>(value)) {}
 
   std::string_view name;
   Value value;

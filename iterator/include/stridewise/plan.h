@@ -22,6 +22,8 @@ struct PlanOperand {
   DType value_dtype = DType::Bool;
   /// An input that may share memory with an output in another arrangement must be copied first.
   bool must_copy = false;
+  /// An output that was allocated for this call.
+  bool is_new = false;
   alignas(8) std::array<std::byte, 16> constant = {};
   /// In bytes, one per loop.
   Dims strides;

@@ -13,16 +13,31 @@ struct Unscaled {
   V n;
 };
 
-/// With e = e^-|x|, it is 1 / (1 + e) for a positive x and e / (1 + e) for a negative one.
+/// 1 / (1 + e^x), given 2^n and 1 + 2^n.
+template <class V>
+HWY_INLINE V over_one_plus_exp(const ExpArgument<V>& x, V power, Pair<V> offset) {
+  const Pair<V> bottom =
+      plus_small(exp_plus(x, power, offset.hi, coefficients::kExp<TFromV<V>>), offset.lo);
+  const V guess = 1 / rounded(bottom);
+  return mul_add(guess, NegMulAdd(guess, bottom.lo, residual(as<V>(1), guess, bottom.hi)), guess);
+}
+
+template <class V>
+HWY_INLINE V moderate_sigmoid(V x) {
+  const ExpArgument<V> reduced = reduce_by_ln2(Neg(x));
+  const V power = power_of_two(reduced.n);
+  return over_one_plus_exp(reduced, power, {power + 1, as<V>(-0.0)});
+}
+
+/// Far below 0 it is just e^x.
 template <class V>
 HWY_INLINE Unscaled<V> sigmoid_of(Pair<V> x) {
-  const ExpArgument<V> reduced = reduce_by_ln2<V>({Neg(Abs(x.hi)), Neg(flip_sign(x.lo, x.hi))});
-  const Pair<V> e = exp_mantissa_pair(reduced);
-  const V scale = power_of_two(at_least(reduced.n, -64));
-  const Pair<V> bottom = plus_small(ordered_sum(as<V>(1), e.hi * scale), e.lo * scale);
-  const MaskOf<V> negative = x.hi < 0;
-  return {rounded(quotient(choose<V>(negative, e, exactly(as<V>(1))), bottom)),
-          IfThenElseZero(negative, reduced.n)};
+  const MaskOf<V> far = x.hi < -64;
+  const ExpArgument<V> reduced =
+      reduce_by_ln2(choose<V>(far, x, {at_least(Neg(x.hi), -64), Neg(x.lo)}));
+  const V power = power_of_two(reduced.n);
+  const V near = over_one_plus_exp(reduced, power, sum(power, as<V>(1)));
+  return {IfThenElse(far, exp_mantissa(reduced), near), IfThenElseZero(far, reduced.n)};
 }
 
 /// x * factor, for a factor that is 0 where x is far below 0.
@@ -32,9 +47,29 @@ HWY_INLINE V gated(V x, Unscaled<V> factor) {
 }
 
 template <class V>
+HWY_INLINE MaskOf<V> is_usual(Careful<ops::Sigmoid>, V x) {
+  return Abs(x) < kExpModerate<V>;
+}
+
+template <class V>
+HWY_INLINE V apply_usual(Careful<ops::Sigmoid>, V x) {
+  return moderate_sigmoid(x);
+}
+
+template <class V>
 HWY_INLINE V apply(Careful<ops::Sigmoid>, V x) {
   const Unscaled<V> sigmoid = sigmoid_of(exactly(x));
   return times_power_of_two(sigmoid.value, sigmoid.n);
+}
+
+template <class V>
+HWY_INLINE MaskOf<V> is_usual(Careful<ops::Silu>, V x) {
+  return Abs(x) < kExpModerate<V>;
+}
+
+template <class V>
+HWY_INLINE V apply_usual(Careful<ops::Silu>, V x) {
+  return x * moderate_sigmoid(x);
 }
 
 template <class V>

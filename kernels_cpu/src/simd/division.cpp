@@ -18,7 +18,7 @@ HWY_INLINE V apply(Exact<ops::Reciprocal>, V x) {
 
 template <class V>
 HWY_INLINE V apply(Exact<ops::Addcdiv>, V x, V a, V b, V value) {
-  return x + a * value / b;
+  return with_one_nan(x + a * value / b);
 }
 
 template <class V>

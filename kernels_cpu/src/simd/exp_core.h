@@ -62,12 +62,23 @@ HWY_INLINE V exponential(const ExpArgument<V>& x) {
   return times_power_of_two(exp_mantissa(x), x.n);
 }
 
-/// (e^x - 1) / 2^n as (1 - 2^-n) + r + tail, keeping what the first two additions round away.
+/// Up to here, 2^n + 1 and 2^n - 1 are exact.
 template <class V>
-HWY_INLINE Pair<V> expm1_mantissa(const ExpArgument<V>& x, V inverse_power) {
-  const Pair<V> offset = ordered_sum(as<V>(1), Neg(inverse_power));
-  const Pair<V> head = ordered_sum(offset.hi, x.r);
-  return {head.hi, exp_tail(x, coefficients::kExpm1<TFromV<V>>) + (offset.lo + head.lo)};
+inline constexpr double kExpModerate = kIsSingle<V> ? 16 : 36;
+
+/// e^x + c, given 2^n and `offset`, which is 2^n + c. Not normalized.
+template <class V>
+HWY_INLINE Pair<V> exp_plus(const ExpArgument<V>& x, V power, V offset, const auto& series) {
+  const Pair<V> head = ordered_sum(offset, power * x.r);
+  return {head.hi, mul_add(power, exp_tail(x, series), head.lo)};
+}
+
+/// e^x - 1 for a moderate x.
+template <class V>
+HWY_INLINE Pair<V> moderate_expm1(V x) {
+  const ExpArgument<V> reduced = reduce_by_ln2(x);
+  const V power = power_of_two(reduced.n);
+  return exp_plus(reduced, power, power - 1, coefficients::kExpm1<TFromV<V>>);
 }
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

@@ -7,6 +7,17 @@ HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 
 template <class V>
+HWY_INLINE MaskOf<V> is_usual(Careful<ops::Exp>, V x) {
+  return Abs(x) < (kIsSingle<V> ? 87 : 707);
+}
+
+template <class V>
+HWY_INLINE V apply_usual(Careful<ops::Exp>, V x) {
+  const ExpArgument<V> reduced = reduce_by_ln2(x);
+  return exp_mantissa(reduced) * power_of_two(reduced.n);
+}
+
+template <class V>
 HWY_INLINE V apply(Careful<ops::Exp>, V x) {
   return exponential(reduce_by_ln2(at_most(at_least(x, kExpUnderflow<V>), kExpOverflow<V>)));
 }
@@ -21,18 +32,25 @@ HWY_INLINE V apply(Careful<ops::Exp2>, V x) {
 }
 
 template <class V>
-HWY_INLINE V apply(Careful<ops::Expm1>, V x) {
-  // Below this, the result is -1.
-  constexpr double kSaturation = -(Limits<V>::digits + 1) * std::numbers::ln2;
-  const ExpArgument<V> reduced = reduce_by_ln2(at_most(at_least(x, kSaturation), kExpOverflow<V>));
-  const Pair<V> mantissa = expm1_mantissa(reduced, power_of_two(Neg(at_most(reduced.n, 100))));
-  return Or(times_power_of_two(rounded(mantissa), reduced.n),
-            sign_bit(x));  // Only -0 lacks its sign.
+HWY_INLINE MaskOf<V> is_usual(Careful<ops::Expm1>, V x) {
+  return Abs(x) < kExpModerate<V>;
 }
 
 template <class V>
-HWY_INLINE V apply(Careful<ops::Log>, V x) {
-  return logarithm<BaseE>(x);
+HWY_INLINE V apply_usual(Careful<ops::Expm1>, V x) {
+  return Or(rounded(moderate_expm1(x)), sign_bit(x));  // Only -0 lacks its sign.
+}
+
+/// Beyond the moderate values, one of e^x and 1 is so small that it only joins the other's tail.
+template <class V>
+HWY_INLINE V apply(Careful<ops::Expm1> op, V x) {
+  const ExpArgument<V> reduced = reduce_by_ln2(at_most(at_least(x, -64), kExpOverflow<V>));
+  const Pair<V> head = ordered_sum(as<V>(1), reduced.r);
+  const V tail = exp_tail(reduced, coefficients::kExp<TFromV<V>>) +
+                 (head.lo - power_of_two(Neg(at_most(reduced.n, 100))));
+  const V far =
+      IfThenElse(x < 0, exponential(reduced) - 1, times_power_of_two(head.hi + tail, reduced.n));
+  return IfThenElse(is_usual(op, x), apply_usual(op, x), far);
 }
 
 /// k of_two + log(1 + f) of_e, given the logarithms of 2 and e in some base.
@@ -59,20 +77,41 @@ struct Base10 {
   }
 };
 
-template <class V>
-HWY_INLINE V apply(Careful<ops::Log2>, V x) {
-  return logarithm<Base2>(x);
+BaseE base_of(Careful<ops::Log>);
+Base2 base_of(Careful<ops::Log2>);
+Base10 base_of(Careful<ops::Log10>);
+
+template <class Tag>
+using BaseOf = decltype(base_of(Tag()));
+
+template <class Tag, class V, class = BaseOf<Tag>>
+HWY_INLINE MaskOf<V> is_usual(Tag, V x) {
+  return is_positive_normal(x);
+}
+
+template <class Tag, class V, class Base = BaseOf<Tag>>
+HWY_INLINE V apply_usual(Tag, V x) {
+  return Base::of(log_parts(x));
+}
+
+template <class Tag, class V, class Base = BaseOf<Tag>>
+HWY_INLINE V apply(Tag, V x) {
+  return logarithm<Base>(x);
 }
 
 template <class V>
-HWY_INLINE V apply(Careful<ops::Log10>, V x) {
-  return logarithm<Base10>(x);
+HWY_INLINE MaskOf<V> is_usual(Careful<ops::Log1p>, V x) {
+  return And(x > -1, x < ops::kInfinity);
 }
 
 template <class V>
-HWY_INLINE V apply(Careful<ops::Log1p>, V x) {
-  const V usual = Or(BaseE::of(log1p_parts(x)), sign_bit(x));  // Only -0 lacks its sign.
-  return HWY_LIKELY(all_positive_normal(x + 1)) ? usual : with_special_logs(x + 1, usual);
+HWY_INLINE V apply_usual(Careful<ops::Log1p>, V x) {
+  return Or(BaseE::of(log1p_parts(x)), sign_bit(x));  // Only -0 lacks its sign.
+}
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::Log1p> op, V x) {
+  return with_special_logs(x + 1, apply_usual(op, x));
 }
 
 template <class V>

@@ -36,37 +36,47 @@ void scale_natively() = delete;
 /// Whether Min and Max give their second argument if either is NaN.
 inline constexpr bool kMinTakesSecond = HWY_ARCH_X86;
 
-/// Writes a byte of 0 or 1 per lane.
+/// Writes a byte of 0 or 1 per lane of two masks.
 template <class D>
-HWY_INLINE void store_mask([[maybe_unused]] D d, Mask<D> mask, bool* to) {
+HWY_INLINE void store_masks([[maybe_unused]] D d, Mask<D> first, Mask<D> second, bool* to) {
+  auto* flags = reinterpret_cast<uint8_t*>(to);
+#if HWY_TARGET == HWY_AVX2
+  // Packing works within halves of a vector, so a shuffle then puts the bytes in order.
+  const __m256i words = _mm256_packs_epi32(BitCast(Full256<int32_t>(), VecFromMask(d, first)).raw,
+                                           BitCast(Full256<int32_t>(), VecFromMask(d, second)).raw);
+  const __m128i bytes =
+      _mm_packs_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
+  const __m128i order = sizeof(TFromD<D>) == 4
+                            ? _mm_setr_epi8(0, 1, 2, 3, 8, 9, 10, 11, 4, 5, 6, 7, 12, 13, 14, 15)
+                            : _mm_setr_epi8(0, 2, 8, 10, 4, 6, 12, 14, 0, 0, 0, 0, 0, 0, 0, 0);
+  const __m128i ones = _mm_abs_epi8(_mm_shuffle_epi8(bytes, order));
+  std::memcpy(flags, &ones, 2 * MaxLanes(D()));
+#else
   const Rebind<uint8_t, D> bytes;
+  for (const Mask<D> mask : {first, second}) {
 #if HWY_TARGET == HWY_AVX3
-  const Vec<decltype(bytes)> flags{_mm_maskz_mov_epi8(mask.raw, _mm_set1_epi8(1))};
+    StoreU(Vec<decltype(bytes)>{_mm_maskz_mov_epi8(mask.raw, _mm_set1_epi8(1))}, bytes, flags);
 #else
-  const auto flags =
-      And(TruncateTo(bytes, BitCast(RebindToUnsigned<D>(), VecFromMask(d, mask))), Set(bytes, 1));
+    StoreU(
+        And(TruncateTo(bytes, BitCast(RebindToUnsigned<D>(), VecFromMask(d, mask))), Set(bytes, 1)),
+        bytes, flags);
 #endif
-  StoreU(flags, bytes, reinterpret_cast<uint8_t*>(to));
-}
-
-/// Copies at most a vector's bytes, and touches no others.
-HWY_INLINE void copy_short(void* to, const void* from, size_t bytes) {
-#if HWY_TARGET == HWY_AVX3
-  const __mmask64 mask = _bzhi_u64(~uint64_t{0}, bytes);
-  _mm512_mask_storeu_epi8(to, mask, _mm512_maskz_loadu_epi8(mask, from));
-#else
-  std::memcpy(to, from, bytes);
+    flags += Lanes(d);
+  }
 #endif
 }
 
-/// Fills a vector's worth of aligned memory with the first `bytes` at `from`, then zeros.
-HWY_INLINE void copy_padded(void* to, const void* from, size_t bytes) {
-#if HWY_TARGET == HWY_AVX3
-  _mm512_store_si512(to, _mm512_maskz_loadu_epi8(_bzhi_u64(~uint64_t{0}, bytes), from));
-#else
-  std::memset(to, 0, HWY_MAX_BYTES);
-  std::memcpy(to, from, bytes);
-#endif
+inline constexpr size_t kShortCopy = size_t{2} * HWY_MAX_BYTES;
+
+/// Copies at most kShortCopy bytes, and touches no others.
+template <size_t kPiece = HWY_MAX_BYTES>
+HWY_INLINE void copy_short(uint8_t* to, const uint8_t* from, size_t bytes) {
+  if (bytes >= kPiece) {
+    std::memcpy(to, from, kPiece);
+    std::memcpy(to + bytes - kPiece, from + bytes - kPiece, kPiece);
+  } else if constexpr (kPiece > 1) {
+    copy_short<kPiece / 2>(to, from, bytes);
+  }
 }
 
 /// Whether Highway's float16 conversions are the hardware's. Its emulation truncates, and loses

@@ -34,13 +34,11 @@ HWY_INLINE V apply(Careful<ops::Cosh>, V x) {
   return half_sum_of_exponentials<1>(Abs(x));
 }
 
-/// m / (m + 2) for m = e^2a - 1, with both sides divided by 2^n.
+/// m / (m + 2) for m = e^2a - 1. Beyond the moderate values, the error of m cancels.
 template <class V>
 HWY_INLINE V apply(Careful<ops::Tanh>, V x) {
-  const ExpArgument<V> reduced = reduce_by_ln2(at_most(Abs(x + x), 40));
-  const V one = power_of_two(Neg(reduced.n));
-  const Pair<V> top = normalized(expm1_mantissa(reduced, one));
-  return flip_sign(rounded(quotient(top, plus_small(sum(top.hi, one + one), top.lo))), x);
+  const Pair<V> top = normalized(moderate_expm1(at_most(Abs(x + x), 40)));
+  return flip_sign(rounded(quotient(top, plus_small(sum(top.hi, as<V>(2)), top.lo))), x);
 }
 
 /// Below this, x^2 is lost beside 1. Above its reciprocal, 1 is lost beside x^2.

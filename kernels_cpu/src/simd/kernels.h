@@ -32,11 +32,15 @@ struct Exact : ScalarCode<Definition> {};
 
 /// Tags longer code for floats and doubles. Without FMA, floats go through it as doubles.
 template <class Definition>
-struct Careful : ScalarCode<Definition> {};
+struct Careful : ScalarCode<Definition> {
+  static constexpr bool kUnifiesNans = true;
+};
 
 /// Tags code that takes floats as doubles, where that is simpler than being careful.
 template <class Definition>
-struct Widened : ScalarCode<Definition> {};
+struct Widened : ScalarCode<Definition> {
+  static constexpr bool kUnifiesNans = true;
+};
 
 /// Tags code for interleaved complex values.
 template <class Definition>

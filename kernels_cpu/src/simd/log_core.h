@@ -36,8 +36,8 @@ HWY_INLINE LogParts<V> log_parts(V x) {
 }
 
 template <class V>
-HWY_INLINE bool all_positive_normal(V x) {
-  return all<V>(And(Ge(x, as<V>(Limits<V>::min())), x < Limits<V>::infinity()));
+HWY_INLINE MaskOf<V> is_positive_normal(V x) {
+  return And(Ge(x, as<V>(Limits<V>::min())), x < Limits<V>::infinity());
 }
 
 /// The parts of any positive finite x.
@@ -94,7 +94,6 @@ HWY_INLINE V with_special_logs(V x, V usual) {
 /// `Base::of(parts)` for any x.
 template <class Base, class V>
 HWY_INLINE V logarithm(V x) {
-  if (HWY_LIKELY(all_positive_normal(x))) return Base::of(log_parts(x));
   return with_special_logs(x, Base::of(subnormal_log_parts(x)));
 }
 

@@ -59,11 +59,6 @@ HWY_INLINE Mask<D> load(D d, const bool* from) {
   }
 }
 
-template <class D>
-HWY_INLINE void store(D d, Mask<D> mask, bool* to) {
-  store_mask(d, mask, to);
-}
-
 template <class D, HalfElement T>
 HWY_INLINE auto load_half_bits(D /*d*/, const T* from) {
   return PromoteTo(RebindToUnsigned<D>(),

@@ -13,12 +13,12 @@ HWY_INLINE T* element(Grid grid, int64_t column, int64_t row) {
 
 /// Any layout, an element at a time.
 template <size_t kSize>
-HWY_NOINLINE void move_elements(Grid to, Grid from, int64_t columns, int64_t rows) {
-  if (columns < 8 && columns < rows) {
-    to = to.transposed();
-    from = from.transposed();
-    std::swap(columns, rows);
-  }
+HWY_NOINLINE void move_elements(const Grid& target_grid, const Grid& source_grid, int64_t columns,
+                                int64_t rows) {
+  const bool narrow = columns < 8 && columns < rows;
+  const Grid to = narrow ? target_grid.transposed() : target_grid.at(0, 0);
+  const Grid from = narrow ? source_grid.transposed() : source_grid.at(0, 0);
+  if (narrow) std::swap(columns, rows);
   for (int64_t row = 0; row < rows; ++row) {
     std::byte* target = to.at(0, row).data;
     const std::byte* source = from.at(0, row).data;
@@ -151,7 +151,7 @@ HWY_INLINE void transpose_block(D d, Grid to, Grid from, int64_t column, int64_t
 /// Vectors stay short, since each lane reads its own cache line and a power-of-two stride puts
 /// them all in one set.
 template <class T, size_t kLanes = HWY_MIN(HWY_MAX_BYTES, 32) / sizeof(T)>
-bool transpose(Grid to, Grid from, int64_t columns, int64_t rows) {
+HWY_INLINE bool transpose(Grid to, Grid from, int64_t columns, int64_t rows) {
   constexpr auto kWidth = static_cast<int64_t>(kLanes);
   constexpr int64_t kHeight = 16 / sizeof(T);
   if (columns < kWidth || rows < kHeight) {
@@ -169,7 +169,7 @@ bool transpose(Grid to, Grid from, int64_t columns, int64_t rows) {
 
 /// The layouts that involve groups of kWays elements.
 template <class T, int64_t kWays>
-bool move_groups(Grid to, Grid from, int64_t columns, int64_t rows) {
+HWY_INLINE bool move_groups(Grid to, Grid from, int64_t columns, int64_t rows) {
   constexpr int64_t kSize = sizeof(T);
   if (columns == kWays && to.row_stride == kWays * kSize && from.row_stride == kSize) {
     return sweep<Interleaved<kWays>, T>(to, from, rows, 1);
@@ -201,7 +201,7 @@ HWY_INLINE bool move_vectors(Grid to, Grid from, int64_t columns, int64_t rows) 
 }
 
 template <size_t kSize>
-void move(Grid to, Grid from, int64_t columns, int64_t rows) {
+void move(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
   constexpr int64_t kLongRow = 4096;
   if (to.column_stride == kSize && from.column_stride == kSize && columns >= kLongRow) {
     for (int64_t row = 0; row < rows; ++row) {
@@ -210,13 +210,38 @@ void move(Grid to, Grid from, int64_t columns, int64_t rows) {
     return;
   }
   if constexpr (kSize <= 8) {
-    if (move_vectors<hwy::UnsignedFromSize<kSize>>(to, from, columns, rows)) return;
+    if (move_vectors<hwy::UnsignedFromSize<kSize>>(to.at(0, 0), from.at(0, 0), columns, rows))
+      return;
   }
   move_elements<kSize>(to, from, columns, rows);
 }
 
+/// Whole cache lines go past the cache, and the ends of a row through it.
+void stream_row(std::byte* to, const std::byte* from, size_t bytes) {
+  constexpr size_t kLine = 64;
+  const ScalableTag<uint32_t> d;
+  size_t done = std::min(-reinterpret_cast<uintptr_t>(to) % kLine, bytes);
+  if (done != 0) std::memcpy(to, from, done);
+  for (; done + kLine <= bytes; done += kLine) {
+    for (size_t at = done; at < done + kLine; at += HWY_MAX_BYTES) {
+      Stream(BitCast(d, LoadU(ScalableTag<uint8_t>(), reinterpret_cast<const uint8_t*>(from + at))),
+             d, reinterpret_cast<uint32_t*>(to + at));
+    }
+  }
+  if (done != bytes) std::memcpy(to + done, from + done, bytes - done);
+}
+
+template <int64_t kSize>
+void stream(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
+  if (to.row_stride == columns * kSize && from.row_stride == to.row_stride)
+    columns *= std::exchange(rows, 1);
+  for (int64_t row = 0; row < rows; ++row)
+    stream_row(to.at(0, row).data, from.at(0, row).data, static_cast<size_t>(columns * kSize));
+}
+
 }  // namespace
 
+extern constexpr MoverTable kStreamers = {stream<1>, stream<2>, stream<4>, stream<8>, stream<16>};
 extern constexpr MoverTable kMovers = {move<1>, move<2>, move<4>, move<8>, move<16>};
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

@@ -89,10 +89,21 @@ HWY_INLINE V any_power(auto op, V x, V y) {
   if (all<V>(square)) return x * x;
   const MaskOf<V> root = And(equals(y, 0.5), x > 0);
   if (all<V>(root)) return Sqrt(x);
-  const bool usual = all_positive_normal(x) && all<V>(IsFinite(y));
+  const bool usual = all<V>(And(is_positive_normal(x), IsFinite(y)));
   const V result = usual ? power(op, log_parts(x), y) : unusual_power(op, x, y);
   if (HWY_LIKELY(none<V>(Or(square, root)))) return result;
   return IfThenElse(square, x * x, IfThenElse(root, Sqrt(x), result));
+}
+
+template <class V>
+HWY_INLINE MaskOf<V> is_usual(ScalarCode<ops::Pow>, V x, V y) {
+  return AndNot(Or(equals(y, 2), equals(y, 0.5)),
+                And(is_positive_normal(x), Abs(y) < ops::kInfinity));
+}
+
+template <class Tag, class V>
+HWY_INLINE auto apply_usual(Tag op, V x, V y) -> decltype(power(op, log_parts(x), y)) {
+  return power(op, log_parts(x), y);
 }
 
 template <class V>

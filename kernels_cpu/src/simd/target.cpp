@@ -13,10 +13,11 @@ namespace stridewise::cpu::STRIDEWISE_TARGET {
 
 extern const CastTable kCasts;
 extern const MoverTable kMovers;
+extern const MoverTable kStreamers;
 
 #define STRIDEWISE_LIST_KERNELS(name, ...) ops::STRIDEWISE_TARGET::name##_kernels.data(),
 constexpr const KernelRow* kKernels[] = {STRIDEWISE_OPS(STRIDEWISE_LIST_KERNELS)};
 
-extern constexpr Target kTarget = {kKernels, kCasts, kMovers};
+extern constexpr Target kTarget = {kKernels, kCasts, kMovers, kStreamers};
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

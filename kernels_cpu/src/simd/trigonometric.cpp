@@ -50,32 +50,41 @@ HWY_INLINE V sine_of(const Turned<V>& x) {
   return flip_sign(magnitude, x.template bit<1>());
 }
 
-template <class V>
-HWY_INLINE MaskOf<V> is_small_angle(V x) {
+template <class Definition>
+concept Periodic = std::same_as<Definition, ops::Sin> || std::same_as<Definition, ops::Cos> ||
+    std::same_as<Definition, ops::Tan>;
+
+template <Periodic Definition, class V>
+HWY_INLINE MaskOf<V> is_usual(Careful<Definition>, V x) {
   return Abs(x) < kLargestAngle<V>;
 }
 
 template <class V>
-HWY_INLINE V apply(Careful<ops::Sin> op, V x) {
-  return where_usual(op, is_small_angle(x), flip_sign(sine_of(turn(Abs(x))), x), x);
+HWY_INLINE V apply_usual(Careful<ops::Sin>, V x) {
+  return flip_sign(sine_of(turn(Abs(x))), x);
 }
 
 template <class V>
-HWY_INLINE V apply(Careful<ops::Cos> op, V x) {
+HWY_INLINE V apply_usual(Careful<ops::Cos>, V x) {
   Turned<V> turned = turn(x);
   turned.quarters = turned.quarters + 1;
-  return where_usual(op, is_small_angle(x), sine_of(turned), x);
+  return sine_of(turned);
 }
 
 template <class V>
-HWY_INLINE V apply(Careful<ops::Tan> op, V x) {
+HWY_INLINE V apply_usual(Careful<ops::Tan>, V x) {
   const Turned<V> turned = turn(Abs(x));
   const Pair<V> sine = normalized(turned.sine);
   const Pair<V> cosine = normalized(turned.cosine);
   const V odd = turned.template bit<0>();
-  const V magnitude = rounded(quotient(choose<V>(has_sign_bit(odd), cosine, sine),
-                                       choose<V>(has_sign_bit(odd), sine, cosine)));
-  return where_usual(op, is_small_angle(x), flip_sign(magnitude, Xor(odd, x)), x);
+  const Pair<V> ratio = quotient(choose<V>(has_sign_bit(odd), cosine, sine),
+                                 choose<V>(has_sign_bit(odd), sine, cosine));
+  return flip_sign(rounded(ratio), Xor(odd, x));
+}
+
+template <Periodic Definition, class V>
+HWY_INLINE V apply(Careful<Definition> op, V x) {
+  return where_usual(op, is_usual(op, x), apply_usual(op, x), x);
 }
 
 /// eighths * pi / 4 + x, for a whole multiple that is 0 or above |x|.

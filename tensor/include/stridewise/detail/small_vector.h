@@ -55,7 +55,12 @@ class SmallVector {
   template <class... Arguments>
   T& emplace_back(Arguments&&... arguments) {
     if (size_ == capacity_) grow(2 * capacity_);
-    T* element = new (data_ + size_) T(std::forward<Arguments>(arguments)...);
+    T* element = data_ + size_;
+    if constexpr (sizeof...(Arguments) == 0) {
+      new (element) T;  // Parentheses would zero all of it first.
+    } else {
+      new (element) T(std::forward<Arguments>(arguments)...);
+    }
     ++size_;
     return *element;
   }
