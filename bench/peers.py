@@ -164,7 +164,8 @@ def main() -> None:
     sw.set_num_threads(options.threads)
     torch.set_num_threads(options.threads)
     print(
-        f"{sw.simd_target()}, {options.threads} thread(s), NumPy {np.__version__}, PyTorch {torch.__version__}"
+        f"{sw.simd_target()}, {options.threads} thread(s), "
+        f"NumPy {np.__version__}, PyTorch {torch.__version__}"
     )
     call_cost()
     print("op, operands, elements, speed against the faster peer, ns per element")

@@ -31,7 +31,7 @@ foreach(source arithmetic_records backend check_layouts check_strategies check_v
   target_sources(conformance PRIVATE conformance/${source}.cpp)
 endforeach()
 target_link_libraries(conformance PUBLIC test_support fmt::fmt)
-target_compile_options(conformance PRIVATE -O2 -ffp-contract=off -fno-trapping-math)
+target_compile_options(conformance PRIVATE -ffp-contract=off -fno-trapping-math -fno-math-errno)
 stridewise_enable_warnings(conformance)
 
 stridewise_add_test(conformance_tests conformance/conformance_test.cpp)

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <stridewise/stridewise.h>
 
+#include <atomic>
 #include <cmath>
 #include <mutex>
 #include <thread>
@@ -13,13 +14,13 @@ namespace {
 
 constexpr std::array kColumns = {DType::Float16, DType::BFloat16,  DType::Float32,
                                  DType::Float64, DType::Complex64, DType::Complex128};
-constexpr std::string_view kUsage =
-    "usage: accuracy [--quick] [--verbose] [--export DIR] [OP...]\n"
-    "Prints each op's worst error in ULP, over all SIMD targets. --quick samples float32 instead "
-    "of\n"
-    "sweeping it. --verbose shows where each is. --export writes a sample with its references, "
-    "for\n"
-    "measuring other libraries.\n";
+constexpr std::string_view kUsage = R"(usage: accuracy [--quick] [--verbose] [--export DIR] [OP...]
+Prints each op's worst error in ULP. Samples run on every SIMD target, and the sweep of all float32
+inputs on the active one.
+  --quick       smaller samples, and no sweep
+  --verbose     show where each worst error is
+  --export DIR  write a sample with its references, for measuring other libraries
+)";
 
 struct Settings {
   bool quick = false;
@@ -50,51 +51,60 @@ Worst in_parallel(const std::string& title, int64_t count,
   return worst;
 }
 
-/// The error of each float where it is plain to compute, and otherwise infinity.
+/// The error of a float where it is plain to compute, and otherwise infinity. It has no branches.
+[[gnu::always_inline]] inline double rough_error(double actual, double exact) {
+  const auto power =
+      std::bit_cast<double>(std::bit_cast<uint64_t>(exact) & (uint64_t{0x7FF} << 52));
+  const double error = std::fabs(actual - exact) / std::max(power, 0x1p-126) * 0x1p23;
+  const double checked =
+      std::copysign(1.0, actual) * std::copysign(1.0, exact) * (error + 1) > 0 ? error : INFINITY;
+  const double overflowed = std::fabs(exact) > 0x1.ffffffp127 ? exact * INFINITY : NAN;
+  const double unless_infinite = actual == overflowed ? 0 : checked;
+  const double if_nan = std::isnan(actual) ? 0 : INFINITY;
+  return std::isnan(exact) ? if_nan : unless_infinite;
+}
+
 #ifdef __x86_64__
 [[gnu::target_clones("avx2", "default")]]
 #endif
-void rough_errors(const float* actual, const double* exact, double* errors, int64_t count) {
-  for (int64_t i = 0; i < count; ++i) {
-    const double got = actual[i];
-    const auto power =
-        std::bit_cast<double>(std::bit_cast<uint64_t>(exact[i]) & (uint64_t{0x7FF} << 52));
-    const double error = std::fabs(got - exact[i]) / (power > 0x1p-126 ? power : 0x1p-126) * 0x1p23;
-    const bool plain =
-        !std::isnan(error) & (std::copysign(1.0, got) == std::copysign(1.0, exact[i]));
-    const bool settled = (std::isnan(got) && std::isnan(exact[i])) ||
-                         ((std::fabs(exact[i]) > 0x1.ffffffp127) && (got == exact[i] * INFINITY));
-    errors[i] = settled ? 0 : (plain ? error : INFINITY);
-  }
+int64_t
+count_above(double limit, const float* actual, const double* exact, int64_t count) {
+  int64_t found = 0;
+  for (int64_t i = 0; i < count; ++i) found += rough_error(actual[i], exact[i]) > limit ? 1 : 0;
+  return found;
 }
 
-/// Screens a block of float32 inputs against the fast reference, then measures its worst properly.
-Worst sweep_block(const Record& record, int64_t block, int64_t size) {
+/// Screens a block of float32 inputs against the fast reference for errors above the largest so
+/// far, and measures those properly.
+Worst sweep_block(const Record& record, int64_t block, int64_t size, std::atomic<double>& largest) {
   const Backend backend = {std::string(simd_target()), run_by_name};
   const Tensor inputs = empty({size});
   auto* values = inputs.data<float>();
-  for (int64_t i = 0; i < size; ++i)
-    values[i] = std::bit_cast<float>(static_cast<uint32_t>(block * size + i));
-  const Tensor scratch = empty({2, size}, DType::Float64);
-  auto* exact = scratch.data<double>();
-  double* errors = exact + size;
+  const auto first = static_cast<uint32_t>(block * size);
+  for (uint32_t i = 0, count = size; i < count; ++i) values[i] = std::bit_cast<float>(first + i);
+  const Tensor references = empty({size}, DType::Float64);
+  auto* exact = references.data<double>();
   record.sweep({values, static_cast<size_t>(size)}, exact);
   const Tensor results = backend.run(record, {.inputs = {inputs}, .out = empty({size})});
-  rough_errors(results.data<float>(), exact, errors, size);
+  const float* actual = results.data<float>();
+  if (count_above(largest, actual, exact, size) == 0) return {};
 
-  std::vector<Point> suspects = {{{1}, DType::Float32}};
-  double largest = 0;
+  std::vector<Point> suspects;
+  std::optional<float> worst;
+  double limit = largest;
   for (int64_t i = 0; i < size; ++i) {
-    if (errors[i] <= largest) continue;
-    const Point point = {{values[i]}, DType::Float32};
-    if (record.domain && !record.domain(point)) continue;
-    if (std::isinf(errors[i])) {
-      suspects.push_back(point);
+    const double error = rough_error(actual[i], exact[i]);
+    if (error <= limit || (record.domain && !record.domain({{values[i]}, DType::Float32})))
+      continue;
+    if (std::isinf(error)) {
+      suspects.push_back({{values[i]}, DType::Float32});
     } else {
-      largest = errors[i];
-      suspects.front() = point;
+      limit = error;
+      worst = values[i];
     }
   }
+  if (worst) suspects.push_back({{*worst}, DType::Float32});
+  if (limit > largest) largest = limit;
   return measure(record, DType::Float32, suspects, {&backend, 1});
 }
 
@@ -131,8 +141,11 @@ Worst worst_in(const Record& record, DType dtype, const Settings& settings) {
     return measure(record, dtype, random_points(record, dtype, random, kBlock), backends);
   }));
   if (sweeps) {
-    worst.merge(in_parallel(title, (int64_t{1} << 32) / kBlock,
-                            [&](int64_t block) { return sweep_block(record, block, kBlock); }));
+    // Starting from the sample's worst error leaves few blocks to look at closely.
+    std::atomic<double> largest = static_cast<double>(worst.error);
+    worst.merge(in_parallel(title, (int64_t{1} << 32) / kBlock, [&](int64_t block) {
+      return sweep_block(record, block, kBlock, largest);
+    }));
   }
   return worst;
 }

@@ -84,10 +84,6 @@ Record scaled_sum(std::string_view op, int sign) {
       .complex_within(0.5);
 }
 
-Record exact(std::string_view op, size_t inputs = 1) {
-  return Record(op, inputs).within(0).complex_within(0);
-}
-
 Record rounding(std::string_view op, auto function) {
   return exact(op).floats(function).integers([](Integer x) { return x; });
 }

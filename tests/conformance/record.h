@@ -162,6 +162,10 @@ struct Record {
   }
 };
 
+inline Record exact(std::string_view op, size_t inputs = 1) {
+  return Record(op, inputs).within(0).complex_within(0);
+}
+
 /// At least one for every op of the catalogue.
 const std::vector<Record>& all_records();
 

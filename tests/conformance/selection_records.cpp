@@ -8,10 +8,6 @@ namespace {
 
 constexpr DTypeSet kOrdered = kReals | DType::Bool;
 
-Record exact(std::string_view op, size_t inputs = 1) {
-  return Record(op, inputs).within(0).complex_within(0);
-}
-
 Record test_of(std::string_view op, size_t inputs, auto holds) {
   return exact(op, inputs)
       .gives(DType::Bool)

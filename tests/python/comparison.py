@@ -5,9 +5,11 @@ from differences import DIFFERENCES, Outcomes
 from peers import COMPLEXES, HALVES, differing
 
 # Both sides round these correctly, so real results must be the same bits.
-EXACT = """add sub mul div neg positive abs square reciprocal floor_divide remainder fmod sqrt floor ceil
-trunc round frac sign sgn copysign nextafter frexp maximum minimum fmax fmin relu clamp nan_to_num
-where masked_fill astype copy fill real imag conj_physical complex""".split()
+EXACT = """
+add sub mul div neg positive abs square reciprocal floor_divide remainder fmod sqrt floor ceil trunc
+round frac sign sgn copysign nextafter frexp maximum minimum fmax fmin relu clamp nan_to_num where
+masked_fill astype copy fill real imag conj_physical complex
+""".split()
 ROUNDED_IF_COMPLEX = ["mul", "div", "abs", "square", "reciprocal", "sqrt", "sign", "sgn"]
 # The peers' errors in these are small only beside the operands, or beside 1.
 CANCELLING = ["addcmul", "addcdiv", "lerp", "logaddexp", "gelu", "logit", "lgamma", "erf"]
@@ -52,5 +54,6 @@ def disagreement(case):
             inputs = [
                 np.broadcast_to(case.values(i), wrong.shape)[at] for i in range(len(case.operands))
             ]
-            return f"{case} at {', '.join(map(str, inputs))}: {ours.dtype} {ours.values[at]}, but the peer: {theirs.values[at]}"
+            results = f"{ours.dtype} {ours.values[at]}, but the peer: {theirs.values[at]}"
+            return f"{case} at {', '.join(map(str, inputs))}: {results}"
     return None

@@ -158,7 +158,10 @@ def test_pickles_keep_everything_but_the_strides(dtype):
 
 
 def test_a_pickle_of_format_1_still_opens():
-    stored = b"\x80\x03cstridewise._pickling\n_rebuild_tensor\n(K\x01X\x05\x00\x00\x00int16K\x02\x85C\x04\x01\x00\xfe\xfftR."
+    stored = (
+        b"\x80\x03cstridewise._pickling\n_rebuild_tensor\n"
+        b"(K\x01X\x05\x00\x00\x00int16K\x02\x85C\x04\x01\x00\xfe\xfftR."
+    )
     assert repr(pickle.loads(stored)) == "tensor([1, -2], dtype=int16)"
     with pytest.raises(ValueError, match="format 9"):
         pickle.loads(stored.replace(b"(K\x01", b"(K\x09"))
