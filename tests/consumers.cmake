@@ -3,7 +3,7 @@
 function(stridewise_add_consumer_test name)
   add_test(NAME Consumer.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consumer/check ${name} ${PROJECT_BINARY_DIR})
   set_tests_properties(Consumer.${name} PROPERTIES
-    ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE=${CMAKE_COMMAND}"
+    ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE=${CMAKE_COMMAND};CMAKE_GENERATOR=${CMAKE_GENERATOR}"
     SKIP_RETURN_CODE 77)
 endfunction()
 

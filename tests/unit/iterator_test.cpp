@@ -122,6 +122,31 @@ TEST(Iterator, ACopySeesWhatANaiveLoopDoes) {
   });
 }
 
+TEST(Iterator, OutputsBeyondTheCacheAreWholeAtAnyAlignment) {
+  const Tensor numbers = arange(7'000'000, Int32);
+  const Tensor memory = empty({8'000'000}, Int32);
+  for_each_target([&] {
+    for (const auto& [width, gap] :
+         {std::pair<int64_t, int64_t>(6'999'997, 0), {3, 0}, {1001, 5}}) {
+      const int64_t rows = numbers.numel() / width;
+      const Tensor a = numbers.slice(0, 0, rows * width).reshape({rows, width});
+      fill_(memory, -1);
+      const int32_t* first = memory.data<int32_t>() + 3;
+      add(a, a[0],
+          {.out = memory.slice(0, 3, 3 + rows * (width + gap))
+                      .reshape({rows, -1})
+                      .slice(1, 0, width)});
+      int64_t wrong = first[-1] != -1 || first[rows * (width + gap)] != -1 ? 1 : 0;
+      for (int64_t row = 0; row < rows; ++row) {
+        for (int64_t column = 0; column < width + gap; ++column) {
+          wrong += *first++ != (column < width ? row * width + 2 * column : -1) ? 1 : 0;
+        }
+      }
+      EXPECT_EQ(wrong, 0) << "width " << width;
+    }
+  });
+}
+
 TEST(Iterator, OverlappingUpdatesReadFirst) {
   Tensor x = arange(1, 5).reshape({2, 2});
   x -= x.slice(1, 0, 1);
