@@ -8,6 +8,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -35,10 +36,11 @@ def output_of(command: list[str]) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def read_units(build: Path) -> list[Unit]:
-    """One per source: of the SIMD targets that share one, the first stands for all."""
+def read_units(builds: list[Path]) -> list[Unit]:
+    """One per source: of the builds and SIMD targets that share one, the first stands for all."""
     units: dict[str, Unit] = {}
-    for entry in json.loads((build / "compile_commands.json").read_text()):
+    commands = [json.loads((build / "compile_commands.json").read_text()) for build in builds]
+    for entry in chain(*commands):
         file = Path(entry["file"])
         if ROOT in file.parents and ROOT / "build" not in file.parents:
             compiler, *words = shlex.split(entry["command"])
@@ -63,7 +65,7 @@ def passes(unit: Unit, version: str) -> bool:
 def main() -> None:
     PASSED.mkdir(parents=True, exist_ok=True)
     version = output_of(["clang-tidy", "--version"]).partition("Host CPU")[0]
-    units = [unit for build in sys.argv[1:] for unit in read_units(Path(build))]
+    units = read_units([Path(build) for build in sys.argv[1:]])
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         passed = sum(pool.map(lambda unit: passes(unit, version), units))
     print(f"clang-tidy: {passed} of {len(units)} sources are clean")

@@ -144,7 +144,7 @@ PyObject* entry(PyObject* self, PyObject* const* arguments, Py_ssize_t count, Py
 
 /// Python keeps pointers into a definition for as long as the process lives.
 template <Form kForm>
-PyMethodDef* define(const OpHandle& op, std::string name) {
+PyMethodDef* define(const OpHandle& op, const std::string& name) {
   struct Definition {
     std::string name;
     std::string doc;
@@ -156,7 +156,7 @@ PyMethodDef* define(const OpHandle& op, std::string name) {
   (std::make_index_sequence<kOpCount>());
   static auto* const kDefinitions = new std::deque<Definition>();
   Definition& made = kDefinitions->emplace_back();
-  made.name = std::move(name);
+  made.name = name;
   made.doc = fmt::format("{}\n\n{}\n\nIt also takes strategy, casting and rules by name.",
                          to_string(op), op.op().summary);
   const auto function = reinterpret_cast<void (*)()>(kEntries[static_cast<size_t>(op.op().id)]);

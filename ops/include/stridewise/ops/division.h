@@ -70,7 +70,7 @@ struct FloorDivide : Definition<2, 4> {
   STRIDEWISE_HOST_DEVICE static T apply(T a, T b) {
     const T whole = std::floor(a / b);
     if (b == 0) return whole;
-    if (std::isinf(a)) return a - a;
+    if (std::isinf(a)) return static_cast<T>(kNaN);
     // Rounding can only have carried the quotient up to the next whole number.
     const T remainder = std::isinf(b) ? a : std::fma(-whole, b, a);
     const bool carried = remainder != 0 && (remainder < 0) != (b < 0);
