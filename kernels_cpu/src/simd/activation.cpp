@@ -78,6 +78,7 @@ HWY_INLINE V apply(Careful<ops::Silu>, V x) {
 }
 
 /// The normal distribution's tail by the formula of erfc, with a pair only for the exponent.
+/// Near 0, where that formula would need its other pairs, it is by that of erf.
 template <class V>
 HWY_INLINE V apply(Careful<ops::Gelu>, V x) {
   const V size = at_most(Abs(x), coefficients::kErfcEnd<TFromV<V>> * std::numbers::sqrt2);
@@ -87,7 +88,9 @@ HWY_INLINE V apply(Careful<ops::Gelu>, V x) {
   const ExpArgument<V> reduced = reduce_by_ln2(product(size * -0.5, size));
   const V tail =
       times_power_of_two(slow * exp_mantissa(reduced) / mul_add(a, 4, 2) * size, reduced.n);
-  return Or(at_least(x, 0) - tail, sign_bit(x));
+  const V erf = mul_add(a, polynomial(a * a, coefficients::kErf<TFromV<V>>), a);
+  return Or(IfThenElse(a < 0.6, mul_add(size * 0.5, erf, x * 0.5), at_least(x, 0) - tail),
+            sign_bit(x));
 }
 
 template <class V>
