@@ -37,7 +37,9 @@ def worst_error(function: Callable[..., Any] | None, sample: Path, dtype: str) -
         errors = np.nan_to_num(
             np.abs(np.ldexp(actual - high - low, -exponent)), nan=np.inf, posinf=np.inf
         )
-    worst = errors[(np.abs(high) < limits.max) & np.isfinite(magnitude)].max()
+    # Near float64's underflow, the reference's second part is lost.
+    whole = (magnitude > 1e-290) | (dtype == "float32")
+    worst = errors[whole & (np.abs(high) < limits.max) & np.isfinite(magnitude)].max()
     return f"{worst:.2f}" if worst < 1000 else f"{worst:.0e}"
 
 
