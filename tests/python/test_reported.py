@@ -48,7 +48,7 @@ def parts(tensor):
 
 
 @pytest.mark.usefixtures("simd_target")
-@pytest.mark.parametrize("case", map(json.loads, LINES), ids=lambda case: case["id"])
+@pytest.mark.parametrize("case", list(map(json.loads, LINES)), ids=lambda case: case["id"])
 def test_reported_case(case):
     for name, layout in LAYOUTS.items():
 
