@@ -18,7 +18,7 @@ void add_catalogue() {
       return p.kind != Parameter::Kind::DType;
     });
     const TypeRule& rule = op.op().forms.front().rule;
-    if (!plain || op.op().signature.results.size() != 1) continue;
+    if (!plain || !op.op().is_elementwise() || op.op().signature.results.size() != 1) continue;
     for (const DType dtype :
          compute_dtypes(rule, Rules::Torch) &
              DTypeSet{UInt8, Int32, Int64, Float16, BFloat16, Float32, Float64, Complex64}) {

@@ -1,2 +1,2 @@
 stridewise_add_folder(dtypes.cpp inference.cpp layout.cpp overlap.cpp plan.cpp
-  tensor_iterator.cpp)
+  reduction_plan.cpp tensor_iterator.cpp)

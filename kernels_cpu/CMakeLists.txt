@@ -1,9 +1,9 @@
-stridewise_add_folder(dispatch.cpp executor.cpp parallel.cpp pipeline.cpp program.cpp run.cpp
-  tiling.cpp)
+stridewise_add_folder(dispatch.cpp executor.cpp keys.cpp parallel.cpp pipeline.cpp program.cpp
+  reduce.cpp run.cpp scan.cpp select.cpp sort.cpp tiling.cpp transfer.cpp unique.cpp)
 target_link_libraries(stridewise_kernels_cpu PRIVATE hwy::hwy $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 
 set(simd_sources activation arithmetic bitwise casts comparison complex_parts division exponential
-  hyperbolic movers power rounding selection special target trigonometric)
+  hyperbolic movers picking power reductions rounding selection special target trigonometric)
 list(TRANSFORM simd_sources REPLACE "(.+)" "src/simd/\\1.cpp")
 
 # Compiles src/simd for one instruction set. Further arguments are definitions for Highway.

@@ -56,6 +56,9 @@ TEST(Allocations, NoneInAWarmCallWithOut) {
         expm1(a, {.dtype = DType::Float64, .out = out});
         where(mask, a, 2, {.out = out});
         copy(a, {.out = out});
+        sum(a, {.dim = 0, .out = out[0]});
+        var(a, {.dtype = DType::Float64, .out = out[0][0]});
+        cumsum(a, 1, {.out = out});
         call("lt", {a, 2.5}, {{"out", out}, {"rules", "torch"}});
       });
       EXPECT_EQ(count, 0) << dtype << ", side " << side;

@@ -54,7 +54,9 @@ void print_markdown() {
       "floats.\n"
       "The bound is the worst error of a real result in ULP: 0 is exact, and 0.5 correctly "
       "rounded.\n"
-      "[Accuracy](accuracy.md) has the measured errors.\n\n"
+      "[Accuracy](accuracy.md) has the measured errors, and [Reductions](reductions.md) the rules "
+      "of\n"
+      "the ops from `sum` on.\n\n"
       "| Op | Aliases | Result | Computes in | Bound |\n|---|---|---|---|---|\n");
   for (const OpHandle& handle : list_ops()) {
     const Op& op = handle.op();
@@ -74,8 +76,8 @@ void print_markdown() {
 }
 
 std::string annotated(const Parameter& parameter) {
-  constexpr std::array kTypes = {"_TensorLike", "_Operand",      "_Scalar",    "_Real",
-                                 "int",         "builtins.bool", "_DTypeLike", "str"};
+  constexpr std::array kTypes = {"_TensorLike",   "_Operand",   "_Scalar", "_Real", "int",
+                                 "builtins.bool", "_DTypeLike", "str",     "",      "_Dims"};
   if (parameter.kind == Parameter::Kind::Context) return "";
   const bool is_choice =
       parameter.name == "strategy" || parameter.name == "casting" || parameter.name == "rules";
@@ -85,29 +87,43 @@ std::string annotated(const Parameter& parameter) {
                      default_of(parameter));
 }
 
+/// Whether the flags decide what Python returns.
+bool has_varying_result(const Schema& schema) {
+  const Signature* signature = schema.signature;
+  return signature != nullptr && !signature->has_capacity &&
+         (signature->method == Method::Unique || signature->method == Method::Nonzero);
+}
+
 std::string python_result(const Schema& schema) {
+  if (has_varying_result(schema)) return "Any";
   if (schema.results.size() < 2) return schema.results.empty() ? "builtins.bool" : "Tensor";
   return fmt::format("{}_result", schema.name);
 }
 
 /// Python takes the tensors for several results as one tuple.
 std::string python_parameters(const Schema& schema, bool as_method, bool with_out) {
-  return parameter_list(schema.parameters, [&](const Parameter& parameter) -> std::string {
-    if (as_method && &parameter == schema.parameters.data()) return "self";
-    if (std::find(schema.results.begin(), schema.results.end(), parameter.name) ==
-        schema.results.end())
-      return annotated(parameter);
-    if (!with_out || parameter.name != schema.results.front()) return "";
-    return schema.results.size() == 1 ? annotated(parameter)
-                                      : "out: Sequence[_TensorLike | None] | None=None";
-  });
+  const char* more = schema.name == "nonzero" ? ", as_tuple: builtins.bool=False" : "";
+  return parameter_list(schema.parameters,
+                        [&](const Parameter& parameter) -> std::string {
+                          if (as_method && &parameter == schema.parameters.data()) return "self";
+                          if (std::find(schema.results.begin(), schema.results.end(),
+                                        parameter.name) == schema.results.end())
+                            return annotated(parameter);
+                          if (!with_out || parameter.name != schema.results.front()) return "";
+                          return schema.results.size() == 1
+                                     ? annotated(parameter)
+                                     : "out: Sequence[_TensorLike | None] | None=None";
+                        }) +
+         more;
 }
 
 void print_functions(const OpHandle& op) {
   const Schema& main = op.schemas().front();
   if (main.results.size() > 1) {
-    fmt::print("class {}(NamedTuple):\n", python_result(main));
-    for (const std::string_view result : main.results) fmt::print("    {}: Tensor\n", result);
+    fmt::print("class {}_result(NamedTuple):\n", op.name());
+    for (const std::string_view result : main.results)
+      fmt::print("    {}: Tensor{}\n", result,
+                 result == "count" ? "  # type: ignore[assignment]" : "");
   }
   for (const Schema& schema : op.schemas()) {
     fmt::print("{}def {}({}) -> {}:\n    '''{}'''\n", op.schemas().size() > 1 ? "@overload\n" : "",
@@ -124,8 +140,11 @@ void print_methods(const OpHandle& op) {
   std::vector<std::string_view> names = {op.name()};
   names.insert(names.end(), op.aliases().begin(), op.aliases().end());
   for (const std::string_view name : names) {
-    fmt::print("    def {}({}) -> {}: ...\n", name, python_parameters(schema, true, true),
-               python_result(schema));
+    const size_t overloads = op.op().signature.overload != nullptr ? 2 : 1;
+    for (const Schema& overload : op.schemas().first(overloads)) {
+      fmt::print("{}    def {}({}) -> {}: ...\n", overloads > 1 ? "    @overload\n" : "", name,
+                 python_parameters(overload, true, true), python_result(overload));
+    }
     if (op.op().signature.has_in_place)
       fmt::print("    def {}_({}) -> Tensor: ...\n", name, python_parameters(schema, true, false));
   }

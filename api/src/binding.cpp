@@ -9,8 +9,8 @@ namespace {
 using Kind = Parameter::Kind;
 
 std::string_view kind_name(Kind kind) {
-  constexpr std::array kNames = {"Tensor", "Tensor|Scalar", "Scalar", "float",  "int",
-                                 "bool",   "DType",         "str",    "Context"};
+  constexpr std::array kNames = {"Tensor", "Tensor|Scalar", "Scalar", "float",   "int",
+                                 "bool",   "DType",         "str",    "Context", "int[]"};
   return kNames[static_cast<size_t>(kind)];
 }
 
@@ -43,6 +43,7 @@ bool fits(const Value& value, const Parameter& parameter) {
     case Kind::DType: return value.get_if<DType>() != nullptr;
     case Kind::String: return value.get_if<std::string>() != nullptr;
     case Kind::Context: return value.get_if<Context>() != nullptr;
+    case Kind::Ints: return value.get_if<Dims>() != nullptr || is_scalar_among(value, kIntegers);
   }
   return false;
 }
@@ -113,7 +114,8 @@ std::vector<Schema> detail::make_schemas(std::string_view name, const Signature&
   for (const char* option : {"strategy", "casting", "rules"}) add_option(option, Kind::String);
   add_option("context", Kind::Context);
 
-  std::vector<Schema> schemas = {{name, parameters, signature.results}};
+  std::vector<Schema> schemas = {{name, parameters, signature.results, &signature}};
+  if (signature.overload != nullptr) schemas.push_back(make_schemas(name, *signature.overload)[0]);
   if (signature.tests_scalars) schemas.push_back({name, {{"input", Kind::Scalar}}, {}});
   return schemas;
 }

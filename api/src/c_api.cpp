@@ -111,6 +111,13 @@ class Reader {
         if (value.as.string == nullptr)
           refuse(caller_, "a string is NULL; sw_none() stands for no value");
         return value.as.string;
+      case SW_KIND_INTS: {
+        const auto [data, count] = value.as.integers;
+        if (count > kMaxDims || (count > 0 && data == nullptr))
+          refuse(caller_, "a list has {} integers, but needs at most {} and a pointer to them",
+                 count, kMaxDims);
+        return Dims(data, data + count);
+      }
       default: refuse(caller_, "a value's kind is {}, which is no SW_KIND", value.kind);
     }
   }
@@ -152,23 +159,22 @@ class Reader {
   bool with_data_;
 };
 
-void check_result_count(const sw_op& op, size_t count) {
-  if (count != sw_op_result_count(&op)) {
-    refuse(op.name, "result_count is {}, but must be {}", count, sw_op_result_count(&op));
-  }
+void check_result_count(const sw_op& op, size_t count, size_t needed) {
+  if (count != needed) refuse(op.name, "result_count is {}, but must be {}", count, needed);
 }
 
 void call_from_c(const sw_op* op, const sw_value* arguments, size_t count, sw_value* results,
                  size_t result_count) {
   Reader reader(op, true);
   reader.add_arguments(arguments, count);
-  check_result_count(*op, result_count);
-  const auto schemas = op->handle.schemas();
-  const bool tests_scalar = schemas.size() > 1 && count == 1 && arguments->kind != SW_KIND_TENSOR;
+  const Signature& signature = op->handle.op().signature.with_results(result_count);
+  check_result_count(*op, result_count, signature.results.size());
+  const bool tests_scalar =
+      signature.tests_scalars && count == 1 && arguments->kind != SW_KIND_TENSOR;
   for (size_t i = 0; i < result_count; ++i) {
     const sw_value& result = checked(op->name, "an sw_value", results, i);
     if (result.kind == SW_KIND_TENSOR) {
-      reader.keywords.emplace_back(schemas.front().results[i], reader.read(result));
+      reader.keywords.emplace_back(signature.results[i], reader.read(result));
     } else if (!tests_scalar) {
       refuse(
           op->name,
@@ -187,8 +193,8 @@ void infer_from_c(const sw_op* op, const sw_value* arguments, size_t count, sw_s
                   size_t result_count) {
   Reader reader(op, false);
   reader.add_arguments(arguments, count);
-  check_result_count(*op, result_count);
   const std::vector<TensorSpec> specs = op->handle.infer(reader.positional, reader.keywords);
+  check_result_count(*op, result_count, specs.size());
   for (size_t i = 0; i < result_count; ++i) {
     sw_spec& result = checked(op->name, "an sw_spec", results, i);
     result.ndim = static_cast<int32_t>(specs[i].dim());
@@ -205,6 +211,8 @@ void infer_from_c(const sw_op* op, const sw_value* arguments, size_t count, sw_s
 namespace sw = stridewise;
 
 int32_t sw_abi_version() { return SW_ABI_VERSION; }
+
+int64_t sw_size_bound(int64_t size) { return sw::size_bound(size); }
 
 size_t sw_op_count() { return sw::all_ops().size(); }
 

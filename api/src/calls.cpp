@@ -5,6 +5,7 @@
 #include "stridewise/detail/fail.h"
 #include "stridewise/functions.h"
 #include "stridewise/op_request.h"
+#include "stridewise/outline.h"
 
 namespace stridewise {
 namespace {
@@ -19,20 +20,21 @@ const TensorSpec& spec_of(const Value& value) {
 /// A bound call in the form that the C++ functions give theirs. It refers to the bound values.
 struct Unpacked {
   Unpacked(const Op& op, const detail::Binding& binding) {
+    const Signature& signature = *binding.schema->signature;
     const Value* const* next = binding.values.begin();
-    for (const Parameter& parameter : op.signature.parameters) {
+    for (const Parameter& parameter : signature.parameters) {
       const Value* value = *next++;
       value != nullptr ? add(*value) : arguments.push_back(*parameter.default_value);
     }
-    if (const Value* dtype = op.signature.takes_dtype ? *next++ : nullptr) {
+    if (const Value* dtype = signature.takes_dtype ? *next++ : nullptr) {
       types.dtype = *dtype->get_if<DType>();
     }
-    outs = {next, op.signature.results.size()};
+    outs = {next, signature.results.size()};
     next += outs.size();
     const auto text = [&](size_t index) -> std::string_view {
       return *next[index]->get_if<std::string>();
     };
-    types.casting = op.signature.default_casting;
+    types.casting = signature.default_casting;
     if (next[0] != nullptr)
       types.strategy = parse_choice(op.name, "strategy", text(0), kStrategies);
     if (next[1] != nullptr) types.casting = parse_choice(op.name, "casting", text(1), kCastings);
@@ -49,6 +51,8 @@ struct Unpacked {
       arguments.emplace_back(*dtype);
     } else if (const auto* text = value.get_if<std::string>()) {
       arguments.emplace_back(std::string_view(*text));
+    } else if (const auto* dims = value.get_if<Dims>()) {
+      arguments.emplace_back(std::span(dims->begin(), dims->end()));
     } else {
       arguments.emplace_back(Operand(spec_of(value)));
     }
@@ -105,11 +109,18 @@ std::vector<TensorSpec> OpHandle::infer(std::span<const Value> positional,
   const Unpacked call(*op_, binding);
   PerOperand<const TensorSpec*> outs;
   for (const Value* out : call.outs) outs.push_back(out != nullptr ? &spec_of(*out) : nullptr);
-  const Inference inference =
-      stridewise::infer(OpRequest(*op_, call.arguments, outs, call.types).request());
   std::vector<TensorSpec> specs;
-  for (const TensorSpec* out : outs) {
-    specs.push_back(out != nullptr ? *out : inference.new_output(specs.size()));
+  const auto list = [&](auto new_result) {
+    for (const TensorSpec* out : outs)
+      specs.push_back(out != nullptr ? *out : new_result(specs.size()));
+  };
+  if (op_->is_elementwise()) {
+    const Inference inference =
+        stridewise::infer(OpRequest(*op_, call.arguments, outs, call.types).request());
+    list([&](size_t index) { return inference.new_output(index); });
+  } else {
+    const Outline outline(*op_, call.arguments, outs, call.types);
+    list([&](size_t index) { return outline.results[index]; });
   }
   return specs;
 }

@@ -38,6 +38,8 @@ void run_op(OpId id, std::span<const Argument> arguments, const TypeOptions& typ
   const Op& op = op_of(id);
   PerOperand<const TensorSpec*> outs;
   for (const std::optional<Tensor>& out : results) outs.push_back(out ? &out->spec() : nullptr);
+  if (!op.is_elementwise())
+    return run_outlined(Outline(op, arguments, outs, types), context, results);
   const OpRequest lowered(op, arguments, outs, types);
   const Request request = lowered.request();
   const Inference inference = infer(request);

@@ -16,7 +16,8 @@ const Scalar& Value::scalar() const {
 }
 
 std::string_view Value::kind() const {
-  constexpr std::array kKinds = {"None", "Tensor", "Tensor", "Scalar", "DType", "str", "Context"};
+  constexpr std::array kKinds = {"None",  "Tensor", "Tensor",  "Scalar",
+                                 "DType", "str",    "Context", "int[]"};
   return kKinds[content_.index()];
 }
 

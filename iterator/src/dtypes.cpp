@@ -57,15 +57,6 @@ std::string describe_promoted_inputs(const Request& request) {
        compute_dtypes(request.rule, types.rules));
 }
 
-void check_options(const Request& request) {
-  const TypeOptions& types = request.types;
-  if ((types.dtype && !is_valid(*types.dtype)) || types.strategy > Strategy::Check ||
-      types.casting > Casting::Unsafe || types.rules > Rules::ArrayApi) {
-    fail(ErrorCode::InvalidArgument, request.name,
-         "dtype, strategy, casting or rules has a value outside its enum");
-  }
-}
-
 [[noreturn]] void refuse_scalar(const Request& request, size_t index, DType dtype) {
   fail(ErrorCode::Overflow, request.name, "{} is the scalar {}, which does not fit {}",
        input_name(request, index), request.inputs[index].scalar(), dtype);
@@ -176,23 +167,29 @@ DType input_dtype(const Request& request, size_t index, DType compute) {
   }
 }
 
-void check_out_dtype(const Request& request, size_t index, DType result) {
-  const DType out = request.outputs[index].out->dtype();
-  const TypeOptions& types = request.types;
-  if (accepts_out(result, out, types)) return;
-  if (types.strategy == Strategy::Check) {
-    fail(ErrorCode::DType, request.name, "{} is {}, but the Check strategy needs {}",
-         output_name(request, index), out, result);
-  }
-  fail(ErrorCode::DType, request.name,
-       "{} is {}, but the result is {}, and {} casting under the {} rules forbids that cast",
-       output_name(request, index), out, result, name(types.casting), name(types.rules));
-}
-
 }  // namespace
 
+void check_options(std::string_view op, const TypeOptions& types) {
+  if ((types.dtype && !is_valid(*types.dtype)) || types.strategy > Strategy::Check ||
+      types.casting > Casting::Unsafe || types.rules > Rules::ArrayApi) {
+    fail(ErrorCode::InvalidArgument, op,
+         "dtype, strategy, casting or rules has a value outside its enum");
+  }
+}
+
+void check_out_dtype(std::string_view op, std::string_view name, DType out, DType result,
+                     const TypeOptions& types) {
+  if (accepts_out(result, out, types)) return;
+  if (types.strategy == Strategy::Check) {
+    fail(ErrorCode::DType, op, "{} is {}, but the Check strategy needs {}", name, out, result);
+  }
+  fail(ErrorCode::DType, op,
+       "{} is {}, but the result is {}, and {} casting under the {} rules forbids that cast", name,
+       out, result, stridewise::name(types.casting), stridewise::name(types.rules));
+}
+
 void infer_dtypes(const Request& request, Inference& inference) {
-  check_options(request);
+  check_options(request.name, request.types);
   PerOperand<OperandType> types;
   for (const Operand& input : request.inputs) types.push_back(input.type());
   const Resolution resolution = resolve(request.rule, {types.data(), types.size()}, request.types);
@@ -205,7 +202,9 @@ void infer_dtypes(const Request& request, Inference& inference) {
   for (size_t i = 0; i < request.outputs.size(); ++i) {
     const DType result = request.outputs[i].result.value_or(request.rule.result_dtype(compute, i));
     inference.results.push_back(result);
-    if (request.outputs[i].out != nullptr) check_out_dtype(request, i, result);
+    const TensorSpec* out = request.outputs[i].out;
+    if (out != nullptr && out->dtype() != result)
+      check_out_dtype(request.name, output_name(request, i), out->dtype(), result, request.types);
   }
 }
 

@@ -7,21 +7,10 @@
 namespace stridewise {
 namespace {
 
+using detail::broadcast_with;
 using detail::fail;
 using detail::input_name;
 using detail::output_name;
-
-/// Grows `shape` to its broadcast with `other`, or returns false if there is none.
-bool broadcast_with(Shape& shape, const Shape& other) {
-  while (shape.size() < other.size()) shape.insert(0, 1);
-  const size_t missing = shape.size() - other.size();
-  for (size_t i = 0; i < other.size(); ++i) {
-    int64_t& size = shape[missing + i];
-    if (size == 1) size = other[i];
-    if (size != other[i] && other[i] != 1) return false;
-  }
-  return true;
-}
 
 /// Names the earlier input that input `index` clashes with.
 [[noreturn]] void refuse_broadcast(const Request& request, size_t index) {
@@ -30,9 +19,8 @@ bool broadcast_with(Shape& shape, const Shape& other) {
     if (request.inputs[i].is_scalar()) continue;
     Shape earlier = request.inputs[i].spec().shape();
     if (broadcast_with(earlier, shape)) continue;
-    fail(ErrorCode::Shape, request.name, "{} has shape {}, which does not broadcast with {} of {}",
-         input_name(request, index), shape, request.inputs[i].spec().shape(),
-         input_name(request, i));
+    detail::refuse_shapes(request.name, input_name(request, index), request.inputs[index].spec(),
+                          input_name(request, i), request.inputs[i].spec());
   }
   fail(ErrorCode::Shape, request.name, "{} has shape {}, which does not broadcast to {}",
        input_name(request, index), shape,
@@ -64,19 +52,6 @@ void broadcast(const Request& request, Inference& inference) {
   }
 }
 
-void check_out_layout(const Request& request, size_t index, const Shape& shape) {
-  const TensorSpec& out = *request.outputs[index].out;
-  if (out.shape() != shape) {
-    fail(ErrorCode::Shape, request.name, "{} has shape {}, but the result has shape {}",
-         output_name(request, index), out.shape(), shape);
-  }
-  if (!out.is_contiguous() && overlaps_itself(out)) {
-    fail(ErrorCode::Overlap, request.name,
-         "{} is {}, which overlaps itself, but each element needs its own memory",
-         output_name(request, index), out);
-  }
-}
-
 }  // namespace
 
 Inference infer(const Request& request) {
@@ -91,19 +66,52 @@ Inference infer(const Request& request) {
     const TensorSpec* out = request.outputs[i].out;
     allocates = allocates || out == nullptr;
     if (out == nullptr) continue;
-    check_out_layout(request, i, inference.shape);
+    if (!out->is_contiguous() || out->shape() != inference.shape)
+      detail::check_out_layout(request.name, output_name(request, i), *out, inference.shape);
     inference.flat = inference.flat && out->is_contiguous();
   }
   if (allocates) inference.strides = detail::output_strides(request, inference.shape);
   return inference;
 }
 
+bool detail::broadcast_with(Shape& shape, const Shape& other) {
+  while (shape.size() < other.size()) shape.insert(0, 1);
+  const size_t missing = shape.size() - other.size();
+  for (size_t i = 0; i < other.size(); ++i) {
+    int64_t& size = shape[missing + i];
+    if (size == 1) size = other[i];
+    if (size != other[i] && other[i] != 1) return false;
+  }
+  return true;
+}
+
+void detail::refuse_shapes(std::string_view op, std::string_view name, const TensorSpec& spec,
+                           std::string_view other_name, const TensorSpec& other) {
+  fail(ErrorCode::Shape, op, "{} has shape {}, which does not broadcast with {} of {}{}", name,
+       spec.shape(), other.shape(), other_name,
+       spec.has_unknown_size() || other.has_unknown_size()
+           ? "; a size that depends on data broadcasts only with itself and with 1"
+           : "");
+}
+
+void detail::check_out_layout(std::string_view op, std::string_view name, const TensorSpec& out,
+                              const Shape& shape) {
+  if (out.shape() != shape) {
+    fail(ErrorCode::Shape, op, "{} has shape {}, but the result has shape {}", name, out.shape(),
+         shape);
+  }
+  if (overlaps_itself(out)) {
+    fail(ErrorCode::Overlap, op,
+         "{} is {}, which overlaps itself, but each element needs its own memory", name, out);
+  }
+}
+
 std::string detail::input_name(std::span<const std::string_view> names, size_t index) {
   return index < names.size() ? std::string(names[index]) : "input " + std::to_string(index);
 }
 
-std::string detail::output_name(const Request& request, size_t index) {
-  return request.outputs.size() == 1 ? "out" : "output " + std::to_string(index);
+std::string detail::output_name(size_t count, size_t index) {
+  return count == 1 ? "out" : "output " + std::to_string(index);
 }
 
 }  // namespace stridewise

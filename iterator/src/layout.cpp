@@ -14,7 +14,7 @@ Strides dense_strides(const Shape& shape, const Dims& order) {
   int64_t stride = 1;
   for (const int64_t dim : order) {
     strides[dim] = stride;
-    stride *= std::max<int64_t>(shape[dim], 1);
+    stride *= std::max<int64_t>(size_bound(shape[dim]), 1);
   }
   return strides;
 }
@@ -60,7 +60,7 @@ Vote vote(const Specs& specs, const Shape& shape, size_t faster, size_t slower) 
     const uint64_t slow = magnitude(slower);
     if (fast == 0 || slow == 0) continue;
     if (fast != slow) return fast < slow ? Vote::Keep : Vote::Swap;
-    if (shape[faster] > shape[slower]) return Vote::Swap;
+    if (size_bound(shape[faster]) > size_bound(shape[slower])) return Vote::Swap;
   }
   return Vote::Undecided;
 }

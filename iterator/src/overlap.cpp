@@ -69,7 +69,7 @@ using Terms = detail::SmallVector<Term, kMaxDims>;
 Terms terms_of(const TensorSpec& spec, int64_t scale) {
   Terms terms;
   for (size_t dim = 0; dim < spec.shape().size(); ++dim) {
-    const int64_t size = spec.shape()[dim];
+    const int64_t size = size_bound(spec.shape()[dim]);
     if (size > 1) terms.push_back({std::abs(spec.strides()[dim]) * scale, size - 1});
   }
   std::sort(terms.begin(), terms.end(), [](Term a, Term b) { return a.step < b.step; });

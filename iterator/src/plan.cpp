@@ -8,24 +8,6 @@ namespace stridewise {
 namespace {
 
 using detail::broadcast_stride;
-using detail::fail;
-using detail::output_name;
-
-void check_outputs(const Request& request, std::span<const Tensor* const> outputs) {
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    if (outputs[i]->is_read_only()) {
-      fail(ErrorCode::ReadOnly, request.name, "{} is read-only, but must be writable",
-           output_name(request, i));
-    }
-    for (size_t j = 0; j < i; ++j) {
-      if (may_overlap(outputs[i]->spec(), outputs[i]->data_ptr(), outputs[j]->spec(),
-                      outputs[j]->data_ptr())) {
-        fail(ErrorCode::Overlap, request.name, "{} overlaps {}, but each needs its own memory",
-             output_name(request, i), output_name(request, j));
-      }
-    }
-  }
-}
 
 /// Whether each element of the input is exactly the element of `out` that it is written to.
 bool is_same_view(const Operand& input, const Tensor& out) {
@@ -136,9 +118,25 @@ void simplify(Plan& plan) {
 
 }  // namespace
 
+void detail::check_outputs(std::string_view op, std::span<const Tensor* const> outputs) {
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (outputs[i]->is_read_only()) {
+      fail(ErrorCode::ReadOnly, op, "{} is read-only, but must be writable",
+           output_name(outputs.size(), i));
+    }
+    for (size_t j = 0; j < i; ++j) {
+      if (may_overlap(outputs[i]->spec(), outputs[i]->data_ptr(), outputs[j]->spec(),
+                      outputs[j]->data_ptr())) {
+        fail(ErrorCode::Overlap, op, "{} overlaps {}, but each needs its own memory",
+             output_name(outputs.size(), i), output_name(outputs.size(), j));
+      }
+    }
+  }
+}
+
 Plan make_plan(const Request& request, const Inference& inference,
                std::span<const Tensor* const> outputs) {
-  check_outputs(request, outputs);
+  detail::check_outputs(request.name, outputs);
   Plan plan;
   plan.input_count = request.inputs.size();
   add_loops(plan, inference);

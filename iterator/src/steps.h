@@ -17,7 +17,9 @@ Strides output_strides(const Request& request, const Shape& shape);
 inline std::string input_name(const Request& request, size_t index) {
   return input_name(request.input_names, index);
 }
-std::string output_name(const Request& request, size_t index);
+inline std::string output_name(const Request& request, size_t index) {
+  return output_name(request.outputs.size(), index);
+}
 
 /// The stride of a tensor along dimension `dim` of the shape that it is broadcast to.
 inline int64_t broadcast_stride(const TensorSpec& spec, const Shape& shape, size_t dim) {

@@ -12,7 +12,7 @@ struct alignas(kAlignment) CacheLine {
 };
 
 /// The part of a plan that is being worked on.
-struct Tile {
+struct Window {
   int64_t column;
   int64_t row;
   int64_t columns;
@@ -112,7 +112,7 @@ class Pipeline {
     return false;
   }
 
-  static void load(Slot& slot, const Tile& tile) {
+  static void load(Slot& slot, const Window& tile) {
     const Grid source = slot.memory.at(tile.column, tile.row);
     const int64_t rows = slot.tile.row_stride == 0 ? 1 : tile.rows;
     if (source.data == slot.loaded_from && tile.columns <= slot.loaded_columns &&
@@ -134,7 +134,7 @@ class Pipeline {
     }
   }
 
-  void run_tile(const Tile& tile) {
+  void run_tile(const Window& tile) {
     if (program_.steps.empty()) {
       slots_[0].mover(slots_[1].memory.at(tile.column, tile.row),
                       slots_[0].memory.at(tile.column, tile.row), tile.columns, tile.rows);

@@ -2,13 +2,24 @@
 
 #include <atomic>
 
+#include "backend.h"
 #include "parallel.h"
+#include "pipeline.h"
 
 namespace stridewise::cpu {
 namespace {
 
 void run_program(const Target& target, const Plan& plan, const Program& program,
                  const Context& context);
+
+void run_parallel(const Target& target, const Plan& plan, const Program& program,
+                  const Context& context) {
+  const int threads = thread_count(context, work_of(plan.numel, program.cost));
+  if (threads == 1) return run_tiles(target, plan, program);
+  const Split split = plan.split(threads);
+  for_parts(context, split.count(),
+            [&](int part) { run_tiles(target, plan.range(split, part), program); });
+}
 
 /// Copies an input's distinct elements to a new tensor, and points the plan at that.
 Tensor detach_input(const Target& target, Plan& plan, size_t index, const Context& context) {
@@ -53,7 +64,7 @@ void run_program(const Target& target, const Plan& plan, const Program& program,
 
 /// Runs a small call whose operands are just what the kernel takes, without building a program.
 bool run_at_once(const Plan& plan, const TileKernel& kernel) {
-  if (plan.sizes.size() != 1 || plan.numel == 0 || is_worth_threads(plan.numel, kernel.cost))
+  if (plan.sizes.size() != 1 || plan.numel == 0 || work_of(plan.numel, kernel.cost) >= 2 * kGrain)
     return false;
   PerOperand<void*> arrays;
   for (const PlanOperand& operand : plan.operands) {
@@ -82,6 +93,11 @@ constexpr std::array kFinders = {find<kSought, int8_t>, find<kSought, int16_t>,
                                  find<kSought, int32_t>, find<kSought, int64_t>};
 
 }  // namespace
+
+const Backend& backend() {
+  static constexpr CpuBackend kBackend;
+  return kBackend;
+}
 
 void run(const Plan& plan, const TileKernel& kernel, const Context& context) {
   if (run_at_once(plan, kernel)) return;

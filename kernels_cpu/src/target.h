@@ -3,6 +3,8 @@
 
 #include <array>
 
+#include "picking_kernels.h"
+#include "reduction_kernels.h"
 #include "stridewise/catalogue.h"
 #include "stridewise/tile_kernel.h"
 
@@ -46,6 +48,9 @@ struct Target {
   const MoverTable& movers;
   /// These write contiguous rows past the cache.
   const MoverTable& streamers;
+  /// In the order of the catalogue's reductions.
+  const ReducerRow* reducers;
+  const PickingKernels& picking;
 
   KernelFunction cast(DType from, DType to) const { return casts[index_of(from)][index_of(to)]; }
   Mover mover(int64_t itemsize, bool streams) const {

@@ -6,9 +6,15 @@ namespace stridewise {
 namespace ops {
 namespace {
 
+template <class Definition>
+constexpr Form make_form() {
+  Form form = {Definition::kRule, Definition::kCost, Definition::kIsIdentity};
+  if constexpr (std::is_base_of_v<Reduction, Definition>) form.reduction = Definition::kReduction;
+  return form;
+}
+
 template <class... Definitions>
-constexpr std::array<Form, sizeof...(Definitions)> kForms = {
-    Form{Definitions::kRule, Definitions::kCost, Definitions::kIsIdentity}...};
+constexpr std::array<Form, sizeof...(Definitions)> kForms = {make_form<Definitions>()...};
 
 #define STRIDEWISE_ROW(name, signature, bound, aliases, summary, ...) \
   {OpId::name, #name, aliases, summary, bound, signatures::k##signature, kForms<__VA_ARGS__>},

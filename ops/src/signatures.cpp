@@ -3,27 +3,14 @@
 #include <cfloat>
 #include <cmath>
 
+#include "parameters.h"
 #include "stridewise/detail/fail.h"
 
 namespace stridewise::signatures {
 namespace {
 
 using detail::fail;
-using Kind = Parameter::Kind;
 
-constexpr Parameter operand(std::string_view name) { return {name, Kind::TensorOrScalar}; }
-
-constexpr Parameter keyword(std::string_view name, Kind kind, Argument default_value = {}) {
-  return {name, kind, true, default_value};
-}
-
-constexpr Parameter optional(std::string_view name, Kind kind, Argument default_value = {}) {
-  return {name, kind, false, default_value};
-}
-
-constexpr Parameter kInput = {"input", Kind::Tensor};
-
-constexpr std::array kOneTensor = {kInput};
 constexpr std::array kTwoOperands = {operand("input"), operand("other")};
 constexpr std::array kWithAlpha = {operand("input"), operand("other"),
                                    keyword("alpha", Kind::Scalar, Operand(1))};

@@ -1,4 +1,5 @@
-// The signatures that catalogue rows name. stridewise/functions.h has the C++ side of each.
+// The signatures that catalogue rows name. stridewise/functions.h and reductions.h have the C++
+// side of each.
 #pragma once
 
 #include "stridewise/signature.h"
@@ -28,5 +29,22 @@ extern const Signature kSoftplus;
 extern const Signature kNanToNum;
 extern const Signature kClose;
 extern const Signature kFrexp;
+
+extern const Signature kReduce;
+extern const Signature kTest;
+extern const Signature kSpread;
+extern const Signature kLocate;
+extern const Signature kScan;
+extern const Signature kSort;
+extern const Signature kArgsort;
+extern const Signature kMedian;
+extern const Signature kUnique;
+extern const Signature kUniqueDim;
+extern const Signature kUniqueRuns;
+extern const Signature kUniqueInto;
+extern const Signature kNonzero;
+extern const Signature kNonzeroInto;
+extern const Signature kMasked;
+extern const Signature kMaskedInto;
 
 }  // namespace stridewise::signatures

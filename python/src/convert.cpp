@@ -127,9 +127,8 @@ std::optional<DType> to_dtype(std::string_view caller, nb::handle object) {
 }
 
 Dims to_dims(std::string_view caller, nb::handle object) {
-  const auto is_list = [](nb::handle x) { return PyTuple_Check(x.ptr()) || PyList_Check(x.ptr()); };
-  nb::object items = is_list(object) ? nb::borrow(object) : nb::make_tuple(object);
-  if (nb::len(items) == 1 && is_list(items[0])) items = nb::object(items[0]);
+  nb::object items = is_sequence(object) ? nb::borrow(object) : nb::make_tuple(object);
+  if (nb::len(items) == 1 && is_sequence(items[0])) items = nb::object(items[0]);
   Dims dims;
   for (const nb::handle item : items) {
     if (PyIndex_Check(item.ptr()) == 0)

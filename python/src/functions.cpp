@@ -7,9 +7,7 @@
 namespace stridewise::python {
 namespace {
 
-bool is_list(nb::handle object) {
-  return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) || PyRange_Check(object.ptr());
-}
+bool is_list(nb::handle object) { return is_sequence(object) || PyRange_Check(object.ptr()); }
 
 void flatten(nb::handle data, const Shape& shape, size_t dim, std::vector<Scalar>& values) {
   const bool is_last = dim == shape.size();

@@ -45,6 +45,7 @@ NB_MODULE(_core, module) {
   py::bind_tensor(module, tensor);
   py::bind_indexing(tensor);
   py::bind_dlpack(module, tensor);
+  py::bind_specs(module, tensor);
   py::bind_functions(module);
   tensor.attr("__module__") = "stridewise";
 }

@@ -18,6 +18,7 @@ void bind_dtypes(nb::module_& module);
 void bind_tensor(nb::module_& module, TensorClass& tensor);
 void bind_indexing(TensorClass& tensor);
 void bind_dlpack(nb::module_& module, TensorClass& tensor);
+void bind_specs(nb::module_& module, TensorClass& tensor);
 void bind_functions(nb::module_& module);
 void bind_ops(nb::module_& module, TensorClass& tensor);
 
@@ -39,6 +40,10 @@ inline nb::handle tensor_type;
 inline const Tensor* own_tensor(nb::handle object) {
   return object.type().is(tensor_type) && nb::inst_ready(object) ? nb::inst_ptr<Tensor>(object)
                                                                  : nullptr;
+}
+
+inline bool is_sequence(nb::handle object) {
+  return PyTuple_Check(object.ptr()) || PyList_Check(object.ptr());
 }
 
 /// For a name that is looked up in every call. It is never freed.

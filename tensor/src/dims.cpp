@@ -1,5 +1,7 @@
 #include "stridewise/dims.h"
 
+#include <atomic>
+
 #include "stridewise/detail/fail.h"
 
 namespace stridewise {
@@ -9,9 +11,24 @@ void Dims::refuse_more() {
                kMaxDims);
 }
 
+int64_t unknown_size(int64_t bound) {
+  constexpr uint64_t kSerials = (uint64_t{1} << (62 - kBoundBits)) - 1;
+  static constinit std::atomic<uint64_t> made = 0;
+  if (bound >> kBoundBits != 0) {
+    detail::fail(ErrorCode::Shape, "shape",
+                 "a size that depends on data has the bound {}, but needs one from 0 to below 2^{}",
+                 bound, kBoundBits);
+  }
+  const uint64_t serial = made.fetch_add(1, std::memory_order_relaxed) % kSerials + 1;
+  return bound == 0 ? 0 : INT64_MIN + static_cast<int64_t>(serial << kBoundBits) + bound;
+}
+
 std::string to_string(const Dims& dims) {
   std::string text;
-  for (const int64_t value : dims) text += (text.empty() ? "" : ", ") + std::to_string(value);
+  for (const int64_t value : dims) {
+    text.append(text.empty() ? "" : ", ").append(is_unknown_size(value) ? "<=" : "");
+    text += std::to_string(size_bound(value));
+  }
   return "[" + text + "]";
 }
 

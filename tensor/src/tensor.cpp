@@ -7,9 +7,15 @@ namespace {
 
 using detail::fail;
 
-void require_cpu(Device device) {
-  if (device != Device{}) {
-    fail(ErrorCode::Device, "tensor", "the device is {}, but this build has only the cpu", device);
+void check_holdable(const TensorSpec& spec) {
+  if (spec.device() != Device{}) {
+    fail(ErrorCode::Device, "tensor", "the device is {}, but this build has only the cpu",
+         spec.device());
+  }
+  if (spec.has_unknown_size()) {
+    fail(ErrorCode::Shape, "tensor",
+         "shape {} has an unknown size, but data needs known ones, such as its bounds",
+         spec.shape());
   }
 }
 
@@ -40,7 +46,7 @@ Tensor borrow(void* data, const Shape& shape, DType dtype, const BlobOptions& op
 }  // namespace
 
 Tensor::Tensor(const TensorSpec& spec, Allocator* allocator) : spec_(spec) {
-  require_cpu(spec.device());
+  check_holdable(spec);
   if (spec.numel() == 0) return;
   Allocator* source = allocator != nullptr ? allocator : &default_allocator();
   const auto bytes = static_cast<size_t>(spec.end_offset() - spec.begin_offset());
@@ -57,7 +63,7 @@ Tensor::Tensor(const TensorSpec& spec, void* data, std::shared_ptr<void> owner, 
       owner_(std::move(owner)),
       read_only_(read_only),
       spec_(spec) {
-  require_cpu(spec.device());
+  check_holdable(spec);
   if (spec.numel() == 0) return;
   if (data == nullptr) {
     fail(ErrorCode::InvalidArgument, "tensor", "the data is null, but {} has elements", spec);

@@ -22,7 +22,7 @@ Strides contiguous_strides(const Shape& shape) {
   uint64_t stride = 1;  // A shape that makes it wrap is refused by TensorSpec.
   for (size_t i = shape.size(); i-- > 0;) {
     strides[i] = static_cast<int64_t>(stride);
-    stride *= static_cast<uint64_t>(std::max<int64_t>(shape[i], 1));
+    stride *= static_cast<uint64_t>(std::max<int64_t>(size_bound(shape[i]), 1));
   }
   return strides;
 }
@@ -41,21 +41,23 @@ TensorSpec::TensorSpec(DType dtype, const Shape& shape, const Strides& strides, 
   }
   int64_t bytes = end_offset_ = itemsize(dtype);
   for (size_t i = shape.size(); i-- > 0;) {
-    if (shape[i] < 0) fail(ErrorCode::Shape, "tensor", "shape {} has a negative size", shape);
-    if (shape[i] == 0) numel_ = 0;
-    if (shape[i] <= 1) continue;
-    if (!scale_within_limit(bytes, shape[i])) {
+    const int64_t size = size_bound(shape[i]);
+    has_unknown_size_ = has_unknown_size_ || size != shape[i];
+    if (size < 0) fail(ErrorCode::Shape, "tensor", "shape {} has a negative size", shape);
+    if (size == 0) numel_ = 0;
+    if (size <= 1) continue;
+    if (!scale_within_limit(bytes, size)) {
       fail(ErrorCode::Shape, "tensor", "{}{} exceeds the limit of 2^60 bytes", dtype, shape);
     }
     int64_t reach = strides[i];
-    if (!scale_within_limit(reach, (shape[i] - 1) * itemsize(dtype)) ||
+    if (!scale_within_limit(reach, (size - 1) * itemsize(dtype)) ||
         end_offset_ - begin_offset_ + std::abs(reach) >= kMaxBytes) {
       fail(ErrorCode::Shape, "tensor", "{}{} with strides {} exceeds the limit of 2^60 bytes",
            dtype, shape, strides);
     }
     (reach < 0 ? begin_offset_ : end_offset_) += reach;
     contiguous_ = contiguous_ && strides[i] == numel_;
-    numel_ *= shape[i];
+    numel_ *= size;
   }
   if (numel_ == 0) {
     contiguous_ = true;
@@ -65,11 +67,12 @@ TensorSpec::TensorSpec(DType dtype, const Shape& shape, const Strides& strides, 
 
 bool TensorSpec::is_dense() const {
   if (contiguous_) return true;
+  const Shape sizes = shape_.bounds();
   for (int64_t covered = 1; covered < numel_;) {
     size_t next = 0;
-    while (next < shape_.size() && (shape_[next] == 1 || strides_[next] != covered)) ++next;
+    while (next < shape_.size() && (sizes[next] == 1 || strides_[next] != covered)) ++next;
     if (next == shape_.size()) return false;
-    covered *= shape_[next];
+    covered *= sizes[next];
   }
   return true;
 }

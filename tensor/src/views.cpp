@@ -114,7 +114,7 @@ Tensor Tensor::expand(const Shape& shape) const {
   const auto refuse = [&] {
     fail(ErrorCode::Shape, "expand", "shape {} does not broadcast to {}", this->shape(), shape);
   };
-  if (shape.size() < this->shape().size()) refuse();
+  if (shape.size() < this->shape().size() || shape != shape.bounds()) refuse();
   const size_t added = shape.size() - this->shape().size();
   Shape new_shape = shape;
   Strides new_strides = Strides::filled(shape.size(), 0);

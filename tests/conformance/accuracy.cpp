@@ -77,7 +77,7 @@ count_above(double limit, const float* actual, const double* exact, int64_t coun
 /// Screens a block of float32 inputs against the fast reference for errors above the largest so
 /// far, and measures those properly.
 Worst sweep_block(const Record& record, int64_t block, int64_t size, std::atomic<double>& largest) {
-  const Backend backend = {std::string(simd_target()), run_by_name};
+  const Backend backend = by_name(std::string(simd_target()), call_as_inferred);
   const Tensor inputs = empty({size});
   auto* values = inputs.data<float>();
   const auto first = static_cast<uint32_t>(block * size);

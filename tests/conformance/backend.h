@@ -16,14 +16,26 @@ struct Call {
   Context context = {};
 };
 
+/// Calls an op by name on host memory, and returns its results there.
+using Invoke =
+    std::function<std::vector<Tensor>(std::string_view op, const std::vector<Value>& positional,
+                                      const std::vector<Keyword>& keywords)>;
+
 struct Backend {
   std::string name;
   /// Returns the record's result, or throws the refusal.
   std::function<Tensor(const Record&, const Call&)> run;
+  /// For the ops that are not elementwise.
+  Invoke invoke = nullptr;
 };
 
-/// Calls the record's op by name, on the SIMD target that is active.
-Tensor run_by_name(const Record& record, const Call& call);
+/// Calls an op, and throws std::logic_error unless inference from specs alone foresaw its results
+/// or its refusal.
+std::vector<Tensor> call_as_inferred(std::string_view op, const std::vector<Value>& positional,
+                                     const std::vector<Keyword>& keywords);
+
+/// The back end that makes all its calls by name in this way.
+Backend by_name(std::string name, const Invoke& invoke);
 
 /// One for each SIMD target that this CPU has.
 std::vector<Backend> cpu_backends();

@@ -1,4 +1,4 @@
-#include "conformance/checks.h"
+#include "conformance/reduction_record.h"
 #include "support/checks.h"
 
 namespace stridewise::test {
@@ -31,12 +31,37 @@ TEST_P(Conformance, Strategies) {
 INSTANTIATE_TEST_SUITE_P(Ops, Conformance, testing::Range<size_t>(0, all_records().size()),
                          [](const auto& info) { return all_records()[info.param].label; });
 
+class Reductions : public testing::TestWithParam<size_t> {};
+
+TEST_P(Reductions, Conform) {
+  EXPECT_EQ(lines(check_reduction(reduction_records()[GetParam()], cpu_backends())), "");
+}
+
+INSTANTIATE_TEST_SUITE_P(Ops, Reductions, testing::Range<size_t>(0, reduction_records().size()),
+                         [](const auto& info) {
+                           return std::string(reduction_records()[info.param].op);
+                         });
+
+class Picking : public testing::TestWithParam<std::string_view> {};
+
+TEST_P(Picking, Conform) { EXPECT_EQ(lines(check_picking(GetParam(), cpu_backends())), ""); }
+
+INSTANTIATE_TEST_SUITE_P(Ops, Picking,
+                         testing::ValuesIn(picking_ops().begin(), picking_ops().end()),
+                         [](const auto& info) { return std::string(info.param); });
+
 TEST(Catalogue, EveryOpHasARecordThatHoldsItToItsBound) {
   for (const Op& op : all_ops()) {
     const auto holds_it = [&](const Record& record) {
       return record.op == op.name && record.bound_for(DType::Float64) <= op.ulp_bound + 0.001;
     };
-    EXPECT_TRUE(std::any_of(all_records().begin(), all_records().end(), holds_it)) << op.name;
+    const auto reduces_so = [&](const ReductionRecord& record) {
+      return record.op == op.name && record.bound <= op.ulp_bound;
+    };
+    EXPECT_TRUE(std::any_of(all_records().begin(), all_records().end(), holds_it) ||
+                std::any_of(reduction_records().begin(), reduction_records().end(), reduces_so) ||
+                std::count(picking_ops().begin(), picking_ops().end(), op.name) == 1)
+        << op.name;
   }
 }
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import stridewise as sw
 import torch
-from cases import cases
+from cases import NOT_ELEMENTWISE, cases
 from comparison import disagreement
 from differences import DIFFERENCES
 from peers import peer_function
@@ -16,7 +16,7 @@ PEER_OPS = [
     (rules, op)
     for rules in ["torch", "numpy", "array_api"]
     for op in sw.list_ops()
-    if peer_function(rules, op)
+    if op not in NOT_ELEMENTWISE and peer_function(rules, op)
 ]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import stridewise as sw
+from cases import NOT_ELEMENTWISE
 
 LINES = (Path(__file__).parents[1] / "data" / "reported.jsonl").read_text().splitlines()
 
@@ -27,7 +28,7 @@ def load(spec):
 
 
 def spaced(x):
-    return sw.copy(x, out=sw.empty(len(x), 3, dtype=x.dtype)[:, 1])
+    return sw.copy(x, out=sw.empty(*x.shape, 3, dtype=x.dtype)[..., 1])
 
 
 LAYOUTS = {
@@ -38,6 +39,12 @@ LAYOUTS = {
     "spaced": spaced,
     "long and transposed": lambda x: x.expand(70000 // len(x), -1).contiguous().T,
 }
+SAME_VALUES = {
+    "as reported": lambda x: x,
+    "spaced": spaced,
+    "stored backwards": lambda x: x.flip(0)[::-1],
+    "column-major": lambda x: x.T.contiguous().T,
+}
 
 
 def parts(tensor):
@@ -47,10 +54,22 @@ def parts(tensor):
     return [values.real, values.imag] if tensor.dtype.is_complex else [values]
 
 
+def check(actual, expected, ulps, name):
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), name
+    for got, wanted in zip(parts(actual), parts(expected), strict=True):
+        if ulps:
+            np.testing.assert_array_max_ulp(got, wanted, ulps)
+        else:
+            np.testing.assert_array_equal(got, wanted, err_msg=name)
+        if ulps is None and got.dtype.kind == "f":
+            assert (np.signbit(got) == np.signbit(wanted))[wanted == 0].all(), name
+
+
 @pytest.mark.usefixtures("simd_target")
 @pytest.mark.parametrize("case", list(map(json.loads, LINES)), ids=lambda case: case["id"])
 def test_reported_case(case):
-    for name, layout in LAYOUTS.items():
+    function = getattr(sw, case["op"])
+    for name, layout in (SAME_VALUES if case["op"] in NOT_ELEMENTWISE else LAYOUTS).items():
 
         def laid_out(spec, layout=layout):
             value = load(spec)
@@ -58,19 +77,13 @@ def test_reported_case(case):
 
         arguments = [laid_out(spec) for spec in case["args"]]
         keywords = {key: laid_out(spec) for key, spec in case["kwargs"].items()}
-        if "error" in case["expect"]:
-            with pytest.raises(
-                sw.Error, match=".*".join(re.findall(r"\w*\d+", case["expect"]["error"]))
-            ):
-                sw.call(case["op"], *arguments, **keywords)
+        expected = case["expect"] if isinstance(case["expect"], list) else [case["expect"]]
+        if "error" in expected[0]:
+            words = re.findall(r"\w*\d+|size zero", expected[0]["error"])
+            with pytest.raises(sw.Error, match=".*".join(words)):
+                function(*arguments, **keywords)
             continue
-        actual, expected = sw.call(case["op"], *arguments, **keywords), laid_out(case["expect"])
-        assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), name
-        ulps = case["expect"].get("ulp")
-        for got, wanted in zip(parts(actual), parts(expected), strict=True):
-            if ulps:
-                np.testing.assert_array_max_ulp(got, wanted, ulps)
-            else:
-                np.testing.assert_array_equal(got, wanted, err_msg=name)
-            if ulps is None and got.dtype.kind == "f":
-                assert (np.signbit(got) == np.signbit(wanted))[wanted == 0].all(), name
+        results = function(*arguments, **keywords)
+        results = results if isinstance(results, tuple) else [results]
+        for actual, spec in zip(results, expected, strict=True):
+            check(actual, laid_out(spec), spec.get("ulp"), name)

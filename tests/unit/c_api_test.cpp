@@ -83,6 +83,33 @@ TEST_F(CApi, InfersWithoutData) {
             std::tuple(SW_INT32, 1, 3, 1, 12));
 }
 
+TEST_F(CApi, PassesUnknownSizesOnAndTakesLists) {
+  const sw_op* op = nullptr;
+  sw_spec spec = SW_SPEC_INIT;
+  sw_value argument = sw_tensor_value(&x_);
+  ASSERT_EQ(sw_find_op("nonzero", &op, nullptr), SW_OK);
+  ASSERT_EQ(sw_infer(op, &argument, 1, &spec, 1, nullptr), SW_OK);
+  EXPECT_EQ(std::tuple(spec.shape[0] < 0, sw_size_bound(spec.shape[0]), spec.bytes),
+            std::tuple(true, 3, 24));
+  const sw_tensor found = sw_make_tensor(nullptr, spec.dtype, spec.ndim, spec.shape, spec.strides);
+  sw_spec next = SW_SPEC_INIT;
+  argument = sw_tensor_value(&found);
+  ASSERT_EQ(sw_find_op("exp", &op, nullptr), SW_OK);
+  ASSERT_EQ(sw_infer(op, &argument, 1, &next, 1, nullptr), SW_OK);
+  EXPECT_EQ(next.shape[0], spec.shape[0]);
+
+  const int64_t dim = 0;
+  out_.ndim = 0;
+  EXPECT_EQ(call("sum", {sw_tensor_value(&x_), sw_ints_value(&dim, 1)}, {sw_tensor_value(&out_)}),
+            SW_OK);
+  EXPECT_EQ(results_[0], -13);
+  EXPECT_EQ(call("median", {sw_tensor_value(&x_)}, {sw_tensor_value(&out_)}), SW_OK);
+  EXPECT_EQ(results_[0], 1);
+  EXPECT_EQ(
+      call("sum", {sw_tensor_value(&x_), sw_ints_value(nullptr, 1)}, {sw_tensor_value(&out_)}),
+      SW_ERROR_INVALID_ARGUMENT);
+}
+
 TEST_F(CApi, RefusesBadStructsAndWritesNothing) {
   EXPECT_EQ(negate(changed(&sw_tensor::dtype, 256 + SW_FLOAT32)), "1 neg: 267 is not an sw_dtype");
   EXPECT_EQ(negate(changed(&sw_tensor::ndim, 17)),

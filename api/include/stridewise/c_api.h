@@ -20,7 +20,7 @@ extern "C" {
 #endif
 
 /* Grows when something is added. Nothing is ever changed or removed. */
-#define SW_ABI_VERSION 1
+#define SW_ABI_VERSION 2
 #define SW_MAX_DIMS 16
 
 typedef int32_t sw_status;
@@ -99,7 +99,8 @@ enum {
   SW_KIND_FLOAT,
   SW_KIND_COMPLEX,
   SW_KIND_DTYPE,
-  SW_KIND_STRING
+  SW_KIND_STRING,
+  SW_KIND_INTS
 };
 
 /* An argument or a result. The functions below make them. */
@@ -114,10 +115,15 @@ typedef struct sw_value {
     uint64_t unsigned_integer;
     double parts[2]; /* A float has only the first. */
     const char* string;
+    struct {
+      const int64_t* data;
+      size_t count;
+    } integers;
   } as;
 } sw_value;
 
-/* A result without its data. */
+/* A result without its data. A size that depends on data is a negative code, which sw_infer takes
+ * in a tensor's shape too. The strides and `bytes` are then those at its bound. */
 typedef struct sw_spec {
   size_t struct_size;
   int32_t ndim;
@@ -129,6 +135,9 @@ typedef struct sw_spec {
 } sw_spec;
 #define SW_SPEC_INIT \
   { sizeof(sw_spec), 0, 0, {0}, {0}, 0 }
+
+/* The most that a size of an sw_spec can be. A known one is its own bound. */
+STRIDEWISE_API int64_t sw_size_bound(int64_t size);
 
 /* An op. It and its strings live as long as the process. */
 typedef struct sw_op sw_op;
@@ -145,6 +154,7 @@ STRIDEWISE_API sw_status sw_find_op(const char* name, const sw_op** op, sw_error
 STRIDEWISE_API const char* sw_op_name(const sw_op* op);
 /* The schemas, a line each. */
 STRIDEWISE_API const char* sw_op_schema(const sw_op* op);
+/* That of the first schema. `median` without a dim takes one result instead. */
 STRIDEWISE_API size_t sw_op_result_count(const sw_op* op);
 
 /* Runs an op. Arguments by position come before those with names. Each of `results` is a tensor,
@@ -194,6 +204,14 @@ static inline sw_value sw_complex_value(double real, double imag) {
   sw_value value = sw_of_kind(SW_KIND_COMPLEX);
   value.as.parts[0] = real;
   value.as.parts[1] = imag;
+  return value;
+}
+
+/* A list of dimensions. It refers to `data`. */
+static inline sw_value sw_ints_value(const int64_t* data, size_t count) {
+  sw_value value = sw_of_kind(SW_KIND_INTS);
+  value.as.integers.data = data;
+  value.as.integers.count = count;
   return value;
 }
 

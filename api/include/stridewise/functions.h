@@ -1,9 +1,11 @@
-// The C++ function of every op in catalogue.h, which also says what each computes.
+// The C++ function of every elementwise op in catalogue.h, which also says what each computes.
 //
 // Each returns `out` if that is given, and a new tensor otherwise. The result is as if all inputs
 // were read first, however they overlap `out`. The form with a trailing underscore writes to its
 // first argument.
 #pragma once
+
+#include <tuple>
 
 #include "stridewise/op.h"
 #include "stridewise/options.h"
@@ -20,6 +22,10 @@ STRIDEWISE_API bool test_scalar(OpId id, const Scalar& value);
 [[noreturn]] STRIDEWISE_API void refuse_out_in_place(OpId id);
 
 Argument argument(const std::convertible_to<Operand> auto& value) { return Operand(value); }
+template <std::same_as<Argument> T>
+const T& argument(const T& value) {
+  return value;
+}
 inline Argument argument(DType value) { return value; }
 inline Argument argument(std::string_view value) { return value; }
 inline Argument argument(const std::variant<Tensor, Scalar>& value) {
@@ -36,6 +42,14 @@ Tensor call(OpId id, OpOptions& options, const Values&... values) {
   const Argument arguments[] = {argument(values)...};
   run_op(id, arguments, options.types(), options.context, {&options.out, 1});
   return *std::move(options.out);
+}
+
+/// For an op whose results are the fields of a `Result`.
+template <class Result, class OpOptions, class... Values>
+Result call_for(OpId id, OpOptions& options, const Values&... values) {
+  const Argument arguments[] = {argument(values)...};
+  run_op(id, arguments, options.types(), options.context, options.out);
+  return std::apply([](auto&... results) { return Result{*std::move(results)...}; }, options.out);
 }
 
 template <class OpOptions, class... Values>
@@ -130,11 +144,9 @@ struct FrexpResult {
     return detail::call(OpId::name, options, real, imag);                              \
   }
 
-#define STRIDEWISE_FUNCTION_Frexp(name)                                                        \
-  inline FrexpResult name(const Tensor& input, FrexpOptions options = {}) {                    \
-    const Argument argument = Operand(input);                                                  \
-    detail::run_op(OpId::name, {&argument, 1}, options.types(), options.context, options.out); \
-    return {*std::move(options.out[0]), *std::move(options.out[1])};                           \
+#define STRIDEWISE_FUNCTION_Frexp(name)                                     \
+  inline FrexpResult name(const Tensor& input, FrexpOptions options = {}) { \
+    return detail::call_for<FrexpResult>(OpId::name, options, input);       \
   }
 
 #define STRIDEWISE_FUNCTION_Predicate(name)                       \
@@ -175,7 +187,7 @@ struct FrexpResult {
   }
 
 #define STRIDEWISE_FUNCTION(name, signature, ...) STRIDEWISE_FUNCTION_##signature(name)
-STRIDEWISE_OPS(STRIDEWISE_FUNCTION)
+STRIDEWISE_ELEMENTWISE_OPS(STRIDEWISE_FUNCTION)
 
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -9,21 +9,28 @@
 #include "stridewise/strategy.h"
 #include "stridewise/tensor.h"
 
-/// The options that follow an op's own. They are a macro because C++ cannot name the fields of a
+/// The options that follow an op's own. They are macros because C++ cannot name the fields of a
 /// base class in an initializer.
-#define STRIDEWISE_COMMON_OPTIONS(default_casting)                    \
-  /** The inputs are cast to this dtype before the op. */             \
-  std::optional<DType> dtype = std::nullopt;                          \
-  /** Receives the result, cast after the op. It is never resized. */ \
-  std::optional<Tensor> out = std::nullopt;                           \
-  Strategy strategy = Strategy::Promote;                              \
-  Casting casting = (default_casting);                                \
-  Rules rules = Rules::Torch;                                         \
-  Context context = {};                                               \
-                                                                      \
-  TypeOptions types() const { return {dtype, strategy, casting, rules}; }
+#define STRIDEWISE_OPTIONS_FROM_OUT(Out, default_casting, given_dtype) \
+  /** Receives the result, cast after the op. It is never resized. */  \
+  Out out = {};                                                        \
+  Strategy strategy = Strategy::Promote;                               \
+  Casting casting = (default_casting);                                 \
+  Rules rules = Rules::Torch;                                          \
+  Context context = {};                                                \
+                                                                       \
+  TypeOptions types() const { return {given_dtype, strategy, casting, rules}; }
+
+#define STRIDEWISE_COMMON_OPTIONS(default_casting)        \
+  /** The inputs are cast to this dtype before the op. */ \
+  std::optional<DType> dtype = std::nullopt;              \
+  STRIDEWISE_OPTIONS_FROM_OUT(std::optional<Tensor>, default_casting, dtype)
 
 namespace stridewise {
+
+/// An `out` for each of several results.
+template <size_t kCount>
+using Outs = std::array<std::optional<Tensor>, kCount>;
 
 struct Options {
   ByName by_name = ByName();
@@ -104,14 +111,7 @@ struct IsCloseOptions {
 struct FrexpOptions {
   ByName by_name = ByName();
   std::optional<DType> dtype = std::nullopt;
-  /// For the mantissa and the exponent.
-  std::array<std::optional<Tensor>, 2> out = {};
-  Strategy strategy = Strategy::Promote;
-  Casting casting = Casting::SameKind;
-  Rules rules = Rules::Torch;
-  Context context = {};
-
-  TypeOptions types() const { return {dtype, strategy, casting, rules}; }
+  STRIDEWISE_OPTIONS_FROM_OUT(Outs<2>, Casting::SameKind, dtype)
 };
 
 struct CopyOptions {

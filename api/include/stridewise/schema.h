@@ -16,6 +16,8 @@ struct Schema {
   /// The parameters that can receive the results: "out" where there is one. Empty for an overload
   /// that returns a bool.
   std::span<const std::string_view> results;
+  /// Null for an overload that returns a bool.
+  const Signature* signature = nullptr;
 };
 
 /// "expm1(Tensor input, *, DType? dtype=None, Tensor? out=None) -> Tensor". It leaves out the four

@@ -10,6 +10,7 @@
 #include "stridewise/operators.h"
 #include "stridewise/overlap.h"
 #include "stridewise/print.h"
+#include "stridewise/reductions.h"
 #include "stridewise/simd.h"
 #include "stridewise/threads.h"
 #include "stridewise/views.h"

@@ -28,6 +28,8 @@ class STRIDEWISE_API Value {
   Value(std::string_view text) : Value(std::string(text)) {}
   Value(const char* text) : Value(std::string(text)) {}
   Value(std::nullptr_t) = delete;
+  /// A list of dimensions.
+  Value(const Dims& dims) : content_(dims) {}
   Value(const Context& context) : content_(context) {}
   /// These three travel as their names: "check", "safe", "numpy".
   Value(Strategy strategy) : Value(name(strategy)) {}
@@ -44,16 +46,20 @@ class STRIDEWISE_API Value {
   const Tensor& tensor() const;
   const Scalar& scalar() const;
 
-  /// The kind as schemas spell it: "Tensor", "Scalar", "DType", "str", "Context" or "None".
+  /// The kind as schemas spell it: "Tensor", "Scalar", "DType", "str", "Context", "int[]" or
+  /// "None".
   std::string_view kind() const;
 
  private:
-  std::variant<std::monostate, Tensor, TensorSpec, Scalar, DType, std::string, Context> content_;
+  std::variant<std::monostate, Tensor, TensorSpec, Scalar, DType, std::string, Context, Dims>
+      content_;
 };
 
 struct Keyword {
   template <std::convertible_to<Value> T>
   Keyword(std::string_view name, T&& value) : name(name), value(std::forward<T>(value)) {}
+  Keyword(std::string_view name, std::initializer_list<int64_t> dims)
+      : name(name), value(Dims(dims)) {}
 
   std::string_view name;
   Value value;

@@ -60,6 +60,20 @@ namespace detail {
 
 /// How messages call an input: by its name if it has one, or else "input 2".
 std::string input_name(std::span<const std::string_view> names, size_t index);
+/// Likewise for one of `count` outputs: "out", or "output 1".
+std::string output_name(size_t count, size_t index);
+
+// The checks that ops which are not elementwise need too. `op` and the names word the refusals.
+
+void check_options(std::string_view op, const TypeOptions& types);
+void check_out_dtype(std::string_view op, std::string_view name, DType out, DType result,
+                     const TypeOptions& types);
+void check_out_layout(std::string_view op, std::string_view name, const TensorSpec& out,
+                      const Shape& shape);
+/// Grows `shape` to its broadcast with `other`, or returns false if there is none.
+bool broadcast_with(Shape& shape, const Shape& other);
+[[noreturn]] void refuse_shapes(std::string_view op, std::string_view name, const TensorSpec& spec,
+                                std::string_view other_name, const TensorSpec& other);
 
 }  // namespace detail
 

@@ -66,6 +66,13 @@ struct STRIDEWISE_API Plan {
 STRIDEWISE_API Plan make_plan(const Request& request, const Inference& inference,
                               std::span<const Tensor* const> outputs);
 
+namespace detail {
+
+/// Refuses outputs that are read-only or overlap each other.
+void check_outputs(std::string_view op, std::span<const Tensor* const> outputs);
+
+}  // namespace detail
+
 /// The loops, then a line per operand.
 STRIDEWISE_API std::string to_string(const Plan& plan);
 

@@ -188,6 +188,11 @@ HWY_INLINE bool move_groups(Grid to, Grid from, int64_t columns, int64_t rows) {
 template <class T>
 HWY_INLINE bool move_vectors(Grid to, Grid from, int64_t columns, int64_t rows) {
   constexpr int64_t kSize = sizeof(T);
+  if ((to.column_stride != kSize || columns == 1) && to.row_stride == kSize && rows > 1) {
+    to = to.transposed();
+    from = from.transposed();
+    std::swap(columns, rows);
+  }
   if (to.column_stride != kSize) return false;
   if (from.column_stride == 0 && from.row_stride == 0 && to.row_stride == columns * kSize) {
     columns *= std::exchange(rows, 1);

@@ -6,7 +6,7 @@
 namespace stridewise::ops::STRIDEWISE_TARGET {
 #define STRIDEWISE_DECLARE_KERNELS(name, signature, bound, aliases, summary, ...) \
   extern const cpu::KernelRows<__VA_ARGS__> name##_kernels;
-STRIDEWISE_OPS(STRIDEWISE_DECLARE_KERNELS)
+STRIDEWISE_ELEMENTWISE_OPS(STRIDEWISE_DECLARE_KERNELS)
 }  // namespace stridewise::ops::STRIDEWISE_TARGET
 
 namespace stridewise::cpu::STRIDEWISE_TARGET {
@@ -14,10 +14,12 @@ namespace stridewise::cpu::STRIDEWISE_TARGET {
 extern const CastTable kCasts;
 extern const MoverTable kMovers;
 extern const MoverTable kStreamers;
+extern const ReducerRow kReducers[];
+extern const PickingKernels kPicking;
 
 #define STRIDEWISE_LIST_KERNELS(name, ...) ops::STRIDEWISE_TARGET::name##_kernels.data(),
-constexpr const KernelRow* kKernels[] = {STRIDEWISE_OPS(STRIDEWISE_LIST_KERNELS)};
+constexpr const KernelRow* kKernels[] = {STRIDEWISE_ELEMENTWISE_OPS(STRIDEWISE_LIST_KERNELS)};
 
-extern constexpr Target kTarget = {kKernels, kCasts, kMovers, kStreamers};
+extern constexpr Target kTarget = {kKernels, kCasts, kMovers, kStreamers, kReducers, kPicking};
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

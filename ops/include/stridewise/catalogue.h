@@ -141,7 +141,7 @@
   X(angle, Unary, 1, "", "The argument, from -pi to pi. That of -0.0 is 0.", Angle) \
   X(complex, Parts, 0, "", "real + i * imag.", FromParts)
 
-#define STRIDEWISE_OPS(X) \
+#define STRIDEWISE_ELEMENTWISE_OPS(X) \
   STRIDEWISE_ARITHMETIC_OPS(X) \
   STRIDEWISE_DIVISION_OPS(X) \
   STRIDEWISE_EXPONENTIAL_OPS(X) \
@@ -155,6 +155,45 @@
   STRIDEWISE_SELECTION_OPS(X) \
   STRIDEWISE_BITWISE_OPS(X) \
   STRIDEWISE_COMPLEX_PARTS_OPS(X)
+
+// The bounds of these hold for terms that do not cancel. docs/reductions.md has the whole rule.
+#define STRIDEWISE_REDUCTION_OPS(X) \
+  X(sum, Reduce, 1, "", "The sum. Bools and integers add up in int64.", Sum) \
+  X(nansum, Reduce, 1, "", "sum without the NaNs.", NanSum) \
+  X(mean, Reduce, 2, "", "The mean, which is NaN for no elements.", Mean) \
+  X(nanmean, Reduce, 2, "", "mean without the NaNs.", NanMean) \
+  X(prod, Reduce, 1, "", "The product. Bools and integers multiply in int64.", Prod) \
+  X(var, Spread, 4, "", "The sum of squared distances from the mean, over the count less correction.", Var) \
+  X(std, Spread, 4, "", "The square root of var.", Std) \
+  X(amax, Reduce, 0, "", "The largest value. NaN propagates, and -0 is below +0.", Amax) \
+  X(amin, Reduce, 0, "", "The smallest value. NaN propagates, and -0 is below +0.", Amin) \
+  X(argmax, Locate, 0, "", "The index of the first NaN, or else of the first largest value.", Argmax) \
+  X(argmin, Locate, 0, "", "The index of the first NaN, or else of the first smallest value.", Argmin) \
+  X(any, Test, 0, "", "Whether some element is nonzero. It is uint8 for a uint8 input.", Any) \
+  X(all, Test, 0, "", "Whether every element is nonzero. It is uint8 for a uint8 input.", All) \
+  X(count_nonzero, Test, 0, "", "How many elements are nonzero.", CountNonzero) \
+  X(cumsum, Scan, 1, "", "The running sum.", CumSum) \
+  X(cumprod, Scan, 1, "", "The running product.", CumProd)
+
+#define STRIDEWISE_PICKING_OPS(X) \
+  X(sort, Sort, 0, "", "The values in order, and where they were. It is stable, and NaN is the largest.", Ordered) \
+  X(argsort, Argsort, 0, "", "The indices of sort.", Ordered) \
+  X(median, Median, 0, "", "The lower middle value, or the first NaN. Along a dim, its index too.", Middle) \
+  X(nanmedian, Median, 0, "", "median without the NaNs.", Middle) \
+  X(unique, Unique, 0, "_unique", "The distinct values or slices, sorted. Each NaN is distinct.", Ordered) \
+  X(unique_dim, UniqueDim, 0, "_unique_dim", "unique along a dim.", Ordered) \
+  X(unique_consecutive, UniqueRuns, 0, "", "The first of each run of equal values or slices.", Ordered) \
+  X(unique_into, UniqueInto, 0, "", "As many of unique's results as the outs hold, and the true count.", Ordered) \
+  X(unique_consecutive_into, UniqueInto, 0, "", "Likewise for unique_consecutive.", Ordered) \
+  X(nonzero, Nonzero, 0, "argwhere", "A row of indices for each nonzero element, in row-major order.", Picked) \
+  X(nonzero_into, NonzeroInto, 0, "", "As many of those rows as the out holds, and the true count.", Picked) \
+  X(masked_select, Masked, 0, "", "The elements where mask holds, after the two are broadcast, in row-major order.", Picked) \
+  X(masked_select_into, MaskedInto, 0, "", "As many of those as the out holds, and the true count.", Picked)
+
+#define STRIDEWISE_OPS(X) \
+  STRIDEWISE_ELEMENTWISE_OPS(X) \
+  STRIDEWISE_REDUCTION_OPS(X) \
+  STRIDEWISE_PICKING_OPS(X)
 // clang-format on
 
 namespace stridewise {
@@ -169,6 +208,9 @@ enum class OpId : uint16_t {
 #define STRIDEWISE_OP_ID(name, ...) OpId::name,
 inline constexpr size_t kOpCount =
     std::initializer_list<OpId>{STRIDEWISE_OPS(STRIDEWISE_OP_ID)}.size();
+/// These come first, and the reductions next.
+inline constexpr size_t kElementwiseOpCount =
+    std::initializer_list<OpId>{STRIDEWISE_ELEMENTWISE_OPS(STRIDEWISE_OP_ID)}.size();
 #undef STRIDEWISE_OP_ID
 
 }  // namespace stridewise

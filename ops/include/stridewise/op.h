@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "stridewise/catalogue.h"
+#include "stridewise/reduction_rule.h"
 #include "stridewise/signature.h"
 
 namespace stridewise {
@@ -15,6 +16,7 @@ struct Form {
   int cost = 1;
   /// A plain copy, which back ends run as casts alone.
   bool is_identity = false;
+  ReductionRule reduction = {};
 };
 
 /// A row of the catalogue.
@@ -28,6 +30,8 @@ struct Op {
   double ulp_bound;
   const Signature& signature;
   std::span<const Form> forms;
+
+  bool is_elementwise() const { return signature.method == Method::Elementwise; }
 };
 
 /// The catalogue, in the order of OpId.

@@ -11,8 +11,9 @@
 
 namespace stridewise {
 
-/// The value of one of an op's own parameters: none, a tensor or number, a dtype or a word.
-using Argument = std::variant<std::monostate, Operand, DType, std::string_view>;
+/// The value of one of an op's own parameters: none, a tensor or number, a dtype, a word or a list.
+using Argument =
+    std::variant<std::monostate, Operand, DType, std::string_view, std::span<const int64_t>>;
 
 struct Parameter {
   enum class Kind : uint8_t {
@@ -24,7 +25,9 @@ struct Parameter {
     Bool,
     DType,
     String,
-    Context
+    Context,
+    /// An integer or a list of them.
+    Ints
   };
 
   std::string_view name;
@@ -62,6 +65,18 @@ struct Lowering {
 
 inline constexpr std::array<std::string_view, 1> kOneResult = {"out"};
 
+/// How an op is checked and run. All but the first go through an Outline.
+enum class Method : uint8_t {
+  Elementwise,
+  Reduce,
+  Scan,
+  Sort,
+  Median,
+  Unique,
+  Nonzero,
+  MaskedSelect
+};
+
 /// An op's own parameters. After them, every op takes `dtype`, `out`, `strategy`, `casting`,
 /// `rules` and `context` by name.
 struct Signature {
@@ -77,6 +92,17 @@ struct Signature {
   bool has_in_place = true;
   /// The names under which calls by name take an `out` for each result.
   std::span<const std::string_view> results = kOneResult;
+  Method method = Method::Elementwise;
+  /// Whether results whose size depends on data go to tensors of a fixed size, with a last one for
+  /// the true count.
+  bool has_capacity = false;
+  /// Another way to call the op, with fewer results.
+  const Signature* overload = nullptr;
+
+  /// This or its overload.
+  const Signature& with_results(size_t count) const {
+    return overload != nullptr && overload->results.size() == count ? *overload : *this;
+  }
 };
 
 }  // namespace stridewise

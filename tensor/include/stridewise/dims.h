@@ -15,6 +15,23 @@ namespace stridewise {
 
 inline constexpr size_t kMaxDims = 16;
 
+// In inference, a size that depends on data stands in a shape as a negative number, which holds its
+// upper bound and a serial number. So it equals only its own copies, and broadcasts like any size.
+
+inline constexpr int kBoundBits = 40;
+
+/// A new size from 0 to `bound`, which must be below 2^40. A bound of 0 gives plain 0.
+STRIDEWISE_API int64_t unknown_size(int64_t bound);
+
+constexpr bool is_unknown_size(int64_t size) {
+  return size < INT64_MIN / 2 && size >= INT64_MIN + (int64_t{1} << kBoundBits);
+}
+
+/// The most that a size can be. A known one is its own bound.
+constexpr int64_t size_bound(int64_t size) {
+  return is_unknown_size(size) ? size & ((int64_t{1} << kBoundBits) - 1) : size;
+}
+
 /// One integer per dimension: a shape, strides or a list of dimensions. It never allocates, and
 /// refuses more than kMaxDims values.
 class STRIDEWISE_API Dims {
@@ -59,6 +76,13 @@ class STRIDEWISE_API Dims {
   int64_t back() const { return values_[size_ - 1]; }
   int64_t& back() { return values_[size_ - 1]; }
 
+  /// A shape with each unknown size at its bound.
+  Dims bounds() const {
+    Dims known = *this;
+    for (int64_t& size : known) size = size_bound(size);
+    return known;
+  }
+
   void push_back(int64_t value) {
     if (size_ == kMaxDims) refuse_more();
     values_[size_++] = value;
@@ -99,7 +123,7 @@ using Shape = Dims;
 /// Counted in elements. They may be zero or negative.
 using Strides = Dims;
 
-/// "[2, 3]".
+/// "[2, 3]", or "[<=6, 2]" with an unknown size.
 STRIDEWISE_API std::string to_string(const Dims& dims);
 
 template <>

@@ -13,6 +13,9 @@ STRIDEWISE_API Strides contiguous_strides(const Shape& shape);
 
 /// A tensor without its data. Construction refuses negative sizes, and sizes or strides whose
 /// byte offsets would overflow, so code that holds a spec need not check again.
+///
+/// Sizes may be unknown (dims.h). The strides, `numel` and the offsets are then those at the
+/// bounds.
 class STRIDEWISE_API TensorSpec {
  public:
   /// An empty float32 vector.
@@ -27,6 +30,8 @@ class STRIDEWISE_API TensorSpec {
   const Strides& strides() const { return strides_; }
   int64_t dim() const { return static_cast<int64_t>(shape_.size()); }
   int64_t numel() const { return numel_; }
+
+  bool has_unknown_size() const { return has_unknown_size_; }
 
   /// Whether the elements lie in row-major order without gaps.
   bool is_contiguous() const { return contiguous_; }
@@ -48,6 +53,7 @@ class STRIDEWISE_API TensorSpec {
   int64_t end_offset_ = 0;
   DType dtype_ = DType::Float32;
   bool contiguous_ = true;
+  bool has_unknown_size_ = false;
   Device device_;
   Shape shape_;
   Strides strides_;

@@ -2,11 +2,12 @@
 // runs the plan in tiles, on as many threads as pay off.
 #pragma once
 
-#include "stridewise/op.h"
-#include "stridewise/plan.h"
+#include "stridewise/backend.h"
 #include "stridewise/tile_kernel.h"
 
 namespace stridewise::cpu {
+
+const Backend& backend();
 
 /// Casts each input to its value dtype and then to the kernel's, and each output the other way.
 void run(const Plan& plan, const TileKernel& kernel, const Context& context);

@@ -9,6 +9,7 @@
 #include "stridewise/ops/exponential.h"
 #include "stridewise/ops/hyperbolic.h"
 #include "stridewise/ops/power.h"
+#include "stridewise/ops/reductions.h"
 #include "stridewise/ops/rounding.h"
 #include "stridewise/ops/selection.h"
 #include "stridewise/ops/special.h"

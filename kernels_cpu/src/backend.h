@@ -1,0 +1,28 @@
+// The CPU back end. Each of its sources defines some of the members.
+#pragma once
+
+#include "stridewise/backend.h"
+#include "target.h"
+
+namespace stridewise::cpu {
+
+class CpuBackend final : public Backend {
+ public:
+  void reduce(const ReductionPlan& plan, OpId op, double correction,
+              const Context& context) const override;
+  void sort(const Rows& rows, bool descending, void* values, int64_t* indices,
+            const Context& context) const override;
+  void median(const Rows& rows, bool skips_nan, void* values, int64_t* indices,
+              const Context& context) const override;
+  void unique(const Rows& rows, bool consecutive, const Findings& findings, int64_t* inverse,
+              int64_t* counts, const Context& context) const override;
+  void nonzero(const Tensor& mask, const Findings& findings, const Context& context) const override;
+  void masked_select(const Tensor& input, const Tensor& mask, const Findings& findings,
+                     const Context& context) const override;
+};
+
+/// `element` is the dtype that the reducer takes. With `regroups`, a line may be cut into parts.
+void scan(const Target& target, const ReductionPlan& plan, const Reducer& reducer, DType element,
+          bool regroups, const Context& context);
+
+}  // namespace stridewise::cpu

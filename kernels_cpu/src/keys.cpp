@@ -1,0 +1,154 @@
+#include "keys.h"
+
+#include <cmath>
+
+namespace stridewise::cpu {
+namespace {
+
+void transcode(KernelFunction function, const void* from, int64_t from_size, void* to,
+               int64_t to_size, int64_t count, const Context& context) {
+  for_ranges(context, count, count, [=](int64_t begin, int64_t end) {
+    void* const arrays[] = {
+        const_cast<std::byte*>(static_cast<const std::byte*>(from)) + begin * from_size,
+        static_cast<std::byte*>(to) + begin * to_size};
+    function(arrays, end - begin, nullptr);
+  });
+}
+
+}  // namespace
+
+template <class Key>
+void Keys<Key>::encode(const void* elements, int64_t count, Key* keys) const {
+  transcode(codec_.encode, elements, itemsize(dtype_), keys, sizeof(Key), count, context_);
+}
+
+template <class Key>
+void Keys<Key>::decode(const Key* keys, int64_t count, void* elements) const {
+  transcode(codec_.decode, keys, sizeof(Key), elements, itemsize(dtype_), count, context_);
+}
+
+template <class Key>
+int64_t Keys<Key>::find(const Key* keys, int64_t count, Key key, int64_t rank) const {
+  constexpr int64_t kPiece = 256;
+  int64_t place = 0;
+  for (; place + kPiece < count; place += kPiece) {
+    const int64_t found = census(keys + place, kPiece, {key, key}).inside;
+    if (found > rank) break;
+    rank -= found;
+  }
+  for (; place < count; ++place) {
+    if (keys[place] == key && rank-- == 0) break;
+  }
+  return place;
+}
+
+/// One sorted sample from each even share, at a scrambled place so that no period fools it.
+template <class Key>
+void Keys<Key>::sample(const Key* keys, int64_t count, Key* samples, int64_t wanted) const {
+  const auto share = static_cast<uint64_t>(count / wanted);
+  uint64_t state = 0;
+  for (int64_t i = 0; i < wanted; ++i) {
+    state = state * 0x5851F42D4C957F2D + 0x9E3779B97F4A7C15;
+    samples[i] = keys[i * share + ((state >> 40) * std::min<uint64_t>(share, 1 << 24) >> 24)];
+  }
+  kernels().sort(samples, wanted);
+}
+
+/// With threads, each takes the keys between two samples and sorts those.
+template <class Key>
+void Keys<Key>::sort(Key* keys, int64_t count) const {
+  constexpr int64_t kSamples = 1024;
+  const int parts = std::min(thread_count(context_, work_of(count, 2)), 64);
+  if (parts == 1) return kernels().sort(keys, count);
+  std::array<Key, kSamples> samples;
+  sample(keys, count, samples.data(), kSamples);
+  const Scratch<Key> sorted(count, context_);
+  for_parts(context_, parts, [&](int part) {
+    const Key low = part == 0 ? 0 : samples[kSamples * part / parts];
+    const Key above = part + 1 == parts ? 0 : samples[kSamples * (part + 1) / parts];
+    if (low == above && part + 1 != parts) return;
+    const KeyRange<Key> range = {low, above - 1};
+    const auto [below, inside] = census(keys, count, range);
+    kernels().extract(keys, count, range, sorted.data() + below, inside);
+    kernels().sort(sorted.data() + below, inside);
+  });
+  for_ranges(context_, count, count, [&](int64_t begin, int64_t end) {
+    std::copy(sorted.data() + begin, sorted.data() + end, keys + begin);
+  });
+}
+
+/// Sorts words with a place in the low bits, and above it as many of its key's open bits as fit.
+/// Where those tie, the rest of the bits decide in the same way.
+template <class Key>
+void Keys<Key>::refine(const Key* keys, Key low, int open_bits, int place_bits, uint64_t* order,
+                       int64_t count) const {
+  const int left_bits = std::max(open_bits - (64 - place_bits), 0);
+  const uint64_t place_mask = (uint64_t{1} << place_bits) - 1;
+  for_ranges(context_, count, work_of(count, 2), [=](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i)
+      order[i] |= uint64_t{keys[order[i]] - low} >> left_bits << place_bits;
+  });
+  Keys<uint64_t>(DType::UInt64, context_).sort(order, count);
+  for (int64_t begin = 0; begin < count && left_bits > 0;) {
+    int64_t end = begin + 1;
+    while (end < count && (order[end] ^ order[begin]) <= place_mask) ++end;
+    if (end - begin > 1) {
+      for (int64_t i = begin; i < end; ++i) order[i] &= place_mask;
+      refine(keys, low, left_bits, place_bits, order + begin, end - begin);
+    }
+    begin = end;
+  }
+  for (int64_t i = 0; i < count; ++i) order[i] &= place_mask;
+}
+
+template <class Key>
+void Keys<Key>::argsort(const Key* keys, int64_t count, int64_t* order) const {
+  for (int64_t i = 0; i < count; ++i) order[i] = i;
+  if (count < 2) return;
+  const auto [low, high] = kernels().span(keys, count);
+  refine(keys, low, std::bit_width(high - low), std::bit_width(static_cast<uint64_t>(count - 1)),
+         reinterpret_cast<uint64_t*>(order), count);
+}
+
+/// Samples bracket the answer, so that only the keys between two of them need sorting. In the rare
+/// case that they miss, all are sorted.
+template <class Key>
+std::pair<Key, int64_t> Keys<Key>::select(const Key* keys, int64_t count, int64_t rank,
+                                          Key* scratch) const {
+  constexpr int64_t kFew = 512;
+  Census found;
+  if (count > kFew) {
+    const int64_t samples = std::clamp<int64_t>(count / 32, 128, 8192);
+    sample(keys, count, scratch, samples);
+    const auto center = static_cast<int64_t>(
+        static_cast<double>(rank) / static_cast<double>(count) * static_cast<double>(samples));
+    const auto margin = static_cast<int64_t>(2 * std::sqrt(samples));
+    const KeyRange<Key> range = {center < margin ? 0 : scratch[center - margin],
+                                 center + margin < samples ? scratch[center + margin] : ~Key{0}};
+    const int parts = thread_count(context_, count);
+    detail::SmallVector<Census, 64> shares(parts);
+    for_parts(context_, parts, [&](int part) {
+      const int64_t begin = share_begin(count, parts, part);
+      const int64_t length = share_begin(count, parts, part + 1) - begin;
+      shares[part] = kernels().extract(keys + begin, length, range, scratch + begin, length);
+    });
+    for (int part = 0; part < parts; ++part) {
+      if (part > 0)
+        std::memmove(scratch + found.inside, scratch + share_begin(count, parts, part),
+                     shares[part].inside * sizeof(Key));
+      found = {found.below + shares[part].below, found.inside + shares[part].inside};
+    }
+  }
+  if (rank < found.below || rank >= found.below + found.inside) {
+    std::copy_n(keys, count, scratch);
+    found = {0, count};
+  }
+  sort(scratch, found.inside);
+  Key* answer = scratch + (rank - found.below);
+  return {*answer, answer - std::lower_bound(scratch, answer, *answer)};
+}
+
+template class Keys<uint32_t>;
+template class Keys<uint64_t>;
+
+}  // namespace stridewise::cpu

@@ -1,0 +1,54 @@
+// The kernels of sorting and selection. The keys are those of ops/sort_key.h.
+#pragma once
+
+#include <array>
+#include <tuple>
+
+#include "stridewise/tile_kernel.h"
+
+namespace stridewise::cpu {
+
+/// How many keys are below a range, and how many are in it.
+struct Census {
+  int64_t below = 0;
+  int64_t inside = 0;
+};
+
+/// Both ends are included.
+template <class Key>
+struct KeyRange {
+  Key low;
+  Key high;
+};
+
+template <class Key>
+struct KeyKernels {
+  void (*sort)(Key* keys, int64_t count);
+  /// Takes the census of a range, and copies as many of the keys in it as `to` has room for.
+  Census (*extract)(const Key* keys, int64_t count, KeyRange<Key> range, Key* to, int64_t room);
+  KeyRange<Key> (*span)(const Key* keys, int64_t count);
+  /// Keeps one of each run of equal keys, and returns how many that leaves.
+  int64_t (*drop_repeats)(Key* keys, int64_t count);
+};
+
+struct KeyCodec {
+  KernelFunction encode = nullptr;
+  KernelFunction decode = nullptr;
+  /// The keys of NaN and of zero, for a float dtype.
+  uint64_t nan = 0;
+  uint64_t zero = 0;
+};
+
+/// The most entries that `find_true` takes at once, and the spare room that it needs.
+inline constexpr int64_t kMaskPiece = 2048;
+inline constexpr int64_t kMaskSlack = 16;
+
+struct PickingKernels {
+  std::tuple<KeyKernels<uint32_t>, KeyKernels<uint64_t>> keys;
+  std::array<KeyCodec, kDTypeCount> codecs;
+  int64_t (*count_true)(const uint8_t* mask, int64_t count);
+  /// Writes the places of the nonzero bytes, and returns how many there are.
+  int64_t (*find_true)(const uint8_t* mask, int64_t count, int32_t* places);
+};
+
+}  // namespace stridewise::cpu

@@ -1,0 +1,249 @@
+// Every reduction adds the rows of tiles into lanes. What differs is which loop the columns lie
+// along, and how many rows are folded side by side to fill the vectors. Both follow from the plan
+// alone, as does the cut into chunks, so the bits do not depend on the threads.
+#include "backend.h"
+#include "parallel.h"
+#include "transfer.h"
+
+namespace stridewise::cpu {
+namespace {
+
+/// Enough lanes to hide the latency of their additions.
+constexpr int64_t kBusyLanes = 64;
+/// A reduction of fewer elements does not pay for collapsing its own lanes.
+constexpr int64_t kShortReduction = 96;
+constexpr int64_t kChunkElements = 64 << 10;
+constexpr int64_t kMostChunks = 64;
+
+class Reduction {
+ public:
+  Reduction(const Target& target, const ReductionPlan& plan, const Reducer& reducer, DType element,
+            double correction, const Context& context)
+      : target_(target),
+        plan_(plan),
+        reducer_(reducer),
+        element_(element),
+        correction_(correction),
+        context_(context),
+        rows_(plan.reduced) {
+    choose_columns();
+    choose_folds_and_chunks();
+  }
+
+  void run() {
+    const int64_t work = work_of(plan_.kept_count * std::max<int64_t>(plan_.reduced_count, 1), 1);
+    const int64_t threads = thread_count(context_, work);
+    const int64_t lines = plan_.kept_count / line().size;
+    // Unfolded lanes are independent, so their number is free to suit the threads.
+    if ((folds_ == 1 || !across_) && chunks_ < threads && lines < threads) {
+      const int64_t share = (line().size * lines + threads - 1) / threads;
+      block_ = std::min(block_, across_ ? (share + 15) & -16 : share);
+    }
+    const int64_t blocks_in_line = (line().size + block_ - 1) / block_;
+    const int64_t blocks = lines * blocks_in_line;
+    const bool by_chunks = chunks_ >= threads && blocks < 4 * threads;
+    for_ranges(context_, blocks, by_chunks ? 0 : work, [&](int64_t begin, int64_t end) {
+      Workspace space = {.transfer = transfer()};
+      for (int64_t block = begin; block < end; ++block) {
+        const ReductionLoop offsets = offsets_at(plan_.kept, line_, block / blocks_in_line);
+        const int64_t first = block % blocks_in_line * block_;
+        reduce_block(space, plan_.input + offsets.input_stride + first * line().input_stride,
+                     plan_.output + offsets.output_stride + first * line().output_stride,
+                     std::min(block_, line().size - first));
+      }
+    });
+  }
+
+ private:
+  struct Workspace {
+    Transfer transfer;
+    /// Left as they are found, which `= {}` would not do.
+    struct Blocks {
+      Blocks() {}  // NOLINT(modernize-use-equals-default)
+      LaneBlock lanes;
+      LaneBlock totals;
+    } blocks = Blocks();
+  };
+
+  /// Some outputs that are reduced side by side.
+  struct Group {
+    const Accumulator& accumulator;
+    const std::byte* input;
+    int64_t outputs;
+    LaneSpan totals;
+  };
+
+  const ReductionLoop& line() const { return plan_.kept[line_]; }
+  Transfer transfer() const { return {target_, plan_, element_, reducer_.outcome}; }
+  int64_t capacity() const { return std::min(reducer_.accumulator->capacity, Transfer::kElements); }
+
+  void choose_columns() {
+    const ReductionLoop& kept = plan_.kept[0];
+    const bool is_short = plan_.reduced_count < kShortReduction;
+    line_ = is_short ? first_long_loop(plan_.kept) : 0;
+    across_ = is_short
+                  ? line().size >= 4
+                  : kept.input_stride != 0 && kept.input_stride < std::abs(rows_[0].input_stride);
+    if (across_) {
+      std::swap(rows_[0], rows_[first_long_loop(rows_)]);
+    } else if (rows_.size() > 1 && rows_[0].size <= capacity() / 2) {
+      inner_ = rows_[0];
+      rows_.erase(0);
+    }
+  }
+
+  void choose_folds_and_chunks() {
+    const int64_t count = std::max<int64_t>(plan_.reduced_count, 1);
+    block_ =
+        std::min(line().size,
+                 across_ ? capacity() : std::clamp<int64_t>(kChunkElements / count, 1, capacity()));
+    const int64_t outputs = across_ ? block_ : 1;
+    const int64_t width = outputs * inner_.size;
+    const auto is_busy = [](int64_t lanes) {
+      return lanes >= 4 * kBusyLanes || (lanes >= kBusyLanes && lanes % 16 == 0);
+    };
+    while (width < kBusyLanes && !is_busy(width * folds_) && 2 * width * folds_ <= capacity() &&
+           4 * folds_ <= rows_[0].size)
+      folds_ *= 2;
+    chunks_ = std::max<int64_t>(
+        std::min({count / (kChunkElements / outputs), kMostChunks, capacity() / outputs}), 1);
+  }
+
+  void reduce_block(Workspace& space, const std::byte* input, std::byte* output,
+                    int64_t outputs) const {
+    LaneBlock& totals = space.blocks.totals;
+    const auto elements = static_cast<double>(plan_.reduced_count);
+    const auto run_pass = [&](const Accumulator& accumulator) {
+      if (across_) return reduce_group(space, {accumulator, input, outputs, totals});
+      for (int64_t i = 0; i < outputs; ++i)
+        reduce_group(space, {accumulator, input + i * line().input_stride, 1, {totals, i}});
+    };
+    if (reducer_.survey != nullptr) {
+      reducer_.survey->reset(totals, outputs);
+      run_pass(*reducer_.survey);
+      reducer_.after_survey(space.blocks.lanes, totals, outputs, elements);
+      reducer_.accumulator->start(totals, space.blocks.lanes, outputs, 1);
+    } else {
+      reducer_.accumulator->reset(totals, outputs);
+    }
+    run_pass(*reducer_.accumulator);
+    reducer_.finish(totals, outputs, elements, correction_, space.transfer.outcomes());
+    space.transfer.write({output, line().output_stride, 0}, outputs, 1);
+  }
+
+  void reduce_group(Workspace& space, const Group& group) const {
+    if (plan_.reduced_count == 0) return;
+    if (chunks_ > 1) return reduce_in_chunks(space, group);
+    if (folds_ * inner_.size == 1) return add_chunk(space.transfer, group, 0, group.totals);
+    reduce_chunk(space, group, 0);
+    group.accumulator.merge(group.totals, space.blocks.lanes, group.outputs);
+  }
+
+  [[gnu::noinline]] void reduce_in_chunks(Workspace& callers, const Group& group) const {
+    const Accumulator& accumulator = group.accumulator;
+    LaneBlock partials;
+    accumulator.start(partials, group.totals, group.outputs, chunks_);
+    for_ranges(context_, chunks_, work_of(plan_.reduced_count * group.outputs, 1),
+               [&](int64_t begin, int64_t end) {
+                 const auto reduce_range = [&](Workspace& space) {
+                   for (int64_t chunk = begin; chunk < end; ++chunk) {
+                     reduce_chunk(space, group, chunk);
+                     accumulator.merge({partials, chunk * group.outputs}, space.blocks.lanes,
+                                       group.outputs);
+                   }
+                 };
+                 begin == 0 ? reduce_range(callers) : with_new_workspace(reduce_range);
+               });
+    for (int64_t chunk = 0; chunk < chunks_; ++chunk)
+      accumulator.merge(group.totals, {partials, chunk * group.outputs}, group.outputs);
+  }
+
+  [[gnu::noinline]] void with_new_workspace(const auto& body) const {
+    Workspace space = {.transfer = transfer()};
+    body(space);
+  }
+
+  /// Leaves a lane per output.
+  void reduce_chunk(Workspace& space, const Group& group, int64_t chunk) const {
+    group.accumulator.start(space.blocks.lanes, group.totals, group.outputs, folds_ * inner_.size);
+    add_chunk(space.transfer, group, chunk, space.blocks.lanes);
+    group.accumulator.collapse(space.blocks.lanes, group.outputs, folds_ * inner_.size);
+  }
+
+  void add_chunk(Transfer& transfer, const Group& group, int64_t chunk, LaneSpan lanes) const {
+    const ReductionLoop& loop = rows_[0];
+    const int64_t width = group.outputs * inner_.size;
+    const int64_t all_rows =
+        inner_.size == 1 ? plan_.reduced_count : plan_.reduced_count / inner_.size;
+    const int64_t end = chunk_begin(all_rows, chunk + 1);
+    Grid source = {const_cast<std::byte*>(group.input),
+                   across_ ? line().input_stride : inner_.input_stride, loop.input_stride};
+    const int64_t most_rows = transfer.is_direct(source, width, folds_ > 1)
+                                  ? loop.size
+                                  : Transfer::kElements / width & -folds_;
+    for (int64_t row = chunk_begin(all_rows, chunk); row < end;) {
+      const int64_t pass = row < loop.size ? 0 : row / loop.size;
+      const int64_t first = row - pass * loop.size;
+      const int64_t rows = std::min({end - row, loop.size - first, most_rows});
+      source.data = const_cast<std::byte*>(group.input) + offsets_at(rows_, 0, pass).input_stride;
+      add_tile(group.accumulator, lanes,
+               transfer.read(source.at(0, first), width, rows, folds_ > 1), row);
+      row += rows;
+    }
+  }
+
+  /// Chunks begin at a multiple of the folds, which keeps the vectors aligned.
+  int64_t chunk_begin(int64_t rows, int64_t chunk) const {
+    if (chunk == 0 || chunk == chunks_) return chunk == 0 ? 0 : rows;
+    return share_begin(rows, chunks_, chunk) & -folds_;
+  }
+
+  void add_tile(const Accumulator& accumulator, LaneSpan lanes, const Tile& tile,
+                int64_t row) const {
+    const int64_t step = inner_.size;
+    const int64_t folded = tile.rows & -folds_;
+    accumulator.add(lanes,
+                    {tile.data, tile.row_stride * folds_, tile.columns * folds_,
+                     tile.rows >> std::countr_zero(static_cast<uint64_t>(folds_))},
+                    row * step, folds_ * step);
+    if (folded == tile.rows) return;
+    accumulator.add(
+        lanes, {tile.data + folded * tile.row_stride, 0, tile.columns * (tile.rows - folded), 1},
+        (row + folded) * step, 0);
+  }
+
+  const Target& target_;
+  const ReductionPlan& plan_;
+  const Reducer& reducer_;
+  const DType element_;
+  const double correction_;
+  const Context& context_;
+
+  /// The kept loop along which blocks of outputs lie, and their length.
+  size_t line_ = 0;
+  int64_t block_ = 1;
+  /// Whether the columns are a block's outputs. If not, they are `inner_`, a short reduced loop.
+  bool across_ = false;
+  ReductionLoop inner_ = {1, 0, 0};
+  /// The other reduced loops. A tile's rows lie along the first.
+  ReductionLoops rows_;
+  /// A power of two.
+  int64_t folds_ = 1;
+  int64_t chunks_ = 1;
+};
+
+}  // namespace
+
+void CpuBackend::reduce(const ReductionPlan& plan, OpId op, double correction,
+                        const Context& context) const {
+  const Target& target = active_target();
+  const ReducerRow& row = target.reducers[static_cast<size_t>(op) - kElementwiseOpCount];
+  const DType element = kernel_dtype(row.dtypes, plan.value_dtype);
+  const Reducer& reducer = row.reducers[index_of(element)];
+  if (reducer.scanner == nullptr)
+    return Reduction(target, plan, reducer, element, correction, context).run();
+  // Regrouping a product of floats could make it overflow where the running one does not.
+  scan(target, plan, reducer, element, op == OpId::cumsum || element == DType::Int64, context);
+}
+
+}  // namespace stridewise::cpu

@@ -1,0 +1,208 @@
+// Scans run many lines side by side where there are many. A long line alone is cut into stretches,
+// which then go side by side. The cuts follow from its length, not from the threads.
+#include "backend.h"
+#include "parallel.h"
+#include "transfer.h"
+
+namespace stridewise::cpu {
+namespace {
+
+constexpr int64_t kScanCost = 4;
+constexpr int64_t kManyLines = 8;
+/// A sheet is one tile of stretches.
+constexpr int64_t kStretch = 32;
+constexpr int64_t kSheet = Transfer::kElements;
+constexpr int64_t kChunkSheets = 16;
+constexpr int64_t kMostChunks = 64;
+
+class Scan {
+ public:
+  Scan(const Target& target, const ReductionPlan& plan, const Reducer& reducer, DType element,
+       const Context& context)
+      : target_(target),
+        plan_(plan),
+        accumulator_(*reducer.accumulator),
+        scanner_(*reducer.scanner),
+        element_(element),
+        outcome_(reducer.outcome),
+        context_(context),
+        along_(plan.reduced[0]) {}
+
+  void run(bool regroups) const {
+    const size_t index = first_long_loop(plan_.kept);
+    const ReductionLoop& across = plan_.kept[index];
+    // Integers add so quickly that only threads or a dense row pay for more than a plain loop.
+    const bool is_quick = element_ == DType::Int64;
+    const bool is_dense = across.input_stride < std::abs(along_.input_stride);
+    const int64_t work = work_of(plan_.kept_count * along_.size, kScanCost);
+    if (across.size >= kManyLines && (is_dense || !is_quick || along_.size < kStretch))
+      return run_across(index, is_dense, work);
+    const int64_t threads = thread_count(context_, work);
+    const bool splits =
+        regroups && along_.size >= kSheet && (!is_quick || plan_.kept_count * 2 < threads);
+    for_ranges(context_, plan_.kept_count, splits && plan_.kept_count < threads ? 0 : work,
+               [&](int64_t begin, int64_t end) {
+                 Worker worker(*this);
+                 for (int64_t line = begin; line < end; ++line) {
+                   const Position start = position(offsets_at(plan_.kept, kMaxDims, line));
+                   accumulator_.reset(worker.running(), 1);
+                   const int64_t done = splits ? run_sheets(worker, start) : 0;
+                   worker.scan_plainly(advanced(start, along_, done), along_.size - done);
+                 }
+               });
+  }
+
+ private:
+  struct Position {
+    std::byte* input;
+    std::byte* output;
+  };
+
+  Position position(const ReductionLoop& offsets) const {
+    return {const_cast<std::byte*>(plan_.input) + offsets.input_stride,
+            plan_.output + offsets.output_stride};
+  }
+  static Position advanced(Position from, const ReductionLoop& loop, int64_t steps) {
+    return {from.input + steps * loop.input_stride, from.output + steps * loop.output_stride};
+  }
+
+  class Worker {
+   public:
+    explicit Worker(const Scan& scan)
+        : scan_(scan), transfer_(scan.target_, scan.plan_, scan.element_, scan.outcome_) {}
+
+    /// The lane after those of a sheet.
+    LaneSpan running() { return {lanes_, kSheet / kStretch}; }
+
+    void scan_plainly(Position at, int64_t count) {
+      const ReductionLoop& along = scan_.along_;
+      for (; count > 0; count -= kSheet) {
+        const int64_t length = std::min(count, kSheet);
+        const Tile tile = transfer_.read({at.input, along.input_stride, 0}, length, 1, false);
+        scan_.scanner_.along(running(), tile.data, length, transfer_.outcomes());
+        transfer_.write({at.output, along.output_stride, 0}, length, 1);
+        if (count > kSheet) at = advanced(at, along, kSheet);
+      }
+    }
+
+    void scan_lines(Position start, const ReductionLoop& across, int64_t lines) {
+      const ReductionLoop& along = scan_.along_;
+      scan_.accumulator_.reset(lanes_, lines);
+      for (int64_t done = 0; done < along.size; done += kSheet / lines) {
+        const Position at = advanced(start, along, done);
+        const int64_t rows = std::min(kSheet / lines, along.size - done);
+        scan_tile(
+            transfer_.read({at.input, across.input_stride, along.input_stride}, lines, rows, false),
+            at, across.output_stride);
+      }
+    }
+
+    /// Leaves the total of some sheets in `running`. With `earlier`, it also writes their outcomes.
+    void scan_sheets(Position start, int64_t begin, int64_t end, std::optional<LaneSpan> earlier) {
+      const ReductionLoop& along = scan_.along_;
+      constexpr int64_t kColumns = kSheet / kStretch;
+      scan_.accumulator_.reset(running(), 1);
+      for (int64_t sheet = begin; sheet < end; ++sheet) {
+        const Position at = advanced(start, along, sheet * kSheet);
+        const Tile tile =
+            transfer_.read({at.input, kStretch * along.input_stride, along.input_stride}, kColumns,
+                           kStretch, false);
+        scan_.accumulator_.reset(lanes_, kColumns);
+        scan_.accumulator_.add(lanes_, tile, 0, 0);
+        scan_.scanner_.to_prefixes(lanes_, kColumns, earlier.value_or(running()), running());
+        if (earlier) scan_tile(tile, at, kStretch * along.output_stride);
+      }
+    }
+
+   private:
+    void scan_tile(const Tile& tile, Position at, int64_t output_stride) {
+      scan_.scanner_.across(lanes_, tile, transfer_.outcomes());
+      transfer_.write({at.output, output_stride, scan_.along_.output_stride}, tile.columns,
+                      tile.rows);
+    }
+
+    const Scan& scan_;
+    Transfer transfer_;
+    LaneBlock lanes_;
+  };
+
+  void run_across(size_t index, bool is_dense, int64_t work) const {
+    const ReductionLoop& across = plan_.kept[index];
+    const int64_t share = (plan_.kept_count / thread_count(context_, work) + 16) & -16;
+    const int64_t block =
+        std::min({is_dense ? kSheet : std::max(kStretch, kSheet / along_.size & -16),
+                  accumulator_.capacity, share});
+    const int64_t blocks = (across.size + block - 1) / block;
+    for_ranges(context_, plan_.kept_count / across.size * blocks, work,
+               [&](int64_t begin, int64_t end) {
+                 Worker worker(*this);
+                 for (int64_t i = begin; i < end; ++i) {
+                   const int64_t first = i % blocks * block;
+                   worker.scan_lines(
+                       advanced(position(offsets_at(plan_.kept, index, i / blocks)), across, first),
+                       across, std::min(block, across.size - first));
+                 }
+               });
+  }
+
+  /// Scans a line's whole sheets, leaves their total in the worker, and returns their elements.
+  /// Threads need each chunk's total beforehand, and so a pass more.
+  int64_t run_sheets(Worker& worker, Position start) const {
+    const int64_t sheets = along_.size / kSheet;
+    const int64_t chunks = std::clamp<int64_t>(sheets / kChunkSheets, 1, kMostChunks);
+    const int64_t work = work_of(along_.size, kScanCost);
+    const auto scan_chunk = [&](Worker& own, int64_t chunk, std::optional<LaneSpan> earlier) {
+      own.scan_sheets(start, share_begin(sheets, chunks, chunk),
+                      share_begin(sheets, chunks, chunk + 1), earlier);
+    };
+    LaneBlock prefixes;
+    const LaneSpan total(prefixes, chunks);
+    accumulator_.reset(prefixes, chunks + 1);
+    if (chunks == 1 || thread_count(context_, work) == 1) {
+      for (int64_t chunk = 0; chunk < chunks; ++chunk) {
+        scan_chunk(worker, chunk, total);
+        accumulator_.merge(total, worker.running(), 1);
+      }
+    } else {
+      const auto for_chunks = [&](auto body) {
+        for_ranges(context_, chunks, work, [&](int64_t begin, int64_t end) {
+          Worker own(*this);
+          for (int64_t chunk = begin; chunk < end; ++chunk) body(own, chunk);
+        });
+      };
+      LaneBlock totals;
+      accumulator_.reset(totals, chunks);
+      for_chunks([&](Worker& own, int64_t chunk) {
+        scan_chunk(own, chunk, std::nullopt);
+        accumulator_.merge({totals, chunk}, own.running(), 1);
+      });
+      for (int64_t chunk = 0; chunk < chunks; ++chunk) {
+        accumulator_.merge({prefixes, chunk}, total, 1);
+        accumulator_.merge(total, {totals, chunk}, 1);
+      }
+      for_chunks(
+          [&](Worker& own, int64_t chunk) { scan_chunk(own, chunk, LaneSpan(prefixes, chunk)); });
+    }
+    accumulator_.reset(worker.running(), 1);
+    accumulator_.merge(worker.running(), total, 1);
+    return sheets * kSheet;
+  }
+
+  const Target& target_;
+  const ReductionPlan& plan_;
+  const Accumulator& accumulator_;
+  const Scanner& scanner_;
+  const DType element_;
+  const DType outcome_;
+  const Context& context_;
+  const ReductionLoop along_;
+};
+
+}  // namespace
+
+void scan(const Target& target, const ReductionPlan& plan, const Reducer& reducer, DType element,
+          bool regroups, const Context& context) {
+  Scan(target, plan, reducer, element, context).run(regroups);
+}
+
+}  // namespace stridewise::cpu

@@ -1,0 +1,163 @@
+#include "../target.h"
+#include "loops.h"
+#include "stridewise/ops/sort_key.h"
+#include "vqsort.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stridewise::cpu::STRIDEWISE_TARGET {
+namespace {
+
+template <class Key>
+void sort(Key* keys, int64_t count) {
+  constexpr int64_t kFew = 8;
+  if (count > kFew) return vqsort(keys, static_cast<size_t>(count));
+  // An insertion sort without branches on the keys.
+  for (int64_t next = 1; next < count; ++next) {
+    Key moving = keys[next];
+    for (int64_t i = next; i > 0; --i) {
+      const Key before = keys[i - 1];
+      keys[i] = before < moving ? moving : before;
+      moving = before < moving ? before : moving;
+    }
+    keys[0] = moving;
+  }
+}
+
+/// Writes a whole vector, with the chosen lanes first. Returns their number.
+template <class D>
+HWY_INLINE int64_t store_chosen(D d, Vec<D> v, Mask<D> chosen, TFromD<D>* to) {
+  StoreU(Compress(v, chosen), d, to);
+  return static_cast<int64_t>(CountTrue(d, chosen));
+}
+
+template <class Key>
+Census extract(const Key* keys, int64_t count, KeyRange<Key> range, Key* to, int64_t room) {
+  const ScalableTag<Key> d;
+  constexpr int64_t kLanes = HWY_LANES(Key);
+  const auto [low, high] = range;
+  int64_t below = 0;
+  int64_t inside = 0;
+  int64_t i = 0;
+  for (; i + kLanes <= count && inside + kLanes <= room; i += kLanes) {
+    const auto v = LoadU(d, keys + i);
+    const auto is_below = Lt(v, Set(d, low));
+    below += static_cast<int64_t>(CountTrue(d, is_below));
+    inside += store_chosen(d, v, Not(Or(is_below, Gt(v, Set(d, high)))), to + inside);
+  }
+  for (; i < count && inside < room; ++i) {
+    to[inside] = keys[i];
+    below += keys[i] < low ? 1 : 0;
+    inside += keys[i] - low <= high - low ? 1 : 0;
+  }
+  for (constexpr int64_t kPiece = 1 << 30; i < count; i += kPiece) {
+    Key more_below = 0;
+    Key more_inside = 0;
+    for (int64_t j = i; j < std::min(i + kPiece, count); ++j) {
+      more_below += keys[j] < low ? 1 : 0;
+      more_inside += keys[j] - low <= high - low ? 1 : 0;
+    }
+    below += static_cast<int64_t>(more_below);
+    inside += static_cast<int64_t>(more_inside);
+  }
+  return {below, inside};
+}
+
+template <class Key>
+KeyRange<Key> span(const Key* keys, int64_t count) {
+  Key low = ~Key{0};
+  Key high = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    low = keys[i] < low ? keys[i] : low;
+    high = keys[i] > high ? keys[i] : high;
+  }
+  return {low, high};
+}
+
+template <class Key>
+int64_t drop_repeats(Key* keys, int64_t count) {
+  const ScalableTag<Key> d;
+  constexpr int64_t kLanes = HWY_LANES(Key);
+  int64_t kept = 0;
+  int64_t i = 0;
+  for (; i + kLanes < count; i += kLanes) {
+    const auto v = LoadU(d, keys + i);
+    kept += store_chosen(d, v, Not(Eq(v, LoadU(d, keys + i + 1))), keys + kept);
+  }
+  for (; i < count; ++i) {
+    keys[kept] = keys[i];
+    kept += i + 1 == count || keys[i] != keys[i + 1] ? 1 : 0;
+  }
+  return kept;
+}
+
+template <class Key>
+constexpr KeyKernels<Key> kKeyKernels = {sort<Key>, extract<Key>, span<Key>, drop_repeats<Key>};
+
+template <class T>
+struct Encode {
+  auto operator()(T value) const { return ops::SortKey<T>::of(value); }
+};
+
+template <class T>
+struct Decode {
+  T operator()(auto key) const { return ops::SortKey<T>::value_of(key); }
+};
+
+template <class T>
+constexpr KeyCodec make_codec() {
+  if constexpr (ComplexElement<T>) {
+    return {};
+  } else {
+    using Keys = ops::SortKey<T>;
+    return {scalar_loop<Encode<T>, T>, scalar_loop<Decode<T>, typename Keys::Key>, Keys::kLast,
+            Keys::kSign};
+  }
+}
+
+template <size_t... kDType>
+constexpr std::array<KeyCodec, kDTypeCount> make_codecs(std::index_sequence<kDType...> /*dtypes*/) {
+  return {make_codec<ElementOf<static_cast<DType>(kDType)>>()...};
+}
+
+int64_t count_true(const uint8_t* mask, int64_t count) {
+  const ScalableTag<uint8_t> d;
+  constexpr int64_t kLanes = HWY_LANES(uint8_t);
+  int64_t zeros = 0;
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes)
+    zeros += static_cast<int64_t>(CountTrue(d, Eq(LoadU(d, mask + i), Zero(d))));
+  for (; i < count; ++i) zeros += mask[i] == 0 ? 1 : 0;
+  return count - zeros;
+}
+
+int64_t find_true(const uint8_t* mask, int64_t count, int32_t* places) {
+  const ScalableTag<int32_t> d;
+  const ScalableTag<uint8_t> bytes;
+  constexpr int32_t kLanes = HWY_LANES(int32_t);
+  int64_t found = 0;
+  int32_t i = 0;
+  for (; i + 4 * kLanes <= count; i += 4 * kLanes) {
+    if (AllTrue(bytes, Eq(LoadU(bytes, mask + i), Zero(bytes)))) continue;
+#pragma GCC unroll 4
+    for (int32_t part = 0; part < 4; ++part) {
+      const int32_t at = i + part * kLanes;
+      const auto flags = PromoteTo(d, LoadU(Rebind<uint8_t, decltype(d)>(), mask + at));
+      found += store_chosen(d, Add(Iota(d, 0), Set(d, at)), Gt(flags, Zero(d)), places + found);
+    }
+  }
+  for (; i < count; ++i) {
+    places[found] = i;
+    found += mask[i] != 0 ? 1 : 0;
+  }
+  return found;
+}
+
+}  // namespace
+
+extern constexpr PickingKernels kPicking = {{kKeyKernels<uint32_t>, kKeyKernels<uint64_t>},
+                                            make_codecs(std::make_index_sequence<kDTypeCount>()),
+                                            count_true,
+                                            find_true};
+
+}  // namespace stridewise::cpu::STRIDEWISE_TARGET
+HWY_AFTER_NAMESPACE();

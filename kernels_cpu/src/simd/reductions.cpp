@@ -1,0 +1,238 @@
+// The accumulators of ops/ as loops over lanes, which the compiler vectorizes.
+#include "stridewise/ops/reductions.h"
+
+#include <hwy/cache_control.h>
+
+#include "../target.h"
+#include "highway.h"
+
+// Lanes are identical or disjoint, so iterations are independent.
+#if defined(__clang__)
+#define STRIDEWISE_EACH_LANE _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define STRIDEWISE_EACH_LANE _Pragma("GCC ivdep")
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace stridewise::cpu::STRIDEWISE_TARGET {
+namespace {
+
+template <class State, class Visit>
+HWY_INLINE void for_each_field(State& state, Visit visit) {
+  if constexpr (std::is_arithmetic_v<State>) {
+    visit(state);
+  } else if constexpr (ComplexElement<State>) {
+    visit(state.re);
+    visit(state.im);
+  } else {
+    state.members([&](auto&... members) { (for_each_field(members, visit), ...); });
+  }
+}
+
+/// Reads and writes the accumulators in lanes.
+template <class State>
+struct States {
+  static constexpr int64_t kField = 8;
+  static constexpr int64_t kCapacity =
+      LaneBlock::kBytes / std::bit_ceil(std::max<size_t>(sizeof(State), kField));
+
+  template <class Visit>
+  HWY_INLINE void with_fields(State& state, int64_t lane, Visit visit) const {
+    std::byte* array = lanes.block;
+    for_each_field(state, [&]<class Field>(Field& field) {
+      visit(field, reinterpret_cast<Field*>(array)[lanes.first + lane]);
+      array += kCapacity * kField;
+    });
+  }
+  HWY_INLINE State operator[](int64_t lane) const {
+    State state;
+    with_fields(state, lane, [](auto& field, auto stored) { field = stored; });
+    return state;
+  }
+  HWY_INLINE void set(int64_t lane, State state) const {
+    with_fields(state, lane, [](auto field, auto& stored) { stored = field; });
+  }
+
+  LaneSpan lanes;
+};
+
+template <class T>
+HWY_INLINE T element(const std::byte* row, int64_t column) {
+  return load_element(reinterpret_cast<const T*>(row), column);
+}
+
+template <class State, class T>
+struct Loops {
+  using Array = States<State>;
+
+  [[gnu::flatten]] static void reset(LaneSpan lanes, int64_t count) {
+    STRIDEWISE_EACH_LANE
+    for (int64_t i = 0; i < count; ++i) Array{lanes}.set(i, State());
+  }
+
+  [[gnu::flatten]] static void start(LaneSpan lanes, LaneSpan like, int64_t count,
+                                     int64_t repeats) {
+    if constexpr (!ops::HasSurvey<State>) return reset(lanes, count * repeats);
+    if (count == 1) {
+      const State empty = ops::empty_like(Array{like}[0]);
+      STRIDEWISE_EACH_LANE
+      for (int64_t i = 0; i < repeats; ++i) Array{lanes}.set(i, empty);
+      return;
+    }
+    for (; repeats > 0; --repeats, lanes.first += count) {
+      STRIDEWISE_EACH_LANE
+      for (int64_t i = 0; i < count; ++i) Array{lanes}.set(i, ops::empty_like(Array{like}[i]));
+    }
+  }
+
+  template <int64_t... kRow>
+  static HWY_INLINE void add_rows(Array states, const std::byte* data, int64_t stride,
+                                  int64_t columns, int64_t position, int64_t step,
+                                  std::integer_sequence<int64_t, kRow...> /*rows*/) {
+    STRIDEWISE_EACH_LANE
+    for (int64_t i = 0; i < columns; ++i) {
+      State state = states[i];
+      if constexpr (std::is_same_v<State, ops::Total<T>> && sizeof(T) == 1) {
+        state.add(static_cast<uint16_t>((element<T>(data + kRow * stride, i) + ...)));
+      } else {
+        (state.add(element<T>(data + kRow * stride, i), position + kRow * step), ...);
+      }
+      states.set(i, state);
+    }
+  }
+
+  /// Several rows at a time, so that the lanes are read and written less often.
+  [[gnu::flatten]] static void add(LaneSpan lanes, const Tile& tile, int64_t position,
+                                   int64_t step) {
+    constexpr int64_t kRows = ComplexElement<T> ? 2 : 8;
+    const auto [data, stride, columns, rows] = tile;
+    int64_t row = 0;
+    for (; row + kRows <= rows; row += kRows) {
+      add_rows({lanes}, data + row * stride, stride, columns, position + row * step, step,
+               std::make_integer_sequence<int64_t, kRows>());
+    }
+    for (; row < rows; ++row) {
+      add_rows({lanes}, data + row * stride, stride, columns, position + row * step, step,
+               std::make_integer_sequence<int64_t, 1>());
+    }
+  }
+
+  static HWY_INLINE void merge_moved(Array states, Array others, int64_t count, int64_t offset) {
+    STRIDEWISE_EACH_LANE
+    for (int64_t i = 0; i < count; ++i) {
+      State state = states[i];
+      state.merge(others[i], offset);
+      states.set(i, state);
+    }
+  }
+
+  [[gnu::flatten]] static void merge(LaneSpan lanes, LaneSpan others, int64_t count) {
+    merge_moved({lanes}, {others}, count, 0);
+  }
+
+  [[gnu::flatten]] static void collapse(LaneSpan lanes, int64_t count, int64_t repeats) {
+    while (repeats > 1) {
+      const int64_t half = (repeats + 1) / 2;
+      LaneSpan upper = lanes;
+      upper.first += half * count;
+      merge_moved({lanes}, {upper}, (repeats - half) * count, half);
+      repeats = half;
+    }
+  }
+
+  static constexpr Accumulator kAccumulator = {Array::kCapacity, reset, start, add, merge,
+                                               collapse};
+};
+
+template <class State, class T>
+struct ScanLoops {
+  using Array = States<State>;
+  using Outcome = decltype(State().value());
+
+  [[gnu::flatten]] static void across(LaneSpan lanes, const Tile& tile, void* outcomes) {
+    const auto [data, stride, columns, rows] = tile;
+    for (int64_t row = 0; row < rows; ++row) {
+      STRIDEWISE_EACH_LANE
+      for (int64_t i = 0; i < columns; ++i) {
+        State state = Array{lanes}[i];
+        state.add(element<T>(data + row * stride, i));
+        Array{lanes}.set(i, state);
+        static_cast<Outcome*>(outcomes)[row * columns + i] = state.value();
+      }
+    }
+  }
+
+  [[gnu::flatten]] static void along(LaneSpan lane, const void* elements, int64_t count,
+                                     void* outcomes) {
+    State state = Array{lane}[0];
+    for (int64_t i = 0; i < count; ++i) {
+      state.add(static_cast<const T*>(elements)[i]);
+      static_cast<Outcome*>(outcomes)[i] = state.value();
+    }
+    Array{lane}.set(0, state);
+  }
+
+  [[gnu::flatten]] static void to_prefixes(LaneSpan lanes, int64_t count, LaneSpan earlier,
+                                           LaneSpan running) {
+    const State before = Array{earlier}[0];
+    State so_far = Array{running}[0];
+    for (int64_t i = 0; i < count; ++i) {
+      State prefix = before;
+      prefix.merge(so_far);
+      so_far.merge(Array{lanes}[i]);
+      Array{lanes}.set(i, prefix);
+    }
+    Array{running}.set(0, so_far);
+  }
+
+  static constexpr Scanner kScanner = {across, along, to_prefixes};
+};
+
+template <class Definition, class State, class Outcome>
+[[gnu::flatten]] void finish(LaneSpan lanes, int64_t count, double elements, double correction,
+                             void* outcomes) {
+  STRIDEWISE_EACH_LANE
+  for (int64_t i = 0; i < count; ++i)
+    static_cast<Outcome*>(outcomes)[i] =
+        Definition::finish(States<State>{lanes}[i], elements, correction);
+}
+
+template <class State>
+[[gnu::flatten]] void after_survey(LaneSpan lanes, LaneSpan surveys, int64_t count,
+                                   double elements) {
+  STRIDEWISE_EACH_LANE
+  for (int64_t i = 0; i < count; ++i)
+    States<State>{lanes}.set(i, State::after(States<typename State::Survey>{surveys}[i], elements));
+}
+
+template <class Definition, DType kDType>
+constexpr Reducer make_reducer() {
+  Reducer reducer;
+  if constexpr (Definition::kKernels.contains(kDType)) {
+    using T = ElementOf<kDType>;
+    using State = typename Definition::template State<T>;
+    using Outcome = decltype(Definition::finish(State(), 0, 0));
+    reducer = {&Loops<State, T>::kAccumulator, dtype_of<Outcome>,
+               finish<Definition, State, Outcome>};
+    if constexpr (ops::HasSurvey<State>) {
+      reducer.survey = &Loops<typename State::Survey, T>::kAccumulator;
+      reducer.after_survey = after_survey<State>;
+    }
+    if constexpr (Definition::kIsScan) reducer.scanner = &ScanLoops<State, T>::kScanner;
+  }
+  return reducer;
+}
+
+template <class Definition, size_t... kDType>
+constexpr ReducerRow make_row(std::index_sequence<kDType...> /*dtypes*/) {
+  return {Definition::kKernels, {make_reducer<Definition, static_cast<DType>(kDType)>()...}};
+}
+
+}  // namespace
+
+#define STRIDEWISE_REDUCERS(name, signature, bound, aliases, summary, Definition) \
+  make_row<ops::Definition>(std::make_index_sequence<kDTypeCount>()),
+extern constexpr ReducerRow kReducers[] = {STRIDEWISE_REDUCTION_OPS(STRIDEWISE_REDUCERS)};
+
+}  // namespace stridewise::cpu::STRIDEWISE_TARGET
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,71 @@
+#include "transfer.h"
+
+namespace stridewise::cpu {
+namespace {
+
+void apply(KernelFunction cast, const std::byte* from, std::byte* to, int64_t count) {
+  void* const arrays[] = {const_cast<std::byte*>(from), to};
+  cast(arrays, count, nullptr);
+}
+
+}  // namespace
+
+static_assert(Transfer::kElements * itemsize(DType::Complex128) <= LaneBlock::kBytes);
+
+Transfer::Transfer(const Target& target, const ReductionPlan& plan, DType element, DType outcome)
+    : input_casts_(casts(target, plan.input_dtype, plan.value_dtype, element)),
+      output_casts_(casts(target, outcome, plan.result_dtype, plan.output_dtype)),
+      input_size_(itemsize(plan.input_dtype)),
+      element_size_(itemsize(element)),
+      output_size_(itemsize(plan.output_dtype)),
+      target_(target) {}
+
+Transfer::Casts Transfer::casts(const Target& target, DType from, DType via, DType to) {
+  if (via != from && via != to) return {target.cast(from, via), target.cast(via, to)};
+  return {nullptr, from != to ? target.cast(from, to) : nullptr};
+}
+
+bool Transfer::is_direct(const Grid& source, int64_t columns, bool dense) const {
+  return input_casts_[1] == nullptr && (columns == 1 || source.column_stride == input_size_) &&
+         (!dense || source.row_stride == columns * input_size_);
+}
+
+Tile Transfer::read(const Grid& source, int64_t columns, int64_t rows, bool dense) {
+  if (is_direct(source, columns, dense)) return {source.data, source.row_stride, columns, rows};
+  // The stages alternate between the buffers, and end in the first.
+  const auto [first, last] = input_casts_;
+  size_t next = (first != nullptr ? 1 : 0) + (last != nullptr ? 1 : 0);
+  const std::byte* data = source.data;
+  if ((columns > 1 && source.column_stride != input_size_) ||
+      (rows > 1 && source.row_stride != columns * input_size_) || last == nullptr) {
+    const Grid buffer = {buffers_[next % 2].bytes.data(), input_size_, columns * input_size_};
+    target_.mover(input_size_, false)(buffer, source, columns, rows);
+    data = buffer.data;
+  }
+  for (const KernelFunction cast : input_casts_) {
+    if (cast == nullptr) continue;
+    std::byte* buffer = buffers_[--next % 2].bytes.data();
+    apply(cast, std::exchange(data, buffer), buffer, columns * rows);
+  }
+  return {data, columns * element_size_, columns, rows};
+}
+
+void Transfer::write(const Grid& destination, int64_t columns, int64_t rows) {
+  const bool dense = (columns == 1 || destination.column_stride == output_size_) &&
+                     (rows == 1 || destination.row_stride == columns * output_size_);
+  std::byte* data = outcomes();
+  std::byte* spare = buffers_[0].bytes.data();
+  if (output_casts_[0] != nullptr) {
+    apply(output_casts_[0], data, spare, columns * rows);
+    std::swap(data, spare);
+  }
+  if (output_casts_[1] != nullptr) {
+    apply(output_casts_[1], data, dense ? destination.data : spare, columns * rows);
+    if (dense) return;
+    data = spare;
+  }
+  target_.mover(output_size_, false)(destination, {data, output_size_, columns * output_size_},
+                                     columns, rows);
+}
+
+}  // namespace stridewise::cpu

@@ -1,0 +1,210 @@
+// The running states of reductions, for host and device alike. A new one is empty. Each has
+//
+//   add(value, position)   takes one more element, at a higher position than the others;
+//   merge(other, offset)   takes another's elements, whose positions it moves by `offset`;
+//   members(visit)         hands over its fields, so that a back end can keep each in an array.
+//
+// They choose without branching, so that compilers vectorize them.
+#pragma once
+
+#include "stridewise/ops/arithmetic.h"
+
+namespace stridewise::ops {
+
+/// A sum of bools or integers, which wraps.
+template <class T>
+struct Total {
+  STRIDEWISE_HOST_DEVICE void add(int64_t x, int64_t /*position*/ = 0) { sum += wrapping(x); }
+  STRIDEWISE_HOST_DEVICE void merge(const Total& other, int64_t /*offset*/ = 0) {
+    sum += other.sum;
+  }
+  STRIDEWISE_HOST_DEVICE int64_t value() const { return static_cast<int64_t>(sum); }
+  void members(auto visit) { visit(sum); }
+
+  uint64_t sum = 0;
+};
+
+template <>
+struct Total<float> {
+  STRIDEWISE_HOST_DEVICE void add(float x, int64_t /*position*/ = 0) { sum += x; }
+  STRIDEWISE_HOST_DEVICE void merge(const Total& other, int64_t /*offset*/ = 0) {
+    sum += other.sum;
+  }
+  STRIDEWISE_HOST_DEVICE double value() const { return sum; }
+  STRIDEWISE_HOST_DEVICE double mean(double count) const { return sum / count; }
+  void members(auto visit) { visit(sum); }
+
+  double sum = 0;
+};
+
+/// A sum with the exact error of each of its roundings added up beside it.
+struct Compensated {
+  STRIDEWISE_HOST_DEVICE void add(double x) {
+    const double rounded = sum + x;
+    const double taken = rounded - sum;
+    error += (sum - (rounded - taken)) + (x - taken);
+    sum = rounded;
+  }
+  STRIDEWISE_HOST_DEVICE void merge(const Compensated& other) {
+    add(other.sum);
+    error += other.error;
+  }
+  STRIDEWISE_HOST_DEVICE double value() const { return sum + error; }
+  void members(auto visit) { visit(sum, error); }
+
+  double sum = 0;
+  double error = 0;
+};
+
+/// A second sum, of shrunken terms, stands in where the first one overflows.
+template <>
+struct Total<double> {
+  STRIDEWISE_HOST_DEVICE void add(double x, int64_t /*position*/ = 0) {
+    sum.add(x);
+    shrunken += x * 0x1p-64;
+  }
+  STRIDEWISE_HOST_DEVICE void merge(const Total& other, int64_t /*offset*/ = 0) {
+    sum.merge(other.sum);
+    shrunken += other.shrunken;
+  }
+  STRIDEWISE_HOST_DEVICE double value() const { return mean(1); }
+  STRIDEWISE_HOST_DEVICE double mean(double count) const {
+    const bool fits = std::fabs(sum.value()) < kInfinity;
+    return (fits ? sum.value() : shrunken) / count * (fits ? 1 : 0x1p64);
+  }
+  void members(auto visit) { visit(sum, shrunken); }
+
+  Compensated sum;
+  double shrunken = 0;
+};
+
+/// An accumulator for each part of complex elements.
+template <class Part>
+struct Parts {
+  STRIDEWISE_HOST_DEVICE void add(auto z, int64_t /*position*/ = 0) {
+    re.add(z.re);
+    im.add(z.im);
+  }
+  STRIDEWISE_HOST_DEVICE void merge(const Parts& other, int64_t /*offset*/ = 0) {
+    re.merge(other.re);
+    im.merge(other.im);
+  }
+  void members(auto visit) { visit(re, im); }
+
+  Part re;
+  Part im;
+};
+
+template <class T>
+struct Total<Complex<T>> : Parts<Total<T>> {
+  STRIDEWISE_HOST_DEVICE Complex<double> value() const {
+    return {this->re.value(), this->im.value()};
+  }
+  STRIDEWISE_HOST_DEVICE Complex<double> mean(double count) const {
+    return {this->re.mean(count), this->im.mean(count)};
+  }
+};
+
+/// The sum and the count of the elements that are not NaN.
+template <class T>
+struct TotalOfNumbers {
+  STRIDEWISE_HOST_DEVICE void add(T x, int64_t /*position*/ = 0) {
+    const bool is_number = x == x;  // NOLINT(misc-redundant-expression)
+    total.add(is_number ? x : T{});
+    count += is_number ? 1 : 0;
+  }
+  STRIDEWISE_HOST_DEVICE void merge(const TotalOfNumbers& other, int64_t /*offset*/ = 0) {
+    total.merge(other.total);
+    count += other.count;
+  }
+  STRIDEWISE_HOST_DEVICE auto value() const { return total.value(); }
+  void members(auto visit) { visit(total, count); }
+
+  Total<T> total;
+  double count = 0;
+};
+
+/// A product in int64, double or complex double.
+template <class T>
+struct Product {
+  using Wide = std::conditional_t<FloatElement<T>, double, T>;
+
+  STRIDEWISE_HOST_DEVICE void add(Wide x, int64_t /*position*/ = 0) {
+    product = Mul::apply(product, x);
+  }
+  STRIDEWISE_HOST_DEVICE void merge(const Product& other, int64_t /*offset*/ = 0) {
+    add(other.product);
+  }
+  STRIDEWISE_HOST_DEVICE Wide value() const { return product; }
+  void members(auto visit) { visit(product); }
+
+  Wide product = convert<Wide>(1);
+};
+
+/// The end of a type's range that any element equals or beats.
+template <class T, bool kLargest>
+STRIDEWISE_HOST_DEVICE constexpr T weakest() {
+  return convert<T>(kLargest ? -kInfinity : kInfinity);
+}
+
+/// The largest or the smallest element. Floats go as integers of the same order, with NaN beyond
+/// both infinities.
+template <class T, bool kLargest>
+struct Extreme {
+  using Key =
+      ElementOf<FloatElement<T> || sizeof(T) == 1 ? integer_dtype(sizeof(T), std::is_signed_v<T>)
+                                                  : dtype_of<T>>;
+
+  /// From a float's bits to its key, and back.
+  STRIDEWISE_HOST_DEVICE static Key reflect(Key bits) {
+    return bits ^ ((bits >> (8 * sizeof(Key) - 1)) & weakest<Key, false>());
+  }
+  STRIDEWISE_HOST_DEVICE void take(Key key) {
+    best = (kLargest ? key > best : key < best) ? key : best;
+  }
+  STRIDEWISE_HOST_DEVICE void add(T x, int64_t /*position*/ = 0) {
+    if constexpr (FloatElement<T>) {
+      take(std::isnan(x) ? weakest<Key, !kLargest>() : reflect(detail::bit_cast<Key>(x)));
+    } else {
+      take(x);
+    }
+  }
+  STRIDEWISE_HOST_DEVICE void merge(const Extreme& other, int64_t /*offset*/ = 0) {
+    take(other.best);
+  }
+  STRIDEWISE_HOST_DEVICE T value() const {
+    if constexpr (FloatElement<T>) {
+      return best == weakest<Key, !kLargest>() ? static_cast<T>(kNaN)
+                                               : detail::bit_cast<T>(reflect(best));
+    } else {
+      return static_cast<T>(best);
+    }
+  }
+  void members(auto visit) { visit(best); }
+
+  Key best = weakest<Key, kLargest>();
+};
+
+/// Where the first NaN is, or else the first extreme.
+template <class T, bool kLargest>
+struct Place {
+  STRIDEWISE_HOST_DEVICE static bool beats(T a, T b) {
+    return !(kLargest ? a <= b : a >= b) & (b == b);  // NOLINT(misc-redundant-expression)
+  }
+  STRIDEWISE_HOST_DEVICE void take_if(bool wins, T x, int64_t at) {
+    best = wins ? x : best;
+    position = wins ? at : position;
+  }
+  STRIDEWISE_HOST_DEVICE void add(T x, int64_t at) { take_if(beats(x, best), x, at); }
+  STRIDEWISE_HOST_DEVICE void merge(const Place& other, int64_t offset = 0) {
+    const int64_t at = other.position + offset;
+    take_if(beats(other.best, best) | (!beats(best, other.best) & (at < position)), other.best, at);
+  }
+  STRIDEWISE_HOST_DEVICE int64_t value() const { return position; }
+  void members(auto visit) { visit(best, position); }
+
+  T best = weakest<T, kLargest>();
+  int64_t position = 0;
+};
+
+}  // namespace stridewise::ops

@@ -1,0 +1,153 @@
+// The definitions of the ops that are not elementwise. That of a reduction or a scan names an
+// accumulator for each dtype in `kKernels`, to which the others are widened, and how it finishes.
+#pragma once
+
+#include "stridewise/ops/deviations.h"
+#include "stridewise/reduction_rule.h"
+
+namespace stridewise::ops {
+
+using Outcome = ReductionRule::Result;
+
+struct Reduction : Definition<1> {
+  static constexpr TypeRule kRule = {};
+  static constexpr bool kIsScan = false;
+
+  /// `count` is the number of elements.
+  STRIDEWISE_HOST_DEVICE static auto finish(const auto& state, double /*count*/,
+                                            double /*correction*/) {
+    return state.value();
+  }
+};
+
+inline constexpr DTypeSet kWideInexact = {DType::Float32, DType::Float64, DType::Complex128};
+inline constexpr DTypeSet kWideNumbers = kWideInexact | DType::Int64;
+
+struct Sum : Reduction {
+  static constexpr ReductionRule kReduction = {.result = Outcome::Total, .out_sets_dtype = true};
+  static constexpr DTypeSet kKernels =
+      kWideNumbers | DTypeSet{DType::Bool, DType::UInt8, DType::Int32, DType::Complex64};
+  template <class T>
+  using State = Total<T>;
+};
+
+struct NanSum : Sum {
+  static constexpr DTypeSet kKernels = kWideNumbers;
+  template <class T>
+  using State = std::conditional_t<std::integral<T>, Total<T>, TotalOfNumbers<T>>;
+};
+
+struct Mean : Sum {
+  static constexpr TypeRule kRule = {.dtypes = kInexact};
+  static constexpr DTypeSet kKernels = Sum::kKernels & kInexact;
+
+  STRIDEWISE_HOST_DEVICE static auto finish(const auto& state, double count,
+                                            double /*correction*/) {
+    return state.mean(count);
+  }
+};
+
+struct NanMean : NanSum {
+  static constexpr TypeRule kRule = Mean::kRule;
+  static constexpr DTypeSet kKernels = kWideInexact;
+
+  STRIDEWISE_HOST_DEVICE static auto finish(const auto& state, double /*count*/,
+                                            double /*correction*/) {
+    return state.total.mean(state.count);
+  }
+};
+
+struct Prod : Sum {
+  static constexpr DTypeSet kKernels = kWideNumbers;
+  template <class T>
+  using State = Product<T>;
+};
+
+struct Var : Reduction {
+  static constexpr TypeRule kRule = Mean::kRule;
+  static constexpr ReductionRule kReduction = {.result = Outcome::Real};
+  static constexpr DTypeSet kKernels = kWideInexact;
+  template <class T>
+  using State = Deviations<T>;
+
+  STRIDEWISE_HOST_DEVICE static double divisor(double count, double correction) {
+    return count == 0 ? kNaN : (count < correction ? 0 : count - correction);
+  }
+  STRIDEWISE_HOST_DEVICE static double finish(const auto& state, double count, double correction) {
+    return state.variance(count, divisor(count, correction));
+  }
+};
+
+struct Std : Var {
+  STRIDEWISE_HOST_DEVICE static double finish(const auto& state, double count, double correction) {
+    return state.deviation(count, divisor(count, correction));
+  }
+};
+
+template <bool kLargest>
+struct Extremum : Reduction {
+  static constexpr TypeRule kRule = {.dtypes = kReals | DType::Bool};
+  static constexpr ReductionRule kReduction = {.needs_elements = true};
+  static constexpr DTypeSet kKernels = {DType::Bool,    DType::UInt8,  DType::Int16,
+                                        DType::Int32,   DType::Int64,  DType::UInt64,
+                                        DType::Float32, DType::Float64};
+  template <class T>
+  using State = Extreme<T, kLargest>;
+};
+
+using Amax = Extremum<true>;
+using Amin = Extremum<false>;
+
+template <bool kLargest>
+struct ArgExtremum : Reduction {
+  static constexpr TypeRule kRule = {.dtypes = kReals};
+  static constexpr ReductionRule kReduction = {.result = Outcome::Index, .needs_elements = true};
+  static constexpr DTypeSet kKernels = {DType::Int32, DType::Int64, DType::UInt64, DType::Float32,
+                                        DType::Float64};
+  template <class T>
+  using State = Place<T, kLargest>;
+};
+
+using Argmax = ArgExtremum<true>;
+using Argmin = ArgExtremum<false>;
+
+template <bool kLargest>
+struct Quantifier : Extremum<kLargest> {
+  static constexpr TypeRule kRule = {};
+  static constexpr ReductionRule kReduction = {.result = Outcome::Truth};
+  static constexpr DTypeSet kKernels = DType::Bool;
+};
+
+using Any = Quantifier<true>;
+using All = Quantifier<false>;
+
+struct CountNonzero : Sum {
+  static constexpr ReductionRule kReduction = {.result = Outcome::Count};
+  static constexpr DTypeSet kKernels = DType::Bool;
+};
+
+struct CumSum : Sum {
+  static constexpr DTypeSet kKernels = kWideNumbers;
+  static constexpr bool kIsScan = true;
+};
+
+struct CumProd : Prod {
+  static constexpr bool kIsScan = true;
+};
+
+// These only pick among elements, so back ends need no more than their dtypes.
+
+struct Picked : Reduction {
+  static constexpr ReductionRule kReduction = {};
+};
+
+struct Ordered : Picked {
+  static constexpr TypeRule kRule = {.dtypes = kReals | DType::Bool};
+};
+
+struct Middle : Reduction {
+  static constexpr TypeRule kRule = {.dtypes = kReals};
+  static constexpr ReductionRule kReduction = {.needs_elements = true};
+};
+
+}  // namespace stridewise::ops

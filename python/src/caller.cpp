@@ -1,0 +1,158 @@
+#include "caller.h"
+
+namespace stridewise::python {
+namespace {
+
+using Kind = Parameter::Kind;
+
+std::array<nb::handle, kOpCount> result_types;
+
+nb::object wrap(const Value& result, const nb::object& out) {
+  if (const auto* flag = result.get_if<Scalar>()) return to_python(*flag);
+  if (out.is_valid() && own_tensor(out) != nullptr) return out;
+  nb::object made = nb::inst_alloc(tensor_type);
+  new (nb::inst_ptr<Tensor>(made)) Tensor(result.tensor());
+  nb::inst_mark_ready(made);
+  return made;
+}
+
+/// A vector of indices per dimension. As in PyTorch, a 0-d input counts as a vector.
+nb::object columns_of(const Tensor& indices) {
+  nb::list columns;
+  for (int64_t dim = 0; dim < indices.size(1); ++dim) columns.append(indices.select(1, dim));
+  if (indices.size(1) == 0)
+    columns.append(zeros({indices.size(0)}, {.dtype = DType::Int64, .device = indices.device()}));
+  return nb::tuple(columns);
+}
+
+}  // namespace
+
+std::string_view text_of(nb::handle string) {
+  Py_ssize_t size = 0;
+  const char* text = PyUnicode_AsUTF8AndSize(string.ptr(), &size);
+  if (text == nullptr) throw nb::python_error();
+  return {text, static_cast<size_t>(size)};
+}
+
+void Caller::append(auto& list, nb::handle object, const Parameter* parameter, auto... name) {
+  if (const Tensor* tensor = own_tensor(object)) {
+    list.emplace_back(name..., counted(*tensor));
+  } else {
+    list.emplace_back(name..., convert(object, parameter));
+  }
+}
+
+void Caller::add(nb::handle object) {
+  const size_t index = positional_.size();
+  append(positional_, object,
+         index < schema_.parameters.size() ? &schema_.parameters[index] : nullptr);
+}
+
+void Caller::add(std::string_view name, nb::handle object) {
+  if (name == "out") return add_outs(object);
+  if (name == "as_tuple" && op_.op().id == OpId::nonzero) {
+    as_tuple_ = static_cast<bool>(nb::bool_(object));
+    return;
+  }
+  const auto found = std::find_if(schema_.parameters.begin(), schema_.parameters.end(),
+                                  [&](const Parameter& p) { return p.name == name; });
+  append(keywords_, object, found != schema_.parameters.end() ? &*found : nullptr, name);
+}
+
+void Caller::add_outs(nb::handle object) {
+  if (object.is_none()) return;
+  const size_t given = is_sequence(object) ? nb::len(object) : 1;
+  const auto names = op_.op().signature.with_results(given).results;
+  if (names.size() != given)
+    refuse_type(
+        op_.name(), "out", object,
+        names.size() == 1 ? "a tensor" : fmt::format("a tuple of {} tensors", names.size()));
+  for (size_t i = 0; i < given; ++i) {
+    outs_.at(i) = given == 1 ? nb::borrow(object) : object[i];
+    append(keywords_, outs_[i], nullptr, names[i]);
+  }
+}
+
+/// Without a parameter, or for the wrong kind, it converts as it can and the binding refuses.
+Value Caller::convert(nb::handle object, const Parameter* parameter) {
+  if (object.is_none()) return {};
+  const Kind kind = parameter != nullptr ? parameter->kind : Kind::Scalar;
+  if (kind == Kind::DType) return *to_dtype(op_.name(), object);
+  if ((kind == Kind::Ints || kind == Kind::Int) && is_sequence(object))
+    return to_dims(op_.name(), object);
+  if (PyUnicode_Check(object.ptr())) return text_of(object);
+  if (numpy_rules_ && (kind == Kind::Tensor || kind == Kind::TensorOrScalar)) {
+    if (std::optional<Tensor> strong = try_numpy_scalar(object)) return *std::move(strong);
+  }
+  if (const std::optional<Scalar> scalar = try_scalar(object)) return *scalar;
+  if (const std::optional<Tensor> tensor = try_dlpack(object)) return counted(*tensor);
+  if (const std::optional<DType> dtype = try_dtype(object)) return *dtype;
+  if (nb::isinstance<TensorSpec>(object)) return nb::cast<const TensorSpec&>(object);
+  refuse_type(op_.name(), parameter != nullptr ? parameter->name : "an argument", object,
+              "a Tensor, a DLPack object, a number, a dtype or a str");
+}
+
+/// Keeps an upper bound on the elements of the broadcast.
+const Tensor& Caller::counted(const Tensor& tensor) {
+  if (tensor.shape() == last_shape_) return tensor;
+  elements_ *= static_cast<double>(std::max<int64_t>(tensor.numel(), 1));
+  last_shape_ = tensor.shape();
+  return tensor;
+}
+
+/// For a call that has been accepted.
+bool Caller::is_set(std::string_view flag) const {
+  for (size_t i = 0; i < positional_.size(); ++i) {
+    if (schema_.parameters[i].name == flag) return positional_[i].scalar().to<bool>();
+  }
+  return std::any_of(keywords_.begin(), keywords_.end(), [&](const Keyword& keyword) {
+    return keyword.name == flag && keyword.value.scalar().to<bool>();
+  });
+}
+
+nb::object Caller::packed(const nb::list& results) const {
+  return results.size() == 1 ? nb::object(results[0])
+                             : result_types[static_cast<size_t>(op_.op().id)](*results);
+}
+
+nb::object Caller::call() {
+  const Results results = without_gil(elements_, [&] { return op_(positional_, keywords_); });
+  if (as_tuple_) return columns_of(results[0].tensor());
+  if (results.size() == 1) return wrap(results[0], outs_[0]);
+  nb::list items;
+  for (size_t i = 0; i < results.size(); ++i) items.append(wrap(results[i], outs_[i]));
+  return packed(items);
+}
+
+nb::object Caller::call_like_torch() {
+  const Signature& signature = op_.op().signature;
+  nb::object results = call();
+  if (signature.method != Method::Unique || signature.has_capacity) return results;
+  nb::list asked;
+  asked.append(results[0]);
+  if (is_set("return_inverse")) asked.append(results[1]);
+  if (is_set("return_counts")) asked.append(results[2]);
+  return asked.size() == 1 ? nb::object(asked[0]) : nb::tuple(asked);
+}
+
+nb::object Caller::infer() {
+  if (as_tuple_)
+    fail(ErrorCode::InvalidArgument, op_.name(),
+         "as_tuple only makes views, so infer does not take it");
+  nb::list specs;
+  for (const TensorSpec& spec : op_.infer(positional_, keywords_))
+    specs.append(nb::cast(spec, nb::rv_policy::copy));
+  return packed(specs);
+}
+
+void bind_result_type(nb::module_& module, const OpHandle& op) {
+  nb::list fields;
+  for (const std::string_view result : op.schemas().front().results) fields.append(result);
+  const std::string name = fmt::format("{}_result", op.name());
+  nb::object type = nb::module_::import_("collections")
+                        .attr("namedtuple")(name, fields, nb::arg("module") = "stridewise");
+  module.attr(name.c_str()) = type;
+  result_types[static_cast<size_t>(op.op().id)] = type.release();
+}
+
+}  // namespace stridewise::python

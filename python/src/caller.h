@@ -1,0 +1,51 @@
+#pragma once
+
+#include "module.h"
+
+namespace stridewise::python {
+
+/// Gathers the arguments of one call of an op, and makes it.
+class Caller {
+ public:
+  Caller(const OpHandle& op, bool numpy_rules)
+      : op_(op), schema_(op.schemas().front()), numpy_rules_(numpy_rules) {}
+
+  void add(nb::handle object);
+  void add(std::string_view name, nb::handle object);
+
+  /// Returns as many results as the schema has.
+  nb::object call();
+  /// Returns those that PyTorch does.
+  nb::object call_like_torch();
+  nb::object infer();
+
+ private:
+  void add_outs(nb::handle object);
+  void append(auto& list, nb::handle object, const Parameter* parameter, auto... name);
+  Value convert(nb::handle object, const Parameter* parameter);
+  const Tensor& counted(const Tensor& tensor);
+  bool is_set(std::string_view flag) const;
+  nb::object packed(const nb::list& results) const;
+
+  const OpHandle& op_;
+  const Schema& schema_;
+  bool numpy_rules_;
+  bool as_tuple_ = false;
+  detail::SmallVector<Value, 5> positional_;
+  detail::SmallVector<Keyword, 8> keywords_;
+  std::array<nb::object, 4> outs_;
+  double elements_ = 1;
+  Shape last_shape_;
+};
+
+std::string_view text_of(nb::handle string);
+
+/// Whether a keyword's value asks for NumPy's rules, under which its scalars keep their dtypes.
+inline bool names_numpy(nb::handle value) {
+  return PyUnicode_Check(value.ptr()) && text_of(value) == name(Rules::NumPy);
+}
+
+/// Makes the named tuple that an op with several results returns.
+void bind_result_type(nb::module_& module, const OpHandle& op);
+
+}  // namespace stridewise::python

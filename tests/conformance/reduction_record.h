@@ -1,0 +1,48 @@
+// What the conformance suite knows of the ops that are not elementwise.
+#pragma once
+
+#include "conformance/checks.h"
+
+namespace stridewise::test {
+
+/// The elements of one reduction, in row-major order.
+using Line = std::vector<Number>;
+
+struct ReductionRecord {
+  enum class Dims { Several, OneOrAll, Scan };
+  enum class Gives { Same, Total, Real, Index, Count, Truth };
+
+  std::string_view op;
+  /// The exact result. That of a scan follows from its last outcome and one more element.
+  std::function<Number(const Line&, DType)> reference;
+  DTypeSet dtypes = kAllDTypes;
+  Gives gives = Gives::Same;
+  Dims dims = Dims::Several;
+  /// In ULP of the result.
+  double bound = 0;
+  bool needs_elements = false;
+  std::vector<Keyword> keywords = {};
+};
+
+const std::vector<ReductionRecord>& reduction_records();
+
+/// How much a check tries.
+struct Effort {
+  int trials = 24;
+  /// Whether it also tries the shapes that are large enough for threads.
+  bool is_large = true;
+};
+
+/// Values against the reference, in random layouts beside guard pages, with `dim`, `keepdim`,
+/// `dtype=` and `out=`, and the same bits on any number of threads.
+Failures check_reduction(const ReductionRecord& record, std::span<const Backend> backends,
+                         Effort effort = {});
+
+/// The ops that pick elements, whose results are exact.
+std::span<const std::string_view> picking_ops();
+Failures check_picking(std::string_view op, std::span<const Backend> backends, Effort effort = {});
+
+/// The lines of a tensor along some dimensions, in row-major order of the others.
+std::vector<Line> lines_of(const Tensor& tensor, const std::vector<bool>& along);
+
+}  // namespace stridewise::test

@@ -1,0 +1,141 @@
+#include "support/checks.h"
+
+namespace stridewise::test {
+namespace {
+
+using enum DType;
+
+TEST(Reductions, TakeOneDimSeveralAllOrNone) {
+  const Tensor x = tensor({{1, 2}, {3, 4}}, Int8);
+  EXPECT_TRUE(holds(sum(x), Int64, 10));
+  EXPECT_TRUE(holds(sum(x, {.dim = 0}), Int64, {4, 6}));
+  EXPECT_TRUE(holds(sum(x, {.dim = {0, -1}, .keepdim = true}).view({1}), Int64, {10}));
+  EXPECT_TRUE(holds(sum(x, {.dim = std::vector{1}}), Int64, {3, 7}));
+  EXPECT_TRUE(holds(sum(x, {.dim = {}}), Int64, {{1, 2}, {3, 4}}));
+  EXPECT_TRUE(holds(call("amax", {x}, {{"dim", {1}}})[0].tensor(), Int8, {2, 4}));
+  EXPECT_TRUE(holds(cumprod(x, {.dim = 1}), Int64, {{1, 2}, {3, 12}}));
+  EXPECT_REFUSAL(sum(x, {.dim = {1, -1}}), InvalidArgument, "sum", "twice");
+  EXPECT_REFUSAL(argmax(x, {.dim = 2}), Index, "argmax", "-2 to 1");
+  EXPECT_REFUSAL(sum(x, {.rules = Rules::NumPy}), InvalidArgument, "numpy");
+}
+
+TEST(Reductions, FollowDTypeAndOut) {
+  const Tensor x = tensor({1.7, 1.7});
+  EXPECT_TRUE(holds(sum(x, {.dtype = Int32}), Int32, 2));
+  EXPECT_TRUE(holds(sum(x, {.dtype = Int32, .out = empty({})}), Float32, 2));
+  EXPECT_TRUE(holds(sum(tensor({0x1p24, 1.0}), {.out = empty({}, Float64)}), Float64, 0x1p24 + 1));
+  EXPECT_TRUE(holds(mean(tensor({2049, -2048}), {.dtype = Float16}), Float16, 0));
+  EXPECT_REFUSAL(sum(x, {.out = empty({}, Int32)}), DType, "int32", "float32");
+  EXPECT_REFUSAL(sum(x > 0, {.out = empty({}, Bool)}), DType, "bool", "int64");
+  EXPECT_REFUSAL(sum(x, {.dtype = Int32, .casting = Casting::Safe}), DType, "safe");
+  EXPECT_REFUSAL(sum(tensor({1}, Int8), {.strategy = Strategy::Check}), DType, "Check");
+  EXPECT_REFUSAL(mean(tensor({1})), DType, "int64", "pass dtype=");
+  EXPECT_REFUSAL(sum(x, {.out = empty({1})}), Shape, "[1]", "[]");
+  EXPECT_REFUSAL(sum(x, {.out = empty({}).as_read_only()}), ReadOnly, "sum");
+}
+
+TEST(Reductions, NeitherCancelNorOverflowFalsely) {
+  for_each_target([] {
+    EXPECT_TRUE(holds(mean(full({3}, 3e38)), Float32, 3e38));
+    EXPECT_TRUE(holds(mean(full({256}, 0x1p1023, Float64)), Float64, 0x1p1023));
+    EXPECT_TRUE(holds(sum(tensor({1e308, 1e308, -1e308}, Float64)), Float64, 1e308));
+    EXPECT_TRUE(holds(sum(tensor({1e20, 1.0, -1e20}, Float64)), Float64, 1));
+    EXPECT_TRUE(holds(var(tensor({0x1p52, 0x1p52 + 1}, Float64)), Float64, 0.5));
+    for (const double size : {0x1p1000, 0x1p-1060})
+      EXPECT_TRUE(holds(std(tensor({size, -size}, Float64), {.correction = 0}), Float64, size));
+    EXPECT_TRUE(
+        holds(cumprod(tensor({2.0, 0.5}).expand({5000, 2}).reshape({-1}), 0)[-1], Float32, 1));
+  });
+}
+
+TEST(Reductions, ReadTheirInputFirst) {
+  const Tensor x = tensor({{1, 2}, {3, 4}});
+  sum(x, {.dim = 0, .out = x[0]});
+  EXPECT_TRUE(holds(x, Int64, {{4, 6}, {3, 4}}));
+  EXPECT_TRUE(holds(cumsum_(x, 0), Int64, {{4, 6}, {7, 10}}));
+  const Tensor y = tensor({2, 0, 1});
+  EXPECT_TRUE(holds(sort(y, {.out = {y}}).indices, Int64, {1, 2, 0}));
+  EXPECT_TRUE(holds(masked_select(y, y >= 0, {.out = y.slice(0, {}, {}, -1)}), Int64, {0, 1, 2}));
+  EXPECT_REFUSAL(sort(y, {.out = {y, y}}), Overlap, "sort");
+}
+
+TEST(Reductions, TakeAnyNonzeroByteAsTrue) {
+  const uint8_t bytes[] = {2, 0, 255, 1};
+  const Tensor x = from_blob(bytes, {4}, Bool);
+  EXPECT_TRUE(holds(sum(x), Int64, 3));
+  EXPECT_TRUE(holds(amax(x), Bool, true));
+  EXPECT_TRUE(holds(unique(x, {.return_inverse = true}).values, Bool, {false, true}));
+  EXPECT_TRUE(holds(masked_select(x, x), Bool, {true, true, true}));
+  EXPECT_TRUE(holds(nonzero(x).view({3}), Int64, {0, 2, 3}));
+}
+
+TEST(Median, OfA0dTensorIs0d) {
+  const Tensor x = tensor(-6);
+  const auto [values, indices] = median(x, {.dim = 0, .keepdim = true});
+  EXPECT_TRUE(holds(values, Int64, -6));
+  EXPECT_TRUE(holds(indices, Int64, 0));
+  EXPECT_TRUE(holds(median(x, {.out = empty({})}), Float32, -6));
+  EXPECT_EQ(find_op("median").infer({x.spec()}, {{"dim", 0}, {"keepdim", true}}),
+            std::vector(2, TensorSpec(Int64, {})));
+}
+
+TEST(Unique, HasThreeResultsWhateverTheFlags) {
+  const Tensor x = tensor({{3, 1, 3}, {0, 5, 0}});
+  const UniqueResult found = unique(x, {.dim = 1, .return_inverse = true});
+  EXPECT_TRUE(holds(found.values, Int64, {{1, 3}, {5, 0}}));
+  EXPECT_TRUE(holds(found.inverse_indices, Int64, {1, 0, 1}));
+  EXPECT_EQ(found.counts.shape(), Shape{0});
+  EXPECT_EQ(call("_unique", {x}).size(), 3U);
+  EXPECT_TRUE(
+      holds(call("_unique_dim", {x, 1}, {{"return_counts", true}})[2].tensor(), Int64, {1, 2}));
+  EXPECT_EQ(unique_dim(empty({0, 3}), 1).values.shape(), (Shape{0, 1}));
+}
+
+TEST(Selection, RefusesAnOutOfAnotherSizeAndWritesNothing) {
+  const Tensor x = tensor({4, 0, 4});
+  const Tensor out = full({3}, 9);
+  EXPECT_REFUSAL(masked_select(x, x > 0, {.out = out}), Shape, "[3]", "[2]");
+  EXPECT_REFUSAL(unique(x, {.return_inverse = true, .out = {empty({1}, Int64), out}}), Shape,
+                 "values", "[2]");
+  EXPECT_REFUSAL(masked_select(x, x), DType, "mask", "bool");
+  EXPECT_TRUE(holds(out, Int64, {9, 9, 9}));
+}
+
+TEST(Selection, FillsAFixedCapacityAndReportsTheTrueCount) {
+  const Tensor x = tensor({4, 0, 7, 4});
+  const Tensor buffer = full({5}, 9.0);
+  EXPECT_TRUE(holds(masked_select_into(x, x > 0, buffer), Int64, 3));
+  EXPECT_TRUE(holds(buffer, Float32, {4, 7, 4, 9, 9}));
+  const Tensor rows = empty({2, 1}, Int64);
+  EXPECT_TRUE(holds(nonzero_into(x, rows, {.count = empty({}, Int32)}), Int32, 3));
+  EXPECT_TRUE(holds(rows.view({2}), Int64, {0, 2}));
+  const Tensor counts = empty({2}, Int64);
+  EXPECT_TRUE(holds(unique_into(x, empty({2}, Int64), {.counts = counts}), Int64, 3));
+  EXPECT_TRUE(holds(counts, Int64, {1, 2}));
+  EXPECT_TRUE(holds(call("unique_into", {x})[0].tensor(), Int64, {0, 4, 7, 0}));
+}
+
+TEST(UnknownSizes, AreBoundedAndFlowThroughLaterOps) {
+  const auto infer = [](std::string_view op, std::initializer_list<Value> arguments) {
+    return find_op(op).infer(arguments)[0];
+  };
+  const TensorSpec input(Float32, {1, 6});
+  const TensorSpec found = infer("nonzero", {input});
+  EXPECT_EQ(to_string(found.shape()), "[<=6, 2]");
+  EXPECT_EQ(size_bound(found.shape()[0]), 6);
+  EXPECT_EQ(found.end_offset(), 96);
+  EXPECT_EQ(infer("add", {found, found}), found);
+  EXPECT_EQ(infer("div", {TensorSpec(Int8, {1, 1}), found}), TensorSpec(Float32, found.shape()));
+  EXPECT_EQ(infer("sum", {found, 1}).shape(), Shape{found.shape()[0]});
+  EXPECT_EQ(infer("amax", {found, 0}).shape(), Shape{2});
+  EXPECT_EQ(to_string(infer("unique", {found})), "int64[<=12]");
+  EXPECT_EQ(to_string(infer("nonzero", {TensorSpec(Bool, {})})), "int64[<=1, 0]");
+  EXPECT_EQ(to_string(infer("nonzero", {TensorSpec(Bool, {0})})), "int64[0, 1]");
+  EXPECT_REFUSAL(infer("add", {found, infer("nonzero", {input})}), Shape, "[<=6, 2]",
+                 "depends on data");
+  EXPECT_REFUSAL(infer("add", {found, TensorSpec(Int8, {6, 2})}), Shape, "depends on data");
+  EXPECT_REFUSAL(Tensor(found), Shape, "unknown");
+}
+
+}  // namespace
+}  // namespace stridewise::test
