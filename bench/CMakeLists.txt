@@ -5,3 +5,15 @@ add_executable(benchmarks baselines.cpp main.cpp ops.cpp)
 target_include_directories(benchmarks PRIVATE .)
 target_link_libraries(benchmarks PRIVATE stridewise::stridewise benchmark::benchmark hwy::hwy fmt::fmt)
 stridewise_enable_warnings(benchmarks)
+
+# ./dev bench peers builds this against the libtorch of its Python environment.
+set(STRIDEWISE_LIBTORCH "" CACHE PATH "A folder with libtorch's include and lib")
+if(STRIDEWISE_LIBTORCH)
+  add_executable(libtorch_calls EXCLUDE_FROM_ALL libtorch_calls.cpp)
+  target_include_directories(libtorch_calls SYSTEM PRIVATE ${STRIDEWISE_LIBTORCH}/include)
+  target_link_directories(libtorch_calls PRIVATE ${STRIDEWISE_LIBTORCH}/lib)
+  target_link_libraries(libtorch_calls PRIVATE stridewise::stridewise torch_cpu c10)
+  # libtorch brings the libraries that it was built against.
+  target_link_options(libtorch_calls PRIVATE LINKER:--allow-shlib-undefined)
+  stridewise_enable_warnings(libtorch_calls)
+endif()

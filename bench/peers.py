@@ -1,182 +1,192 @@
-"""Times Stridewise, NumPy and PyTorch in one process, taking turns on the same buffers."""
+"""Times Stridewise and its peers in one process, taking turns on the same buffers."""
 
 import argparse
+import json
 import math
 import re
+import statistics
+import subprocess
+import time
 import timeit
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+import numexpr
 import numpy as np
 import stridewise as sw
 import torch
+from chart import draw
+from peer_cases import Call, Case, Work, all_cases, sample
 
-Array = np.ndarray[Any, Any]
-RNG = np.random.default_rng(0)
-NUMPY_NAMES = {"mul": "multiply", "div": "divide", "lt": "less", "eq": "equal"}
-FUNCTIONS = "expm1 exp log log2 log1p tanh sin cos atan sinh erf sigmoid pow"
+LARGE = 2**22
 
 
 @dataclass
-class Case:
+class Result:
     group: str
     name: str
-    op: str
-    operands: list[Any]
-    out_dtype: str | None = None
+    size: int
+    # Nanoseconds per element, or per call.
+    times: dict[str, float]
+    # The faster peer's time over ours.
+    ratio: float
+    memcpy_share: float | None = None
+    first_call_seconds: dict[str, float] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        share = f"{self.memcpy_share:4.0%}" if self.memcpy_share else ""
+        times = [f"{name} {value:.3f}" for name, value in self.times.items()]
+        times += [f"(first call {value:.1f} s)" for value in self.first_call_seconds.values()]
+        return f"{self.name:37} {self.size:8} {self.ratio:6.2f}x {share:>4}  {'  '.join(times)}"
 
 
-def sample(shape: int | tuple[int, ...], dtype: str) -> Array:
-    """Aligned to cache lines, like the tensors of PyTorch and our own."""
-    return (
-        torch.from_numpy(RNG.uniform(1 if "int" in dtype else 0.25, 4, shape))
-        .to(getattr(torch, dtype), copy=True)
-        .numpy()
-    )
-
-
-def cases(n: int) -> Iterator[Case]:
-    for dtype in ["float32", "float64"] if n < 2**20 else []:
-        for op in FUNCTIONS.split():
-            yield Case("functions", dtype, op, [sample(n, dtype) for _ in range(1 + (op == "pow"))])
-    for dtype in ["float32", "float64", "float16", "int32", "uint8"]:
-        for op in ["add", "mul", "lt", "isfinite"] if "float" in dtype else ["add", "mul", "lt"]:
-            yield Case(
-                "same dtype", dtype, op, [sample(n, dtype) for _ in range(2 - (op == "isfinite"))]
-            )
-    x = sample(n, "float32")
-    yield Case("same dtype", "float32, scalar", "mul", [x, 2.5])
-    for dtype in ["int16", "uint8", "float16", "float64"]:
-        yield Case("mixed dtypes", f"{dtype}, float32", "add", [sample(n, dtype), x])
-    yield Case("mixed dtypes", "float32 into float64", "add", [x, sample(n, "float32")], "float64")
-    yield Case("mixed dtypes", "float32", "where", [x > 2, x, sample(n, "float32")])
-    side = math.isqrt(n)
-    square = sample((side, side), "float32")
-    yield Case("layouts", "a + b.T", "add", [square, sample((side, side), "float32").T])
-    yield Case(
-        "layouts", "[N,3] + [3]", "add", [sample((n // 3, 3), "float32"), sample(3, "float32")]
-    )
-    yield Case(
-        "layouts",
-        "[N,3] * [N,1]",
-        "mul",
-        [sample((n // 3, 3), "float32"), sample((n // 3, 1), "float32")],
-    )
-    yield Case("layouts", "step 2", "add", [x, sample(2 * n, "float32")[::2]])
-    yield Case("layouts", "crop", "add", [square, sample((side, side + 7), "float32")[:, 3:-4]])
-    yield Case(
-        "layouts",
-        "NCHW to NHWC",
-        "copy",
-        [sample((n // 2**14, 64, 16, 16), "float32").transpose(0, 2, 3, 1)],
-    )
-    yield Case(
-        "layouts",
-        "uint8 HWC to float CHW",
-        "copy",
-        [sample((side, side // 3, 3), "uint8").transpose(2, 0, 1)],
-        "float32",
-    )
-
-
-def calls(case: Case) -> tuple[dict[str, Callable[[], Any]], Array]:
-    """Each library's call, on its own kind of tensor, and the array that they all write."""
-
-    def operands(convert: Callable[[Array], Any]) -> list[Any]:
-        return [convert(x) if isinstance(x, np.ndarray) else x for x in case.operands]
-
-    result = sw.call(case.op, *case.operands)
-    out = sample(result.shape, case.out_dtype or result.dtype.name)
-    ours, theirs, into = operands(sw.from_dlpack), operands(torch.from_numpy), torch.from_numpy(out)
-    found: dict[str, Callable[[], Any]] = {
-        "stridewise": partial(getattr(sw, case.op), *ours, out=sw.from_dlpack(out))
-    }
-    if case.op == "copy":
-        found |= {
-            "numpy": partial(np.copyto, out, *case.operands),
-            "torch": partial(into.copy_, *theirs),
-        }
-        return found, out
-    ufunc = getattr(np, NUMPY_NAMES.get(case.op, case.op), None)
-    if isinstance(ufunc, np.ufunc):
-        found["numpy"] = partial(ufunc, *case.operands, out=out)
-    if case.op != "isfinite":  # PyTorch's takes no out.
-        found["torch"] = partial(getattr(torch, case.op), *theirs, out=into)
-    return found, out
-
-
-def best_times(functions: dict[str, Callable[[], Any]], repeats: int) -> dict[str, float]:
-    best = dict.fromkeys(functions, math.inf)
-    for _ in range(7):
-        for name, function in functions.items():
-            best[name] = min(best[name], timeit.timeit(function, number=repeats) / repeats)
+def best_times(calls: dict[str, Call], turns: int = 15, seconds: float = 0.002) -> dict[str, float]:
+    """A turn repeats a call for about that long. Slow calls drop out after three turns."""
+    best = {name: timeit.timeit(call, number=1) for name, call in calls.items()}
+    for turn in range(turns):
+        for name, call in calls.items():
+            if turn < 3 or best[name] < 0.05:
+                repeats = math.ceil(seconds / best[name])
+                if best[name] < 0.05:
+                    call()  # So that none inherits the cache from another.
+                best[name] = min(best[name], timeit.timeit(call, number=repeats) / repeats)
     return best
 
 
-def ratio(case: Case) -> float:
-    """The faster peer's time over ours, after checking that the results agree."""
-    functions, out = calls(case)
-    results = []
-    for function in functions.values():
-        out[...] = 0
-        function()
-        results.append(out.copy())
-        np.testing.assert_allclose(
-            results[-1][..., :999], results[0][..., :999], rtol=1e-5, atol=1e-6
+def check_agreement(work: Work) -> None:
+    """Compares a spread of the elements of every result."""
+    found = []
+    for name, call in (work.calls | work.others).items():
+        if work.out is not None:
+            work.out[...] = 0
+        result = call()
+        parts = result if isinstance(result, tuple) else [work.out if result is None else result]
+        found.append(
+            [
+                np.asarray(x).ravel()[:: 1 + np.size(x) // 9973].astype(float)
+                for x in map(np.asarray, parts)
+            ]
         )
-    times = best_times(functions, max(1, 2**21 // out.size))
-    shown = "  ".join(f"{name} {time * 1e9 / out.size:6.3f}" for name, time in times.items())
-    ours = times.pop("stridewise")
-    print(
-        f"{case.op:8} {case.name:24} {out.size:9} {min(times.values()) / ours:6.2f}x  {shown}",
-        flush=True,
+        for theirs, ours in zip(found[-1], found[0], strict=True):
+            np.testing.assert_allclose(theirs, ours, work.tolerance, work.tolerance, err_msg=name)
+
+
+def measure(case: Case, memcpy: Call, memcpy_bytes: int) -> Result:
+    work = case.make()
+    first = {name: timeit.timeit(call, number=1) for name, call in work.others.items()}
+    check_agreement(work)
+    is_large = work.elements >= LARGE
+    seconds = best_times(
+        work.calls | work.others | ({"memcpy": memcpy} if is_large else {}), 5 if is_large else 15
     )
-    return min(times.values()) / ours
+    ours = seconds["stridewise"]
+    share = work.bytes / ours / (memcpy_bytes / seconds.pop("memcpy")) if is_large else None
+    ratio = min(seconds[name] for name in work.calls if name != "stridewise") / ours
+    times = {name: value * 1e9 / work.elements for name, value in seconds.items()}
+    return Result(case.group, case.name, case.size, times, ratio, share, first)
 
 
-def call_cost() -> None:
-    arrays = [np.ones(16, np.float32) for _ in range(3)]
-    libraries: dict[str, tuple[Any, Callable[[Array], Any]]] = {
-        "stridewise": (sw.add, sw.tensor),
-        "numpy": (np.add, np.array),
-        "torch": (torch.add, torch.tensor),
-    }
+def python_call_cost() -> Result:
+    def bound(module: Any) -> Call:
+        a, b, c = (module.ones(16, dtype=module.float32) for _ in range(3))
+        return lambda add=module.add: add(a, b, out=c)  # type: ignore[misc]
 
-    def bound(add: Any, a: Any, b: Any, c: Any) -> Callable[[], Any]:
-        return lambda: add(a, b, out=c)
-
-    times = best_times(
-        {name: bound(add, *map(make, arrays)) for name, (add, make) in libraries.items()}, 50000
+    seconds = best_times({module.__name__: bound(module) for module in (sw, np, torch)})
+    ratio = min(seconds["numpy"], seconds["torch"]) / seconds["stridewise"]
+    return Result(
+        "calls from Python",
+        "add with out=",
+        16,
+        {name: value * 1e9 for name, value in seconds.items()},
+        ratio,
     )
-    print(
-        "add(a, b, out=c) on 16 elements: "
-        + ", ".join(f"{name} {time * 1e9:.0f} ns" for name, time in times.items())
-    )
+
+
+def cpp_call_costs(program: Path) -> list[Result]:
+    rows = json.loads(subprocess.run([program], check=True, stdout=subprocess.PIPE).stdout)
+    return [
+        Result(group, name, 16, {"stridewise": ours, "libtorch": theirs}, theirs / ours)
+        for group, name, ours, theirs in rows
+    ]
+
+
+def report_scaling() -> None:
+    """Time per element as the size grows tenfold, and for inputs that trouble a quicksort."""
+    for n in [16 * 10**6, 160 * 10**6]:
+        a, b, out = (sw.ones(n, dtype=dtype) for dtype in (sw.int16, sw.float32, sw.float32))
+        rows = b.view(4000, -1)
+        calls: dict[str, Call] = {
+            "add": partial(sw.add, b, out, out=out),
+            "mixed": partial(sw.add, a, b, out=out),
+            "transposed": partial(sw.copy, rows.T, out=out.view(-1, 4000)),
+        }
+        print(n, *(f"{name} {value * 1e9 / n:.3f}" for name, value in best_times(calls, 3).items()))
+    steps = np.arange(2**20, dtype=np.float32)
+    for name, x in {
+        "random": sample(2**20),
+        "sorted": steps,
+        "constant": steps * 0,
+        "sawtooth": steps % 1000,
+    }.items():
+        calls = {op: partial(sw.call, op, x) for op in ["median", "sort", "unique"]}
+        print(
+            name,
+            *(f"{op} {value * 1e9 / x.size:.2f}" for op, value in best_times(calls, 3).items()),
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=1, help="NumPy always has one")
-    parser.add_argument("--filter", default="", help="a pattern for 'group op name elements'")
-    options = parser.parse_args()
-    sw.set_num_threads(options.threads)
-    torch.set_num_threads(options.threads)
-    print(
-        f"{sw.simd_target()}, {options.threads} thread(s), "
-        f"NumPy {np.__version__}, PyTorch {torch.__version__}"
+    parser.add_argument("--filter", default="", help="a pattern for 'group name elements'")
+    parser.add_argument("--odd", action="store_true", help="odd sizes and unaligned operands")
+    parser.add_argument("--compile", action="store_true", help="time torch.compile too")
+    parser.add_argument("--cpp", type=Path, help="the program that times calls beside libtorch")
+    parser.add_argument(
+        "--output", type=Path, default=Path("build/peers"), help="for the JSON and the chart"
     )
-    call_cost()
-    print("op, operands, elements, speed against the faster peer, ns per element")
+    options = parser.parse_args()
+    for module in (sw, torch, numexpr):
+        module.set_num_threads(options.threads)
+    setting = (
+        f"{sw.simd_target()}, {options.threads} thread(s), NumPy {np.__version__}, "
+        f"PyTorch {torch.__version__}{' with MKL' if torch.backends.mkl.is_available() else ''}"
+    )
+    print(setting)
+    print(
+        "work, elements, speed against the faster peer, share of memcpy's bandwidth, ns per element"
+    )
+    source, target = sample(2**24), sample(2**24)
+    results = []
+    started = time.monotonic()
+    for case in all_cases(options.odd, options.compile):
+        if re.search(options.filter, f"{case.group} {case.name} {case.size}"):
+            results.append(measure(case, partial(np.copyto, target, source), 2 * source.nbytes))
+            print(results[-1], flush=True)
+    if re.search(options.filter, "calls"):
+        calls = [python_call_cost(), *(cpp_call_costs(options.cpp) if options.cpp else [])]
+        print("ns per call", *calls, sep="\n")
+        results += calls
+    if re.search(options.filter, "scaling"):
+        report_scaling()
+
     ratios: dict[str, list[float]] = {}
-    for n in [2**15, 2**24]:
-        for case in cases(n):
-            if re.search(options.filter, f"{case.group} {case.op} {case.name} {n}"):
-                ratios.setdefault(case.group, []).append(ratio(case))
+    for result in results:
+        ratios.setdefault(result.group, []).append(result.ratio)
     for group, values in ratios.items():
-        mean = math.prod(values) ** (1 / len(values))
-        print(f"{group}: geometric mean {mean:.2f}x, lowest {min(values):.2f}x")
+        print(
+            f"{group}: geometric mean {statistics.geometric_mean(values):.2f}x, lowest {min(values):.2f}x"
+        )
+    options.output.parent.mkdir(parents=True, exist_ok=True)
+    report = {
+        "setting": setting,
+        "seconds": time.monotonic() - started,
+        "results": [asdict(result) for result in results],
+    }
+    options.output.with_suffix(".json").write_text(json.dumps(report, indent=1))
+    options.output.with_suffix(".svg").write_text(draw(ratios, setting))
 
 
 if __name__ == "__main__":

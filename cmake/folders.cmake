@@ -19,7 +19,6 @@ function(stridewise_add_objects target)
   add_library(${target} OBJECT ${ARGN})
   get_target_property(includes stridewise INTERFACE_INCLUDE_DIRECTORIES)
   target_include_directories(${target} PRIVATE ${includes})
-  target_link_libraries(${target} PRIVATE fmt::fmt-header-only)
   # Contraction would make a value's bits depend on the loop that computes it.
   target_compile_options(${target} PRIVATE -ffp-contract=off -fno-fast-math -fno-semantic-interposition)
   # Pairing the loads of fields that were just written one by one defeats store forwarding.

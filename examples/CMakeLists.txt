@@ -1,9 +1,12 @@
 enable_language(C)
 
-foreach(source apply.cpp custom_kernel.cpp from_c.c quickstart.cpp)
+foreach(source adam.cpp apply.cpp custom_kernel.cpp from_c.c graph_runtime.cpp normalize_image.cpp
+               quickstart.cpp)
   cmake_path(GET source STEM example)
   add_executable(${example} ${source})
   target_link_libraries(${example} PRIVATE stridewise::stridewise)
   stridewise_enable_warnings(${example})
 endforeach()
+find_package(Threads REQUIRED)
+target_link_libraries(graph_runtime PRIVATE Threads::Threads)
 set_target_properties(from_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)

@@ -1,5 +1,5 @@
-stridewise_add_folder(dispatch.cpp executor.cpp keys.cpp parallel.cpp pipeline.cpp program.cpp
-  reduce.cpp run.cpp scan.cpp select.cpp sort.cpp tiling.cpp transfer.cpp unique.cpp)
+stridewise_add_folder(dispatch.cpp executor.cpp keys.cpp parallel.cpp  program.cpp
+  reduce.cpp run.cpp scan.cpp schedule.cpp select.cpp sort.cpp tiling.cpp transfer.cpp unique.cpp)
 target_link_libraries(stridewise_kernels_cpu PRIVATE hwy::hwy $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 
 set(simd_sources activation arithmetic bitwise casts comparison complex_parts division exponential
@@ -19,7 +19,9 @@ function(stridewise_add_simd_target name)
   # GCC's -O3 unrolls every vectorized loop's remainder, which only costs size and build time.
   target_compile_options(stridewise_${name} PRIVATE
     "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<NOT:$<CONFIG:Debug>>>:-O2;-fvect-cost-model=dynamic;-ftree-loop-vectorize;-falign-loops=32>")
-  # This interleaves the instructions of the two vectors that a loop has in flight.
+  # Without this, GCC copies Highway's tables for Compress to the stack at every use.
+  target_compile_options(stridewise_${name} PRIVATE -fmerge-all-constants)
+  # This interleaves the instructions of the vectors that a loop has in flight.
   target_compile_options(stridewise_${name} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
 endfunction()
 

@@ -1,2 +1,2 @@
-stridewise_add_folder(catalogue.cpp op_request.cpp outline.cpp reduction_signatures.cpp
+stridewise_add_folder(catalogue.cpp computation.cpp op_request.cpp outline.cpp reduction_signatures.cpp
   signatures.cpp)

@@ -2,9 +2,10 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NOMINSIZE NB_DOMAIN stridewise NB_SUPPRESS_WARNINGS
-  src/caller.cpp src/convert.cpp src/dlpack.cpp src/functions.cpp src/indexing.cpp src/module.cpp 
+  src/caller.cpp src/convert.cpp src/devices.cpp src/dlpack.cpp src/functions.cpp
+  src/fusion.cpp src/indexing.cpp src/module.cpp 
   src/ops.cpp src/specs.cpp src/tensor.cpp)
-target_link_libraries(_core PRIVATE stridewise::stridewise fmt::fmt-header-only)
+target_link_libraries(_core PRIVATE stridewise::stridewise )
 target_compile_definitions(_core PRIVATE STRIDEWISE_VERSION="${PROJECT_VERSION}")
 stridewise_enable_warnings(_core)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")

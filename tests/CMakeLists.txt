@@ -26,7 +26,7 @@ stridewise_add_test(unit_tests ${unit_tests})
 target_include_directories(unit_tests SYSTEM PRIVATE $<$<BOOL:${DLPACK_INCLUDE_DIR}>:${DLPACK_INCLUDE_DIR}>)
 
 add_library(conformance STATIC)
-foreach(source arithmetic_records backend check_layouts check_picking check_reduction
+foreach(source arithmetic_records backend check_fusion check_layouts check_picking check_reduction
                check_strategies check_values function_records reduction_records samples selection_records)
   target_sources(conformance PRIVATE conformance/${source}.cpp)
 endforeach()

@@ -66,5 +66,23 @@ TEST(Allocations, NoneInAWarmCallWithOut) {
   }
 }
 
+TEST(Allocations, NoneInAPreparedCallOrAWarmFusedOne) {
+  const auto chain = fuse([](auto x, auto y) {
+    for (int i = 0; i < 60; ++i) x = remainder(x + i, y);
+    return x;
+  });
+  const Tensor x = ones({300, 300}, DType::Int32);
+  const Tensor y = ones({300}, DType::Int8);
+  const PreparedCall prepared = chain.prepare({x, y});
+  const PreparedCall sum = find_op("sum").prepare({x, 0}, {{"out", y}});
+  set_num_threads(1);
+  const int64_t before = allocations;
+  prepared({x.data_ptr(), y.data_ptr()}, {x.mutable_data_ptr()});
+  sum({x.data_ptr()}, {y.mutable_data_ptr()});
+  EXPECT_EQ(allocations - before, 0);
+  fill_(y, 1);
+  EXPECT_EQ(allocations_when_warm([&] { chain(x, y, {.out = x}); }), 0);
+}
+
 }  // namespace
 }  // namespace stridewise::test

@@ -1,18 +1,20 @@
 # The Python environment of ./dev, with the peers and the linters. It lives in build/env.
 
 PYTHON=$PWD/build/env/bin/python
-PYTHON_PACKAGES=(numpy=2.5 array-api-strict=2.5 nanobind=2.12 scikit-build-core=1 pytest=9 ruff=0.16 mypy=1 mpmath=1)
+PYTHON_PACKAGES=(numpy=2.5 array-api-strict=2.5 nanobind=2.12 scikit-build-core=1 pytest=9 ruff=0.16 mypy=1 mpmath=1
+  numexpr=2 distributed=2026)
 TORCH_VERSION=2.13
+TORCH_BUILD=${TORCH_BUILD:-cpu_generic}
 
 # Takes PyTorch from conda-forge if it can, since that build is far smaller than PyPI's.
 need_python_env() {
-  local wanted="$TORCH_VERSION ${PYTHON_PACKAGES[*]}" conda
+  local wanted="$TORCH_VERSION $TORCH_BUILD ${PYTHON_PACKAGES[*]}" conda
   [[ $(cat build/env/packages.txt 2>/dev/null) != "$wanted" ]] || return 0
   echo "Setting up the Python environment in build/env"
   rm -rf build/env
   if conda=$(type -P micromamba || type -P mamba || type -P conda); then
     quietly "$conda" create --yes --prefix "$PWD/build/env" --override-channels --channel conda-forge \
-      python=3.12 pip "pytorch-cpu=$TORCH_VERSION=cpu_generic*" "${PYTHON_PACKAGES[@]}"
+      python=3.12 pip "pytorch-cpu=$TORCH_VERSION=$TORCH_BUILD*" "${PYTHON_PACKAGES[@]}"
   else
     need python3-venv python3-dev
     python3 -c 'import sys; sys.exit(sys.version_info < (3, 12) and "This needs micromamba, conda or Python 3.12.")'

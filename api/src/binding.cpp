@@ -15,14 +15,14 @@ std::string_view kind_name(Kind kind) {
 }
 
 std::string to_string(const Parameter& parameter) {
-  std::string text = fmt::format("{}{} {}", kind_name(parameter.kind),
-                                 parameter.is_nullable() ? "?" : "", parameter.name);
+  std::string text = detail::formatted("{}{} {}", kind_name(parameter.kind),
+                                       parameter.is_nullable() ? "?" : "", parameter.name);
   if (!parameter.default_value) return text;
   if (const auto* number = std::get_if<Operand>(&*parameter.default_value)) {
     return text + "=" + to_string(number->scalar());
   }
   const auto* word = std::get_if<std::string_view>(&*parameter.default_value);
-  return word != nullptr ? fmt::format(R"({}="{}")", text, *word) : text + "=None";
+  return word != nullptr ? detail::formatted(R"({}="{}")", text, *word) : text + "=None";
 }
 
 bool is_scalar_among(const Value& value, DTypeSet dtypes) {
@@ -30,39 +30,21 @@ bool is_scalar_among(const Value& value, DTypeSet dtypes) {
   return scalar != nullptr && dtypes.contains(scalar->dtype());
 }
 
-bool fits(const Value& value, const Parameter& parameter) {
-  if (value.is_none()) return parameter.is_nullable();
-  const bool tensor = value.get_if<Tensor>() != nullptr || value.get_if<TensorSpec>() != nullptr;
-  switch (parameter.kind) {
-    case Kind::Tensor: return tensor;
-    case Kind::TensorOrScalar: return tensor || value.get_if<Scalar>() != nullptr;
-    case Kind::Scalar: return value.get_if<Scalar>() != nullptr;
-    case Kind::Float: return is_scalar_among(value, kAllDTypes - kComplexes);
-    case Kind::Int: return is_scalar_among(value, kIntegers);
-    case Kind::Bool: return is_scalar_among(value, DType::Bool);
-    case Kind::DType: return value.get_if<DType>() != nullptr;
-    case Kind::String: return value.get_if<std::string>() != nullptr;
-    case Kind::Context: return value.get_if<Context>() != nullptr;
-    case Kind::Ints: return value.get_if<Dims>() != nullptr || is_scalar_among(value, kIntegers);
-  }
-  return false;
-}
-
 std::string too_many_positional(const Schema& schema, size_t count) {
   const auto first_keyword = std::find_if(schema.parameters.begin(), schema.parameters.end(),
                                           std::mem_fn(&Parameter::keyword_only));
-  std::string text = fmt::format("got {} positional arguments, but it takes at most {}", count,
-                                 first_keyword - schema.parameters.begin());
+  std::string text = detail::formatted("got {} positional arguments, but it takes at most {}",
+                                       count, first_keyword - schema.parameters.begin());
   if (first_keyword == schema.parameters.end()) return text;
-  return fmt::format("{}; {} goes by name", text, first_keyword->name);
+  return detail::formatted("{}; {} goes by name", text, first_keyword->name);
 }
 
 std::string unknown_keyword(const Schema& schema, std::string_view name) {
   std::vector<std::string_view> names;
   names.reserve(schema.parameters.size());
   for (const Parameter& parameter : schema.parameters) names.push_back(parameter.name);
-  return fmt::format("it has no parameter {}; the nearest is {}", name,
-                     detail::nearest_word(name, names));
+  return detail::formatted("it has no parameter {}; the nearest is {}", name,
+                           detail::nearest_word(name, names));
 }
 
 /// Returns why the arguments do not fit, or nothing if they do.
@@ -82,27 +64,49 @@ std::optional<std::string> try_bind(detail::Binding& binding, std::span<const Va
     size_t index = 0;
     while (index < binding.values.size() && schema.parameters[index].name != keyword.name) ++index;
     if (index == binding.values.size()) return unknown_keyword(schema, keyword.name);
-    if (binding.values[index] != nullptr) return fmt::format("{} is given twice", keyword.name);
+    if (binding.values[index] != nullptr)
+      return detail::formatted("{} is given twice", keyword.name);
     binding.values[index] = &keyword.value;
   }
   for (size_t i = 0; i < binding.values.size(); ++i) {
     const Parameter& parameter = schema.parameters[i];
     const Value*& value = binding.values[i];
     if (value == nullptr) {
-      if (!parameter.default_value) return fmt::format("{} is missing", parameter.name);
-    } else if (!fits(*value, parameter)) {
+      if (!parameter.default_value) return detail::formatted("{} is missing", parameter.name);
+    } else if (!detail::fits(*value, parameter)) {
       const auto* scalar = parameter.is_setting() ? value->get_if<Scalar>() : nullptr;
-      return fmt::format("{} is {}, but must be {}", parameter.name,
-                         scalar != nullptr ? to_string(*scalar) : value->kind(),
-                         kind_name(parameter.kind));
+      return detail::formatted("{} is {}, but must be {}", parameter.name,
+                               scalar != nullptr ? to_string(*scalar) : value->kind(),
+                               kind_name(parameter.kind));
     } else if (value->is_none()) {
       value = nullptr;
+    } else if (value->get_if<Traced>() != nullptr) {
+      binding.is_traced = true;
     }
   }
   return std::nullopt;
 }
 
 }  // namespace
+
+bool detail::fits(const Value& value, const Parameter& parameter) {
+  if (value.is_none()) return parameter.is_nullable();
+  if (value.get_if<Traced>() != nullptr) return parameter.kind <= Kind::Float;
+  const bool tensor = value.get_if<Tensor>() != nullptr || value.get_if<TensorSpec>() != nullptr;
+  switch (parameter.kind) {
+    case Kind::Tensor: return tensor;
+    case Kind::TensorOrScalar: return tensor || value.get_if<Scalar>() != nullptr;
+    case Kind::Scalar: return value.get_if<Scalar>() != nullptr;
+    case Kind::Float: return is_scalar_among(value, kAllDTypes - kComplexes);
+    case Kind::Int: return is_scalar_among(value, kIntegers);
+    case Kind::Bool: return is_scalar_among(value, DType::Bool);
+    case Kind::DType: return value.get_if<DType>() != nullptr;
+    case Kind::String: return value.get_if<std::string>() != nullptr;
+    case Kind::Context: return value.get_if<Context>() != nullptr;
+    case Kind::Ints: return value.get_if<Dims>() != nullptr || is_scalar_among(value, kIntegers);
+  }
+  return false;
+}
 
 std::vector<Schema> detail::make_schemas(std::string_view name, const Signature& signature) {
   std::vector<Parameter> parameters(signature.parameters.begin(), signature.parameters.end());
@@ -128,7 +132,7 @@ detail::Binding detail::bind(std::span<const Schema> schemas, std::span<const Va
     binding.schema = &schema;
     const std::optional<std::string> reason = try_bind(binding, positional, keywords);
     if (!reason) return binding;
-    reasons += fmt::format("\n  {}\n    {}", to_string(schema), *reason);
+    reasons += detail::formatted("\n  {}\n    {}", to_string(schema), *reason);
     binding.values = {};
   }
   fail(ErrorCode::Signature, schemas.front().name, "the arguments fit no schema:{}", reasons);
@@ -146,7 +150,7 @@ std::string to_string(const Schema& schema) {
   std::string results = schema.results.empty() ? "bool" : "Tensor";
   for (size_t i = 1; i < schema.results.size(); ++i) results += ", Tensor";
   if (schema.results.size() > 1) results = "(" + results + ")";
-  return fmt::format("{}({}) -> {}", schema.name, list, results);
+  return detail::formatted("{}({}) -> {}", schema.name, list, results);
 }
 
 }  // namespace stridewise

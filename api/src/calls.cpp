@@ -1,11 +1,14 @@
 #include "stridewise/calls.h"
 
 #include "binding.h"
+#include "execute.h"
+
+#include "prepare.h"
 #include "spelling.h"
 #include "stridewise/detail/fail.h"
 #include "stridewise/functions.h"
-#include "stridewise/op_request.h"
-#include "stridewise/outline.h"
+#include "stridewise/register.h"
+#include "stridewise/traced.h"
 
 namespace stridewise {
 namespace {
@@ -19,7 +22,8 @@ const TensorSpec& spec_of(const Value& value) {
 
 /// A bound call in the form that the C++ functions give theirs. It refers to the bound values.
 struct Unpacked {
-  Unpacked(const Op& op, const detail::Binding& binding) {
+  Unpacked(const Op& op, const detail::Binding& binding, bool takes_traced = false)
+      : takes_traced(takes_traced) {
     const Signature& signature = *binding.schema->signature;
     const Value* const* next = binding.values.begin();
     for (const Parameter& parameter : signature.parameters) {
@@ -53,11 +57,20 @@ struct Unpacked {
       arguments.emplace_back(std::string_view(*text));
     } else if (const auto* dims = value.get_if<Dims>()) {
       arguments.emplace_back(std::span(dims->begin(), dims->end()));
+    } else if (value.get_if<Traced>() != nullptr && takes_traced) {
+      arguments.emplace_back();
     } else {
       arguments.emplace_back(Operand(spec_of(value)));
     }
   }
 
+  PerOperand<const TensorSpec*> out_specs() const {
+    PerOperand<const TensorSpec*> specs;
+    for (const Value* out : outs) specs.push_back(out != nullptr ? &spec_of(*out) : nullptr);
+    return specs;
+  }
+
+  bool takes_traced;
   PerOperand<Argument> arguments;
   std::span<const Value* const> outs;
   TypeOptions types;
@@ -74,6 +87,24 @@ void require_data(const detail::Binding& binding) {
   }
 }
 
+Results record(const Op& op, const detail::Binding& binding) {
+  require_data(binding);
+  const Unpacked call(op, binding, true);
+  std::vector<Value> values;
+  for (const Argument& argument : call.arguments) {
+    const Value* given = binding.values[values.size()];
+    const auto* number = std::get_if<Operand>(&argument);
+    const auto* word = std::get_if<std::string_view>(&argument);
+    values.push_back(given != nullptr
+                         ? *given
+                         : (number != nullptr ? Value(number->scalar())
+                                              : (word != nullptr ? Value(*word) : Value())));
+  }
+  return detail::record(op, values, call.types,
+                        std::any_of(call.outs.begin(), call.outs.end(),
+                                    [](const Value* out) { return out != nullptr; }));
+}
+
 }  // namespace
 
 OpHandle::OpHandle(const Op& op) : op_(&op), schemas_(detail::make_schemas(op.name, op.signature)) {
@@ -86,6 +117,7 @@ OpHandle::OpHandle(const Op& op) : op_(&op), schemas_(detail::make_schemas(op.na
 Results OpHandle::operator()(std::span<const Value> positional,
                              std::span<const Keyword> keywords) const {
   const detail::Binding binding = detail::bind(schemas_, positional, keywords);
+  if (binding.is_traced && binding.schema->signature != nullptr) return record(*op_, binding);
   Results results;
   if (binding.schema->results.empty()) {
     results.emplace_back(detail::test_scalar(op_->id, binding.values[0]->scalar()));
@@ -93,11 +125,11 @@ Results OpHandle::operator()(std::span<const Value> positional,
   }
   require_data(binding);
   const Unpacked call(*op_, binding);
-  detail::SmallVector<std::optional<Tensor>, 2> tensors;
+  detail::SmallVector<std::optional<Tensor>, 4> tensors;
   for (const Value* out : call.outs) {
     out != nullptr ? tensors.emplace_back(out->tensor()) : tensors.emplace_back();
   }
-  detail::run_op(op_->id, call.arguments, call.types, call.context, tensors);
+  detail::run_op(*op_, call.arguments, call.types, call.context, tensors);
   for (std::optional<Tensor>& tensor : tensors) results.emplace_back(*std::move(tensor));
   return results;
 }
@@ -107,22 +139,16 @@ std::vector<TensorSpec> OpHandle::infer(std::span<const Value> positional,
   const detail::Binding binding = detail::bind(schemas_, positional, keywords);
   if (binding.schema->results.empty()) return {TensorSpec(DType::Bool, {})};
   const Unpacked call(*op_, binding);
-  PerOperand<const TensorSpec*> outs;
-  for (const Value* out : call.outs) outs.push_back(out != nullptr ? &spec_of(*out) : nullptr);
-  std::vector<TensorSpec> specs;
-  const auto list = [&](auto new_result) {
-    for (const TensorSpec* out : outs)
-      specs.push_back(out != nullptr ? *out : new_result(specs.size()));
-  };
-  if (op_->is_elementwise()) {
-    const Inference inference =
-        stridewise::infer(OpRequest(*op_, call.arguments, outs, call.types).request());
-    list([&](size_t index) { return inference.new_output(index); });
-  } else {
-    const Outline outline(*op_, call.arguments, outs, call.types);
-    list([&](size_t index) { return outline.results[index]; });
-  }
-  return specs;
+  return detail::infer_op(*op_, call.arguments, call.types, call.out_specs());
+}
+
+PreparedCall OpHandle::prepare(std::span<const Value> positional,
+                               std::span<const Keyword> keywords) const {
+  const detail::Binding binding = detail::bind(schemas_, positional, keywords);
+  if (binding.schema->results.empty())
+    fail(ErrorCode::Signature, name(), "input is a scalar, but a prepared call needs a tensor");
+  const Unpacked call(*op_, binding);
+  return detail::prepare_op(*op_, call.arguments, call.types, call.out_specs());
 }
 
 std::span<const OpHandle> list_ops() {
@@ -138,6 +164,10 @@ const OpHandle& find_op(std::string_view name) {
       return op;
   }
   std::vector<std::string_view> names;
+  for (const OpHandle* op : registered_ops()) {
+    if (op->name() == name) return *op;
+    names.push_back(op->name());
+  }
   for (const OpHandle& op : list_ops()) {
     names.push_back(op.name());
     names.insert(names.end(), op.aliases().begin(), op.aliases().end());

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "devices.h"
 #include "stridewise/detail/fail.h"
 #include "stridewise/functions.h"
 
@@ -11,8 +12,13 @@ namespace {
 using detail::fail;
 
 Tensor allocate(const Shape& shape, DType default_dtype, const FactoryOptions& options) {
-  return Tensor(TensorSpec(options.dtype.value_or(default_dtype), shape, options.device),
-                options.context.allocator);
+  return detail::allocate(TensorSpec(options.dtype.value_or(default_dtype), shape, options.device),
+                          options.context);
+}
+
+/// For elements that are written one by one, and then go to the device.
+Tensor allocate_on_cpu(const Shape& shape, DType default_dtype, const FactoryOptions& options) {
+  return allocate(shape, default_dtype, {.dtype = options.dtype, .context = options.context});
 }
 
 Tensor filled(const Shape& shape, const Scalar& value, DType default_dtype,
@@ -29,15 +35,15 @@ void check_fit(std::string_view caller, const Scalar& value, DType dtype) {
 template <class ValueAt>
 Tensor sequence(int64_t count, DType default_dtype, const FactoryOptions& options,
                 ValueAt value_at) {
-  Tensor result = allocate({count}, default_dtype, options);
-  if (count == 0) return result;
+  Tensor result = allocate_on_cpu({count}, default_dtype, options);
+  if (count == 0) return result.to(options.device, options.context);
   check_fit("arange", value_at(0), result.dtype());
   check_fit("arange", value_at(count - 1), result.dtype());
   visit_dtype(result.dtype(), [&]<class T>(T) {
     T* values = result.data<T>();
     for (int64_t i = 0; i < count; ++i) values[i] = convert<T>(value_at(i));
   });
-  return result;
+  return result.to(options.device, options.context);
 }
 
 Tensor integer_range(int64_t start, int64_t end, int64_t step, const FactoryOptions& options) {
@@ -97,14 +103,14 @@ Tensor tensor(const NestedList& values, const FactoryOptions& options) {
   for (const Scalar& value : values.values()) dtypes |= value.dtype();
   const DType natural =
       dtypes.empty() ? DType::Float32 : detail::default_dtype(dtypes, Rules::Torch);
-  Tensor result = allocate(values.shape(), natural, options);
+  Tensor result = allocate_on_cpu(values.shape(), natural, options);
   auto* next = static_cast<std::byte*>(result.mutable_data_ptr());
   for (const Scalar& value : values.values()) {
     check_fit("tensor", value, result.dtype());
     value.store(result.dtype(), next);
     next += itemsize(result.dtype());
   }
-  return result;
+  return result.to(options.device, options.context);
 }
 
 Tensor arange(const Scalar& start, const Scalar& end, const Scalar& step,

@@ -90,7 +90,7 @@ void replace_file(std::string_view caller, const std::string& path,
   }
   const std::filesystem::path target = follow_links(path);
   const std::string draft =
-      target.parent_path() / fmt::format(".stridewise-{:08x}", std::random_device()());
+      target.parent_path() / formatted(".stridewise-{}", std::random_device()());
   File file(caller, draft, O_WRONLY | O_CREAT | O_EXCL);
   try {
     if (exists) ::chmod(draft.c_str(), old.st_mode & 0777);

@@ -1,59 +1,56 @@
 #include "stridewise/for_each.h"
 
+#include "devices.h"
 #include "execute.h"
-#include "stridewise/cpu/run.h"
+#include "kernel_checks.h"
 #include "stridewise/detail/fail.h"
 
 namespace stridewise {
-namespace {
 
 using detail::fail;
 
-/// NumPy's safe casts, but for those that round a 64-bit integer.
-bool holds(DType wide, DType narrow) {
-  const bool rounds =
-      kIntegers.contains(narrow) && itemsize(narrow) == 8 && kInexact.contains(wide);
-  return !rounds && can_cast(narrow, wide, Casting::Safe);
-}
-
-}  // namespace
-
-void detail::check_input_count(const TensorIterator& iterator, size_t parameters) {
-  if (parameters != iterator.plan().input_count) {
-    fail(ErrorCode::InvalidArgument, iterator.name(),
-         "the function takes {} values, but there are {} inputs", parameters,
-         iterator.plan().input_count);
-  }
-}
-
-bool detail::holds_inputs(const TensorIterator& iterator, DType dtype) {
-  const auto inputs = iterator.plan().inputs();
-  return std::all_of(inputs.begin(), inputs.end(),
-                     [dtype](const PlanOperand& input) { return holds(dtype, input.value_dtype); });
-}
-
-void detail::refuse_instances(const TensorIterator& iterator, DTypeSet dtypes) {
-  fail(ErrorCode::DType, iterator.name(),
-       "the inputs are {}, but the function is compiled for {}; list a type, as in for_each<T>()",
-       iterator.compute_dtype(), dtypes);
-}
-
-void for_each_tile(const TensorIterator& iterator, const TileKernel& kernel) {
-  const Plan& plan = iterator.plan();
-  const std::string_view name = iterator.name();
+void detail::check_kernel(std::string_view op, const TileKernel& kernel, size_t inputs,
+                          size_t outputs) {
   if (kernel.function == nullptr || kernel.cost < 1 ||
       !std::all_of(kernel.dtypes.begin(), kernel.dtypes.end(), is_valid)) {
-    fail(ErrorCode::InvalidArgument, name,
+    fail(ErrorCode::InvalidArgument, op,
          "the kernel needs a function, valid dtypes and a positive cost");
   }
-  if (kernel.dtypes.size() != plan.operands.size()) {
-    fail(ErrorCode::InvalidArgument, name,
+  if (kernel.dtypes.size() != inputs + outputs) {
+    fail(ErrorCode::InvalidArgument, op,
          "the kernel has {} operands, but there are {} inputs and {} outputs", kernel.dtypes.size(),
-         plan.input_count, plan.outputs().size());
+         inputs, outputs);
   }
+}
+
+size_t detail::choose_kernel(const TensorIterator& iterator, std::span<const TileKernel> kernels,
+                             size_t input_count) {
+  const auto inputs = iterator.plan().inputs();
+  if (input_count != inputs.size()) {
+    fail(ErrorCode::InvalidArgument, iterator.name(),
+         "the function takes {} values, but there are {} inputs", input_count, inputs.size());
+  }
+  DTypeSet compiled;
+  for (size_t i = 0; i < kernels.size(); ++i) {
+    const auto holds = [](const PlanOperand& input, DType dtype) {
+      return holds_values(dtype, input.value_dtype);
+    };
+    if (std::equal(inputs.begin(), inputs.end(), kernels[i].dtypes.begin(), holds)) return i;
+    for (const DType dtype : kernels[i].dtypes.first(input_count)) compiled |= dtype;
+  }
+  fail(ErrorCode::DType, iterator.name(),
+       "the inputs are {}, but the function is compiled for {}; set the iterator's dtype, or list "
+       "a type, as in for_each<T>()",
+       iterator.compute_dtype(), compiled);
+}
+
+void detail::check_before_kernel(const TensorIterator& iterator, const TileKernel& kernel) {
+  const Plan& plan = iterator.plan();
+  const std::string_view name = iterator.name();
+  check_kernel(name, kernel, plan.input_count, plan.outputs().size());
   for (size_t i = 0; i < plan.operands.size(); ++i) {
     const DType value = plan.operands[i].value_dtype;
-    if (i < plan.input_count && !holds(kernel.dtypes[i], value)) {
+    if (i < plan.input_count && !holds_values(kernel.dtypes[i], value)) {
       fail(ErrorCode::DType, name,
            "input {} is computed as {}, but the kernel takes {}; set the iterator's dtype", i,
            value, kernel.dtypes[i]);
@@ -64,8 +61,21 @@ void for_each_tile(const TensorIterator& iterator, const TileKernel& kernel) {
            i - plan.input_count, value, kernel.dtypes[i]);
     }
   }
-  detail::check_values(name, {}, iterator.rule(), iterator.rules(), plan, iterator.context());
-  cpu::run(plan, kernel, iterator.context());
+  run_guards(name, {}, iterator.rule(), iterator.rules(), plan, iterator.context());
+}
+
+void for_each_tile(const TensorIterator& iterator, const TileKernel& kernel) {
+  const Plan& plan = iterator.plan();
+  if (!plan.device.is_cpu()) {
+    fail(ErrorCode::Device, iterator.name(),
+         "the tensors are on {}, but this kernel runs on the cpu; use cuda::for_each", plan.device);
+  }
+  detail::check_before_kernel(iterator, kernel);
+  Step step = {.kernels = {&kernel, 1}};
+  for (const PlanOperand& input : plan.inputs())
+    step.inputs.push_back({step.inputs.size(), input.value_dtype});
+  for (const PlanOperand& output : plan.outputs()) step.results.push_back(output.value_dtype);
+  detail::run_plan(plan, {{&step, 1}, detail::results_of(step)}, iterator.context());
 }
 
 }  // namespace stridewise

@@ -15,12 +15,6 @@ constexpr std::string_view kMagic = "\x93NUMPY";
 /// Far above any header of a plain array.
 constexpr int64_t kLongestHeader = 1 << 20;
 
-Tensor with_dims_reversed(const Tensor& tensor) {
-  Dims order;
-  for (int64_t dim = tensor.dim(); dim-- > 0;) order.push_back(dim);
-  return tensor.permute(order);
-}
-
 class Reader {
  public:
   explicit Reader(const std::string& path)
@@ -41,7 +35,7 @@ class Reader {
     const int64_t part = itemsize(to_real(header.dtype));
     for (int64_t i = 0; header.swapped && i < bytes; i += part)
       std::reverse(data + i, data + i + part);
-    return header.fortran_order ? with_dims_reversed(tensor) : tensor;
+    return header.fortran_order ? tensor.transposed() : tensor;
   }
 
  private:
@@ -115,7 +109,8 @@ void save_npy(const std::string& path, const Tensor& tensor) {
     fail(ErrorCode::DType, caller,
          "the tensor is bfloat16, which NumPy lacks; float32 holds it exactly");
   }
-  const Tensor reversed = with_dims_reversed(tensor);
+  if (!tensor.device().is_cpu()) return save_npy(path, tensor.to(kCpu));
+  const Tensor reversed = tensor.transposed();
   const bool fortran_order = !tensor.is_contiguous() && reversed.is_contiguous();
   const Tensor dense = fortran_order ? reversed : tensor.contiguous();
   const std::string_view data(static_cast<const char*>(dense.data_ptr()),

@@ -65,7 +65,7 @@ class Parser {
   }
 
   void expect(std::string_view token) {
-    if (!accept(token)) refuse(fmt::format("'{}'", token));
+    if (!accept(token)) refuse(formatted("'{}'", token));
   }
 
   /// Reads items up to `closing`, separated by commas, with or without a last one.
@@ -136,10 +136,10 @@ NpyHeader parse_npy_header(std::string_view caller, std::string_view text) {
 
 std::string format_npy_header(DType dtype, const Shape& shape, bool fortran_order) {
   const std::string list = to_string(shape);
-  return fmt::format("{{'descr': '{}{}', 'fortran_order': {}, 'shape': ({}{}), }}",
-                     itemsize(dtype) == 1 ? '|' : kNativeOrder, type_code(dtype),
-                     fortran_order ? "True" : "False", list.substr(1, list.size() - 2),
-                     shape.size() == 1 ? "," : "");
+  return formatted("{{'descr': '{}{}', 'fortran_order': {}, 'shape': ({}{}), }}",
+                   itemsize(dtype) == 1 ? '|' : kNativeOrder, type_code(dtype),
+                   fortran_order ? "True" : "False", list.substr(1, list.size() - 2),
+                   shape.size() == 1 ? "," : "");
 }
 
 }  // namespace stridewise::detail

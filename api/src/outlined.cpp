@@ -1,8 +1,8 @@
 // Arranges the memory of the ops that are not elementwise as the back ends take it.
 #include <cmath>
 
+#include "devices.h"
 #include "execute.h"
-#include "stridewise/cpu/run.h"
 #include "stridewise/overlap.h"
 #include "stridewise/reductions.h"
 
@@ -25,7 +25,7 @@ class OutlinedCall {
       : outline_(outline),
         context_(context),
         results_(results),
-        backend_(cpu::backend()),
+        backend_(backend_of(outline.results[0].device())),
         input_(borrow("input")) {}
 
   void run() {
@@ -52,8 +52,9 @@ class OutlinedCall {
   }
 
   Tensor allocate(DType dtype, const Shape& shape) const {
-    return Tensor(TensorSpec(dtype, shape, input_.device()), context_.allocator);
+    return backend_.allocate(TensorSpec(dtype, shape, input_.device()), context_);
   }
+  int64_t fetch(const Tensor& count) const { return count.to(kCpu, context_).item<int64_t>(); }
   void deliver(const Tensor& from, const Tensor& to) const {
     copy(from, {.out = to, .context = context_});
   }
@@ -206,7 +207,7 @@ class OutlinedCall {
     const Tensor counts = allocate(DType::Int64, outline_.results[2].shape().bounds());
     const Tensor found = allocate(DType::Int64, {});
     find(values, inverse, counts, found);
-    const auto groups = found.item<int64_t>();
+    const int64_t groups = fetch(found);
     trim(0, moved(values.slice(0, 0, groups), 0, dim), groups, count);
     trim(2, counts.slice(0, 0, groups), groups, count);
   }
@@ -239,7 +240,7 @@ class OutlinedCall {
     }
     const Tensor found = allocate(DType::Int64, {});
     find(Tensor(), found);
-    const Shape shape = found_shape(0, found.item<int64_t>());
+    const Shape shape = found_shape(0, fetch(found));
     if (!results_[0]) results_[0] = allocate(outline_.results[0].dtype(), shape);
     find(stage(0, *results_[0]), found);
   }

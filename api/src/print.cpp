@@ -62,9 +62,11 @@ class Printer {
 }  // namespace
 
 std::string to_string(const Tensor& tensor) {
-  std::string text = tensor.numel() == 0 ? std::string(kOpening) + "[]" : Printer(tensor).text();
+  std::string text =
+      tensor.numel() == 0 ? std::string(kOpening) + "[]" : Printer(tensor.to(kCpu)).text();
   if (tensor.numel() == 0 || tensor.numel() > kMostInFull)
     text += ", shape=" + to_string(tensor.shape());
+  if (!tensor.device().is_cpu()) text += ", device=" + to_string(tensor.device());
   return text + ", dtype=" + to_string(tensor.dtype()) + ")";
 }
 

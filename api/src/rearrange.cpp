@@ -1,22 +1,46 @@
 // The members of Tensor that can copy.
 #include <bitset>
 
+#include "devices.h"
 #include "stridewise/detail/fail.h"
 #include "stridewise/functions.h"
 
 namespace stridewise {
 
-Tensor Tensor::contiguous() const {
+Scalar Tensor::item() const {
+  if (numel() != 1) {
+    detail::fail(ErrorCode::Shape, "item", "the tensor has shape {}, but must have one element",
+                 shape());
+  }
+  return Scalar::load(dtype(), device().is_cpu() ? data_ : to(kCpu).data_);
+}
+
+Scalar Tensor::item_fitting(DType dtype) const {
+  const Scalar value = item();
+  if (!value.fits(dtype))
+    detail::fail(ErrorCode::Overflow, "item", "the value {} does not fit {}", value, dtype);
+  return value;
+}
+
+Tensor Tensor::to(Device target, const Context& context) const {
+  if (target == device()) return *this;
+  const TensorSpec moved(dtype(), shape(),
+                         spec_.is_dense() ? strides() : contiguous_strides(shape()), target);
+  return copy(*this, {.out = detail::allocate(moved, context), .context = context});
+}
+
+Tensor Tensor::contiguous(const Context& context) const {
   if (is_contiguous()) return *this;
-  return copy(*this, {.out = Tensor(TensorSpec(dtype(), shape(), device()))});
+  return copy(*this, {.out = detail::allocate(TensorSpec(dtype(), shape(), device()), context),
+                      .context = context});
 }
 
-Tensor Tensor::reshape(const Shape& shape) const {
+Tensor Tensor::reshape(const Shape& shape, const Context& context) const {
   if (std::optional<Tensor> view = try_view("reshape", shape)) return *std::move(view);
-  return contiguous().view(shape);
+  return contiguous(context).view(shape);
 }
 
-Tensor Tensor::flip(const Dims& dims) const {
+Tensor Tensor::flip(const Dims& dims, const Context& context) const {
   std::bitset<kMaxDims> seen;
   Tensor reversed = *this;
   for (const int64_t dim : dims) {
@@ -28,7 +52,7 @@ Tensor Tensor::flip(const Dims& dims) const {
     seen.set(axis);
     if (this->dim() > 0) reversed = reversed.slice(dim, {}, {}, -1);
   }
-  return copy(reversed);
+  return copy(reversed, {.context = context});
 }
 
 }  // namespace stridewise

@@ -23,7 +23,7 @@ std::string describe_promoted_inputs(const Request& request) {
 
 [[noreturn]] void refuse(const Request& request, Resolution resolution) {
   const TypeOptions& types = request.types;
-  const auto message = [&](fmt::string_view format, const auto&... arguments) {
+  const auto message = [&](std::string_view format, const auto&... arguments) {
     fail(ErrorCode::DType, request.name, format, arguments...);
   };
   switch (resolution.verdict) {

@@ -52,12 +52,28 @@ void broadcast(const Request& request, Inference& inference) {
   }
 }
 
+Device common_device(const Request& request) {
+  std::optional<Device> device;
+  const auto join = [&](const TensorSpec* spec) {
+    if (spec != nullptr && spec->device() != device)
+      detail::join_device(request.name, device, spec->device());
+  };
+  join(request.like);
+  for (const OutputRequest& output : request.outputs) join(output.out);
+  for (const Operand& input : request.inputs) {
+    if (input.is_scalar() || (request.transfers && device)) continue;
+    if (input.spec().dim() > 0 || !input.spec().device().is_cpu()) join(&input.spec());
+  }
+  return device.value_or(kCpu);
+}
+
 }  // namespace
 
 Inference infer(const Request& request) {
   Inference inference;
   detail::infer_dtypes(request, inference);
   broadcast(request, inference);
+  inference.device = common_device(request);
   // Broadcasting can make more elements than any tensor may have.
   if (!inference.flat) static_cast<void>(TensorSpec(DType::Bool, inference.shape));
 
@@ -72,6 +88,16 @@ Inference infer(const Request& request) {
   }
   if (allocates) inference.strides = detail::output_strides(request, inference.shape);
   return inference;
+}
+
+void detail::join_device(std::string_view op, std::optional<Device>& device, Device other) {
+  if (device && *device != other) {
+    fail(ErrorCode::Device, op,
+         "the tensors are on {} and on {}, but must share a device; only a 0-d input may stay on "
+         "the cpu",
+         *device, other);
+  }
+  device = other;
 }
 
 bool detail::broadcast_with(Shape& shape, const Shape& other) {

@@ -9,23 +9,9 @@ namespace {
 
 using detail::broadcast_stride;
 
-/// Whether each element of the input is exactly the element of `out` that it is written to.
-bool is_same_view(const Operand& input, const Tensor& out) {
-  if (input.data() != out.data_ptr() || itemsize(input.spec().dtype()) != itemsize(out.dtype())) {
-    return false;
-  }
-  for (size_t dim = 0; dim < out.shape().size(); ++dim) {
-    if (out.shape()[dim] > 1 &&
-        broadcast_stride(input.spec(), out.shape(), dim) != out.strides()[dim]) {
-      return false;
-    }
-  }
-  return true;
-}
-
 bool must_copy(const Operand& input, std::span<const Tensor* const> outputs) {
   for (const Tensor* out : outputs) {
-    if (!is_same_view(input, *out) &&
+    if ((input.data() != out->data_ptr() || !detail::has_same_steps(input.spec(), out->spec())) &&
         may_overlap(input.spec(), input.data(), out->spec(), out->data_ptr())) {
       return true;
     }
@@ -47,9 +33,9 @@ void add_loops(Plan& plan, const Inference& inference) {
 }
 
 PlanOperand& add_tensor(Plan& plan, const Inference& inference, const TensorSpec& spec,
-                        const void* data, DType value_dtype) {
+                        DType value_dtype) {
   PlanOperand& operand = plan.operands.emplace_back();
-  operand.data = static_cast<std::byte*>(const_cast<void*>(data));
+  operand.is_on_cpu = spec.device().is_cpu();
   operand.dtype = spec.dtype();
   operand.value_dtype = value_dtype;
   const int64_t bytes = itemsize(spec.dtype());
@@ -67,6 +53,7 @@ PlanOperand& add_tensor(Plan& plan, const Inference& inference, const TensorSpec
 
 void add_scalar(Plan& plan, const Scalar& scalar, DType dtype, Role role) {
   PlanOperand& operand = plan.operands.emplace_back();
+  operand.is_scalar = true;
   operand.dtype = operand.value_dtype = dtype;
   for (size_t loop = 0; loop < plan.sizes.size(); ++loop) operand.strides.push_back(0);
   // Unlike an integer, a float saturates.
@@ -81,7 +68,7 @@ void reorder(Plan& plan) {
   for (size_t next = 0; next < plan.sizes.size(); ++next) {
     if (lead[next] < 0) {
       for (PlanOperand& operand : plan.operands) {
-        operand.data += operand.strides[next] * (plan.sizes[next] - 1);
+        operand.advance(operand.strides[next] * (plan.sizes[next] - 1));
         operand.strides[next] = -operand.strides[next];
       }
     }
@@ -134,26 +121,53 @@ void detail::check_outputs(std::string_view op, std::span<const Tensor* const> o
   }
 }
 
-Plan make_plan(const Request& request, const Inference& inference,
-               std::span<const Tensor* const> outputs) {
-  detail::check_outputs(request.name, outputs);
+bool detail::has_same_steps(const TensorSpec& input, const TensorSpec& out) {
+  if (itemsize(input.dtype()) != itemsize(out.dtype()) || input.dim() > out.dim()) return false;
+  for (size_t dim = 0; dim < out.shape().size(); ++dim) {
+    if (out.shape()[dim] > 1 && broadcast_stride(input, out.shape(), dim) != out.strides()[dim])
+      return false;
+  }
+  return true;
+}
+
+Plan detail::plan_loops(const Request& request, const Inference& inference,
+                        std::span<const TensorSpec* const> outputs, std::span<const Role> roles) {
   Plan plan;
   plan.input_count = request.inputs.size();
+  plan.device = inference.device;
   add_loops(plan, inference);
   for (size_t i = 0; i < request.inputs.size(); ++i) {
     const Operand& input = request.inputs[i];
     if (input.is_scalar()) {
-      add_scalar(plan, input.scalar(), inference.inputs[i], request.rule.role(i));
+      add_scalar(plan, input.scalar(), inference.inputs[i],
+                 roles.empty() ? request.rule.role(i) : roles[i]);
     } else {
-      add_tensor(plan, inference, input.spec(), input.data(), inference.inputs[i]).must_copy =
-          must_copy(input, outputs);
+      add_tensor(plan, inference, input.spec(), inference.inputs[i]);
     }
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
-    add_tensor(plan, inference, outputs[i]->spec(), outputs[i]->data_ptr(), inference.results[i])
-        .is_new = request.outputs[i].out == nullptr;
+    add_tensor(plan, inference, *outputs[i], inference.results[i]).is_new =
+        request.outputs[i].out == nullptr;
   }
   if (!inference.flat) simplify(plan);
+  return plan;
+}
+
+Plan make_plan(const Request& request, const Inference& inference,
+               std::span<const Tensor* const> outputs) {
+  detail::check_outputs(request.name, outputs);
+  PerOperand<const TensorSpec*> specs;
+  for (const Tensor* output : outputs) specs.push_back(&output->spec());
+  Plan plan = detail::plan_loops(request, inference, specs);
+  for (size_t i = 0; i < plan.operands.size(); ++i) {
+    PlanOperand& operand = plan.operands[i];
+    if (operand.is_scalar) continue;
+    const bool is_input = i < plan.input_count;
+    const void* data =
+        is_input ? request.inputs[i].data() : outputs[i - plan.input_count]->data_ptr();
+    operand.data = static_cast<std::byte*>(const_cast<void*>(data)) + operand.offset;
+    operand.must_copy = is_input && must_copy(request.inputs[i], outputs);
+  }
   return plan;
 }
 
@@ -182,7 +196,7 @@ Plan Plan::range(const Split& split, int index) const {
   const int64_t begin = index * split.length;
   part.sizes[split.loop] = std::min(split.length, split.size - begin);
   part.numel = numel / split.size * part.sizes[split.loop];
-  for (PlanOperand& operand : part.operands) operand.data += begin * operand.strides[split.loop];
+  for (PlanOperand& operand : part.operands) operand.advance(begin * operand.strides[split.loop]);
   return part;
 }
 
@@ -191,6 +205,7 @@ Plan Plan::only_input(size_t index) const {
   alone.sizes = sizes;
   alone.numel = numel;
   alone.input_count = 1;
+  alone.device = operands[index].is_on_cpu ? kCpu : device;
   const Dims& strides = alone.operands.emplace_back(operands[index]).strides;
   for (size_t loop = sizes.size(); loop-- > 0 && numel != 0;) {
     if (strides[loop] != 0) continue;
@@ -202,16 +217,16 @@ Plan Plan::only_input(size_t index) const {
 }
 
 std::string to_string(const Plan& plan) {
-  std::string text = fmt::format("loops {}", to_string(plan.sizes));
+  std::string text = detail::formatted("loops {}", to_string(plan.sizes));
   for (size_t i = 0; i < plan.operands.size(); ++i) {
     const PlanOperand& operand = plan.operands[i];
     const bool input = i < plan.input_count;
     const DType from = input ? operand.dtype : operand.value_dtype;
     const DType to = input ? operand.value_dtype : operand.dtype;
-    text += fmt::format("\n{} {}: {}", input ? "input" : "output", input ? i : i - plan.input_count,
-                        name(from));
-    if (from != to) text += fmt::format(" to {}", name(to));
-    text += operand.data == nullptr && plan.numel != 0
+    text += detail::formatted("\n{} {}: {}", input ? "input" : "output",
+                              input ? i : i - plan.input_count, name(from));
+    if (from != to) text += detail::formatted(" to {}", name(to));
+    text += operand.is_scalar
                 ? ", the scalar " + to_string(Scalar::load(from, operand.first()), from)
                 : ", byte strides " + to_string(operand.strides);
     if (operand.must_copy) text += ", copied first";

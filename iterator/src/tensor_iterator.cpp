@@ -25,7 +25,7 @@ TensorIteratorConfig& TensorIteratorConfig::add_output(const std::optional<Tenso
   return *this;
 }
 
-TensorIterator::TensorIterator(const TensorIteratorConfig& config)
+TensorIterator::TensorIterator(const TensorIteratorConfig& config, Allocate allocate)
     : name_(config.name_),
       rule_(config.rule_),
       rules_(config.types_.rules),
@@ -48,7 +48,7 @@ TensorIterator::TensorIterator(const TensorIteratorConfig& config)
   inference_ = infer(request);
   for (size_t i = 0; i < outputs.size(); ++i) {
     const std::optional<Tensor>& out = config.outputs_[i].out;
-    outputs_.push_back(out ? *out : Tensor(inference_.new_output(i), context_.allocator));
+    outputs_.push_back(out ? *out : allocate(inference_.new_output(i), context_));
   }
   PerOperand<const Tensor*> targets;
   for (const Tensor& output : outputs_) targets.push_back(&output);

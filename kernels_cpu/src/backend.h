@@ -8,6 +8,12 @@ namespace stridewise::cpu {
 
 class CpuBackend final : public Backend {
  public:
+  Tensor allocate(const TensorSpec& spec, const Context& context) const override;
+  void transfer(const Tensor& to, const Tensor& from, const Context& context) const override;
+  void synchronize(const Context& /*context*/) const override {}
+  void wait_for(void* /*other*/, const Context& /*context*/) const override {}
+  void run(const Plan& plan, const Computation& computation, const Context& context) const override;
+  std::unique_ptr<Launch> prepare(const Plan& plan, const Computation& computation) const override;
   void reduce(const ReductionPlan& plan, OpId op, double correction,
               const Context& context) const override;
   void sort(const Rows& rows, bool descending, void* values, int64_t* indices,

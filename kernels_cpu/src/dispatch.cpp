@@ -80,6 +80,15 @@ const Choice& active_choice() {
 
 const cpu::Target& cpu::active_target() { return active_choice().target; }
 
+bool cpu::streaming_pays() {
+#if defined(__x86_64__)
+  // It does not on Skylake's servers, which are the CPUs with AVX-512 but without VBMI.
+  return !runs_avx512() || __builtin_cpu_supports("avx512vbmi");
+#else
+  return true;
+#endif
+}
+
 std::vector<std::string_view> simd_targets() {
   std::vector<std::string_view> names;
   for (const Choice& choice : kChoices) {

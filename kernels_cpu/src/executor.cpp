@@ -1,4 +1,4 @@
-#include <unistd.h>
+#include <pthread.h>
 
 #include <atomic>
 
@@ -18,7 +18,8 @@ constinit std::atomic<int> requested_threads = 0;
 #ifdef _OPENMP
 
 /// libgomp hangs in the child of a process that has used its threads, whoever used them.
-const pid_t kLoadingProcess = getpid();
+constinit std::atomic<bool> is_forked = false;
+const int kForkWatch = pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
 
 class BuiltInExecutor final : public Executor {
  public:
@@ -26,7 +27,7 @@ class BuiltInExecutor final : public Executor {
 
   int concurrency() const override {
     const int count = get_num_threads();
-    return count > 1 && omp_in_parallel() == 0 && getpid() == kLoadingProcess ? count : 1;
+    return count > 1 && omp_in_parallel() == 0 && kForkWatch == 0 && !is_forked ? count : 1;
   }
 
   void run(int count, Task task) override {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stridewise/computation.h"
 #include "stridewise/plan.h"
 #include "target.h"
 
@@ -8,27 +9,37 @@ namespace stridewise::cpu {
 /// The kernels that each tile goes through between its load and its store, casts included. They
 /// pass values in slots: first one per operand of the plan, then the temporaries.
 struct Program {
-  struct Step {
+  struct Stage {
     KernelFunction function;
     const void* state;
-    /// Where its slots start in `arguments`.
-    size_t first_argument;
+    /// A kernel of the library's takes this in place of `state`.
+    KernelState own_state;
+    bool is_own;
+    /// Where its slots are in `arguments`.
+    uint32_t first_argument;
+    uint32_t argument_count;
+
+    void operator()(void* const* arrays, int64_t count) const {
+      function(arrays, count, is_own ? &own_state : state);
+    }
   };
 
+  Program(const Target& target, const Plan& plan, const Computation& computation);
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+
   /// Empty for a copy within one dtype, which needs only the move.
-  PerOperand<Step> steps;
-  detail::SmallVector<size_t, 24> arguments;
+  detail::SmallVector<Stage, 12> stages;
+  detail::SmallVector<uint32_t, 32> arguments;
   /// The element size of each slot.
-  detail::SmallVector<int64_t, 16> itemsizes;
-  int cost = 1;
+  detail::SmallVector<uint8_t, 32> itemsizes;
+  int cost = 0;
+  /// What the call reads and writes.
+  int64_t bytes;
   /// Whether outputs are written past the cache.
   bool streams = false;
+
+  std::optional<Guard> guard;
 };
-
-/// The kernel, with the casts that connect it to the plan's operands.
-Program kernel_program(const Target& target, const Plan& plan, const TileKernel& kernel);
-
-/// The casts from the plan's one input to its one output.
-Program copy_program(const Target& target, const Plan& plan);
 
 }  // namespace stridewise::cpu

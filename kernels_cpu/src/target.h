@@ -6,9 +6,17 @@
 #include "picking_kernels.h"
 #include "reduction_kernels.h"
 #include "stridewise/catalogue.h"
+#include "stridewise/settings.h"
 #include "stridewise/tile_kernel.h"
 
 namespace stridewise::cpu {
+
+/// The state of the library's own kernels. A cast also takes none.
+struct KernelState {
+  Settings settings;
+  /// Whether the call's data is beyond the cache, so that asking for it early pays.
+  bool looks_ahead = false;
+};
 
 /// The kernels of one definition: one per dtype, then the two for 64-bit integers of mixed sign.
 /// A half dtype without a kernel uses float32's.
@@ -60,5 +68,8 @@ struct Target {
 
 /// The target that `simd_target()` names.
 const Target& active_target();
+
+/// Whether one core of this CPU writes faster past the cache than through it.
+bool streaming_pays();
 
 }  // namespace stridewise::cpu

@@ -1,5 +1,7 @@
 #include "tiling.h"
 
+#include "parallel.h"
+
 namespace stridewise::cpu {
 namespace {
 
@@ -12,6 +14,13 @@ constexpr int64_t kShortRow = 32;
 constexpr int64_t kTransposedColumns = 128;
 /// A multiple of every vector's length.
 constexpr int64_t kWholeVectors = 64;
+
+/// So many slots always fit with a whole vector each.
+constexpr int64_t kFewSlots = 48;
+constexpr int64_t kMostDirectTiles = 1024;
+
+/// The memory traffic of a unit of work, for the kernels that are bound by it.
+constexpr int64_t kBytesOfAddition = 12;
 
 int64_t round_down(int64_t count) {
   return count < kWholeVectors ? std::max<int64_t>(count, 1) : count & -kWholeVectors;
@@ -63,22 +72,32 @@ int64_t buffered_bytes(const Plan& plan, const Program& program, const Tiling& t
 
 Tiling choose_tiling(const Plan& plan, const Program& program) {
   const int64_t width = plan.sizes[0];
-  Tiling tiling = {.columns = width};
-  if (plan.sizes.size() == 1 && width <= kWholeVectors) return tiling;
+  Tiling tiling = {.columns = width,
+                   .work = program.cost > 1 ? work_of(plan.numel, program.cost)
+                                            : program.bytes / kBytesOfAddition};
+  const auto slots = static_cast<int64_t>(program.itemsizes.size());
+  if (plan.sizes.size() == 1 && width <= kWholeVectors && slots <= kFewSlots) return tiling;
 
   const std::optional<size_t> transposing = transposing_loop(plan);
   tiling.row_loop = choose_row_loop(plan, transposing.value_or(1));
   const int64_t height = tiling.row_count(plan);
-  tiling.joined = height > 1 && (width < kShortRow || (!transposing && 2 * width <= kLinearTile &&
-                                                       joins_freely(plan, tiling)));
+  tiling.joined = height > 1 && width * slots <= kWholeVectors * kFewSlots &&
+                  (width < kShortRow ||
+                   (!transposing && 2 * width <= kLinearTile && joins_freely(plan, tiling)));
 
   const int64_t bytes = buffered_bytes(plan, program, tiling);
-  if (bytes == 0 || (program.steps.empty() && !transposing)) {
-    tiling.rows = height;
+  if (bytes == 0 || (program.stages.empty() && !transposing)) {
+    // Only threads need more than one tile.
+    const int64_t elements =
+        tiling.work < 2 * kGrain
+            ? plan.numel
+            : round_down(plan.numel / std::min(tiling.work / (kGrain / 16), kMostDirectTiles));
+    tiling.columns = tiling.joined ? width : std::min(width, elements);
+    tiling.rows = std::clamp<int64_t>(elements / tiling.columns, 1, height);
     return tiling;
   }
-  const auto padding = static_cast<int64_t>(program.itemsizes.size() * kAlignment);
-  const int64_t capacity = std::max((kTileMemory - padding) / bytes, kWholeVectors);
+  const int64_t capacity =
+      std::max<int64_t>((kTileMemory - slots * static_cast<int64_t>(kAlignment)) / bytes, 1);
   if (transposing && !tiling.joined && height >= kShortRow) {
     tiling.columns = std::min({width, kTransposedColumns, round_down(capacity / kShortRow)});
     tiling.rows = std::min(height, round_down(capacity / tiling.columns));

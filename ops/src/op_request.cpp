@@ -22,4 +22,11 @@ OpRequest::OpRequest(const Op& op, std::span<const Argument> arguments,
   for (const TensorSpec* out : outs) outputs_.push_back({out, lowering_.result});
 }
 
+Step OpRequest::step(const Inference& inference) const {
+  Step step = {&op_, form(), settings(), op_.kernels};
+  for (const DType dtype : inference.inputs) step.inputs.push_back({step.inputs.size(), dtype});
+  for (const DType dtype : inference.results) step.results.push_back(dtype);
+  return step;
+}
+
 }  // namespace stridewise

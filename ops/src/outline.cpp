@@ -172,9 +172,13 @@ void Outline::outline_masked_select() {
 
 /// Whether an `out` has the size that the data gives is left to the call.
 void Outline::check_outs() const {
+  std::optional device = input().device();
+  if (signature.method == Method::MaskedSelect)
+    detail::join_device(op.name, device, tensor("mask").spec().device());
   for (size_t i = 0; i < outs_.size(); ++i) {
     if (outs_[i] == nullptr) continue;
     const TensorSpec& out = *outs_[i];
+    detail::join_device(op.name, device, out.device());
     detail::check_out_dtype(op.name, signature.results[i], out.dtype(), results[i].dtype(), types_);
     Shape expected = results[i].shape();
     for (size_t d = 0; d < expected.size() && out.dim() == results[i].dim(); ++d) {

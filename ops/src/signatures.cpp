@@ -69,9 +69,14 @@ void lower_rounding_mode(Lowering& call) {
 
 void lower_cast(Lowering& call) { call.types.dtype = std::get<DType>(call.arguments[1]); }
 
-void lower_copy(Lowering& call) { call.like = call.out; }
+void lower_copy(Lowering& call) {
+  call.like = call.out;
+  call.transfers = true;
+}
 
 void lower_fill(Lowering& call) {
+  if (operand_at(call, 0).is_scalar())
+    fail(ErrorCode::Signature, call.op, "input is a scalar, but must be a tensor");
   call.like = &operand_at(call, 0).spec();
   call.types.dtype = call.like->dtype();
   call.inputs.erase(0);

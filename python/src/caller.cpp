@@ -1,5 +1,7 @@
 #include "caller.h"
 
+#include <cmath>
+
 namespace stridewise::python {
 namespace {
 
@@ -7,21 +9,14 @@ using Kind = Parameter::Kind;
 
 std::array<nb::handle, kOpCount> result_types;
 
-nb::object wrap(const Value& result, const nb::object& out) {
-  if (const auto* flag = result.get_if<Scalar>()) return to_python(*flag);
-  if (out.is_valid() && own_tensor(out) != nullptr) return out;
-  nb::object made = nb::inst_alloc(tensor_type);
-  new (nb::inst_ptr<Tensor>(made)) Tensor(result.tensor());
-  nb::inst_mark_ready(made);
-  return made;
-}
-
 /// A vector of indices per dimension. As in PyTorch, a 0-d input counts as a vector.
 nb::object columns_of(const Tensor& indices) {
   nb::list columns;
   for (int64_t dim = 0; dim < indices.size(1); ++dim) columns.append(indices.select(1, dim));
   if (indices.size(1) == 0)
-    columns.append(zeros({indices.size(0)}, {.dtype = DType::Int64, .device = indices.device()}));
+    columns.append(
+        zeros({indices.size(0)},
+              {.dtype = DType::Int64, .device = indices.device(), .context = current_context()}));
   return nb::tuple(columns);
 }
 
@@ -64,12 +59,12 @@ void Caller::add_outs(nb::handle object) {
   const size_t given = is_sequence(object) ? nb::len(object) : 1;
   const auto names = op_.op().signature.with_results(given).results;
   if (names.size() != given)
-    refuse_type(
-        op_.name(), "out", object,
-        names.size() == 1 ? "a tensor" : fmt::format("a tuple of {} tensors", names.size()));
+    refuse_type(op_.name(), "out", object,
+                names.size() == 1 ? "a tensor" : formatted("a tuple of {} tensors", names.size()));
   for (size_t i = 0; i < given; ++i) {
-    outs_.at(i) = given == 1 ? nb::borrow(object) : object[i];
-    append(keywords_, outs_[i], nullptr, names[i]);
+    append(keywords_,
+           outs_.emplace_back(is_sequence(object) ? nb::object(object[i]) : nb::borrow(object)),
+           nullptr, names[i]);
   }
 }
 
@@ -85,6 +80,7 @@ Value Caller::convert(nb::handle object, const Parameter* parameter) {
     if (std::optional<Tensor> strong = try_numpy_scalar(object)) return *std::move(strong);
   }
   if (const std::optional<Scalar> scalar = try_scalar(object)) return *scalar;
+  if (nb::isinstance<Traced>(object)) return nb::cast<const Traced&>(object);
   if (const std::optional<Tensor> tensor = try_dlpack(object)) return counted(*tensor);
   if (const std::optional<DType> dtype = try_dtype(object)) return *dtype;
   if (nb::isinstance<TensorSpec>(object)) return nb::cast<const TensorSpec&>(object);
@@ -94,6 +90,7 @@ Value Caller::convert(nb::handle object, const Parameter* parameter) {
 
 /// Keeps an upper bound on the elements of the broadcast.
 const Tensor& Caller::counted(const Tensor& tensor) {
+  has_gpu_tensor_ = has_gpu_tensor_ || !tensor.device().is_cpu();
   if (tensor.shape() == last_shape_) return tensor;
   elements_ *= static_cast<double>(std::max<int64_t>(tensor.numel(), 1));
   last_shape_ = tensor.shape();
@@ -110,17 +107,31 @@ bool Caller::is_set(std::string_view flag) const {
   });
 }
 
+nb::object Caller::wrap(const Results& results, size_t index) const {
+  const Value& result = results[index];
+  if (index < outs_.size() && own_tensor(outs_[index]) != nullptr) return outs_[index];
+  if (const auto* flag = result.get_if<Scalar>()) return to_python(*flag);
+  if (const auto* traced = result.get_if<Traced>()) return nb::cast(*traced, nb::rv_policy::copy);
+  nb::object made = nb::inst_alloc(tensor_type);
+  new (nb::inst_ptr<Tensor>(made)) Tensor(result.tensor());
+  nb::inst_mark_ready(made);
+  return made;
+}
+
 nb::object Caller::packed(const nb::list& results) const {
+  if (op_.op().id == kOwnOp && results.size() > 1) return nb::tuple(results);
   return results.size() == 1 ? nb::object(results[0])
                              : result_types[static_cast<size_t>(op_.op().id)](*results);
 }
 
 nb::object Caller::call() {
-  const Results results = without_gil(elements_, [&] { return op_(positional_, keywords_); });
+  if (has_gpu_tensor_) keywords_.emplace_back("context", current_context());
+  const Results results = without_gil(has_gpu_tensor_ ? HUGE_VAL : elements_,
+                                      [&] { return op_(positional_, keywords_); });
   if (as_tuple_) return columns_of(results[0].tensor());
-  if (results.size() == 1) return wrap(results[0], outs_[0]);
+  if (results.size() == 1) return wrap(results, 0);
   nb::list items;
-  for (size_t i = 0; i < results.size(); ++i) items.append(wrap(results[i], outs_[i]));
+  for (size_t i = 0; i < results.size(); ++i) items.append(wrap(results, i));
   return packed(items);
 }
 
@@ -145,10 +156,16 @@ nb::object Caller::infer() {
   return packed(specs);
 }
 
+Caller::Caller(const OpHandle& op, const nb::args& arguments, const nb::kwargs& keywords)
+    : Caller(op, names_numpy(keywords.get("rules", nb::none()))) {
+  for (const nb::handle argument : arguments) add(argument);
+  for (const auto [key, value] : keywords) add(text_of(key), value);
+}
+
 void bind_result_type(nb::module_& module, const OpHandle& op) {
   nb::list fields;
   for (const std::string_view result : op.schemas().front().results) fields.append(result);
-  const std::string name = fmt::format("{}_result", op.name());
+  const std::string name = formatted("{}_result", op.name());
   nb::object type = nb::module_::import_("collections")
                         .attr("namedtuple")(name, fields, nb::arg("module") = "stridewise");
   module.attr(name.c_str()) = type;

@@ -10,6 +10,8 @@ class Caller {
   Caller(const OpHandle& op, bool numpy_rules)
       : op_(op), schema_(op.schemas().front()), numpy_rules_(numpy_rules) {}
 
+  Caller(const OpHandle& op, const nb::args& arguments, const nb::kwargs& keywords);
+
   void add(nb::handle object);
   void add(std::string_view name, nb::handle object);
 
@@ -25,15 +27,17 @@ class Caller {
   Value convert(nb::handle object, const Parameter* parameter);
   const Tensor& counted(const Tensor& tensor);
   bool is_set(std::string_view flag) const;
+  nb::object wrap(const Results& results, size_t index) const;
   nb::object packed(const nb::list& results) const;
 
   const OpHandle& op_;
   const Schema& schema_;
   bool numpy_rules_;
   bool as_tuple_ = false;
+  bool has_gpu_tensor_ = false;
   detail::SmallVector<Value, 5> positional_;
   detail::SmallVector<Keyword, 8> keywords_;
-  std::array<nb::object, 4> outs_;
+  detail::SmallVector<nb::object, 4> outs_;
   double elements_ = 1;
   Shape last_shape_;
 };

@@ -60,7 +60,7 @@ void bind_dtypes(nb::module_& module) {
                    [](DTypeObject self) { return kFloats.contains(self.value); })
       .def_prop_ro("is_complex", [](DTypeObject self) { return kComplexes.contains(self.value); })
       .def("__repr__",
-           [](DTypeObject self) { return fmt::format("stridewise.{}", name(self.value)); })
+           [](DTypeObject self) { return formatted("stridewise.{}", name(self.value)); })
       .def("__reduce__", name_of)
       .attr("__module__") = "stridewise";
   for (const DType dtype : kAllDTypes) {

@@ -97,18 +97,47 @@ bool would_abort_pytorch(const Tensor& tensor) {
   return module != nullptr && std::string_view(nb::str(module).c_str()).starts_with("torch.");
 }
 
+/// DLPack's numbers for streams: no waiting, and the default stream. CUDA has the same for that.
+constexpr intptr_t kNoStream = -1;
+constexpr intptr_t kDefaultStream = 1;
+
+/// Makes the consumer's stream wait for the current one.
+void make_ready(const Tensor& tensor, nb::handle stream) {
+  intptr_t number = tensor.device().is_cpu() ? kNoStream : kDefaultStream;
+  if (!stream.is_none() && !nb::try_cast(stream, number))
+    throw nb::type_error("__dlpack__: stream must be an integer");
+  if (number == kNoStream) return;
+  if (tensor.device().is_cpu()) throw nb::buffer_error("__dlpack__: a CPU tensor takes no stream");
+  if (number <= 0)
+    throw nb::buffer_error("__dlpack__: stream must be -1, 1, 2 or a stream's address");
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): DLPack knows a stream as its address.
+  wait_for_stream(tensor.device(), current_context().stream,
+                  {.stream = reinterpret_cast<void*>(number)});
+}
+
+bool is_on_gpu(nb::handle object) {
+  constexpr int kManaged = 13;
+  if (!nb::hasattr(object, "__dlpack_device__")) return false;
+  const int type = nb::cast<int>(nb::int_(nb::object(object.attr("__dlpack_device__")()[0])));
+  return type == static_cast<int>(DeviceType::CUDA) || type == kManaged;
+}
+
 nb::object export_tensor(const Tensor& self, nb::handle stream, std::optional<Numbers> max_version,
                          std::optional<Numbers> device, std::optional<bool> copies) {
-  if (!stream.is_none() && !stream.equal(nb::int_(-1)))
-    throw nb::buffer_error("__dlpack__: a CPU tensor takes no stream");
-  if (device && *device != device_of(self))
-    throw nb::buffer_error("__dlpack__: dl_device must be the tensor's own device");
-  const bool needs_copy = would_abort_pytorch(self);
+  const bool comes_home = device && *device != device_of(self) && *device == device_of(Tensor());
+  if (device && *device != device_of(self) && !comes_home)
+    throw nb::buffer_error("__dlpack__: dl_device must be the tensor's own device or the CPU");
+  const bool needs_copy = comes_home || would_abort_pytorch(self);
   if (needs_copy && copies == false)
-    throw nb::buffer_error("__dlpack__: PyTorch needs a copy of a view with negative strides");
+    throw nb::buffer_error(
+        "__dlpack__: another device needs a copy, and so does PyTorch of a view with negative "
+        "strides");
   const bool copied = copies.value_or(needs_copy);
-  const Tensor tensor =
-      copied ? without_gil(static_cast<double>(self.numel()), [&] { return copy(self); }) : self;
+  const Tensor tensor = without_gil(copied ? static_cast<double>(self.numel()) : 0, [&] {
+    if (comes_home) return self.to(kCpu, current_context());
+    return copied ? copy(self, {.context = current_context()}) : self;
+  });
+  make_ready(tensor, stream);
   if (max_version && max_version->first >= 1) {
     auto* managed = to_dlpack<Versioned>(tensor);
     managed->flags |= copied ? Versioned::kIsCopy : 0;
@@ -120,6 +149,8 @@ nb::object export_tensor(const Tensor& self, nb::handle stream, std::optional<Nu
 }
 
 nb::object to_numpy(nb::pointer_and_handle<Tensor> self) {
+  if (!self.p->device().is_cpu())
+    fail(ErrorCode::Device, "numpy", "the tensor is on {}; call cpu() first", self.p->device());
   if (self.p->dtype() == DType::BFloat16) {
     fail(ErrorCode::DType, "numpy",
          "the tensor is bfloat16, which NumPy lacks; float32 holds it exactly");
@@ -144,13 +175,19 @@ std::optional<Tensor> try_dlpack(nb::handle object) {
     fail(ErrorCode::InvalidArgument, "from_dlpack",
          "the tensor has PyTorch's negative bit; call resolve_neg()");
   }
+  // Without a stream, the producer makes the default one wait.
+  const auto stream = reinterpret_cast<uintptr_t>(current_context().stream);
+  const nb::object producer =
+      stream != 0 && is_on_gpu(object)
+          ? nb::module_::import_("functools").attr("partial")(method, nb::arg("stream") = stream)
+          : method;
   PyObject* const version = kVersion.ptr();
-  if (PyObject* capsule = PyObject_Vectorcall(method.ptr(), &version, 0, kNames.ptr()))
+  if (PyObject* capsule = PyObject_Vectorcall(producer.ptr(), &version, 0, kNames.ptr()))
     return from_capsule(nb::steal(capsule));
   // An older producer takes no max_version.
   if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
   PyErr_Clear();
-  return from_capsule(method());
+  return from_capsule(producer());
 }
 
 void bind_dlpack(nb::module_& module, TensorClass& tensor) {

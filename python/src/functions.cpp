@@ -19,13 +19,22 @@ void flatten(nb::handle data, const Shape& shape, size_t dim, std::vector<Scalar
   for (const nb::handle item : data) flatten(item, shape, dim + 1, values);
 }
 
-Tensor from_data(nb::handle data, nb::handle dtype_object) {
-  const std::optional<DType> dtype = to_dtype("tensor", dtype_object);
+FactoryOptions factory_options(std::string_view caller, nb::handle dtype, nb::handle device) {
+  return {.dtype = to_dtype(caller, dtype),
+          .device = to_device(caller, device),
+          .context = current_context()};
+}
+
+Tensor from_data(nb::handle data, nb::handle dtype, nb::handle device) {
+  const FactoryOptions options = factory_options("tensor", dtype, device);
   std::optional<Tensor> source = try_numpy_scalar(data);
   if (!source) source = try_tensor(data);
   if (source)
     return without_gil(static_cast<double>(source->numel()),
-                       [&] { return copy(*source, {.dtype = dtype}); });
+                       [&, target = device.is_none() ? source->device() : options.device] {
+                         return copy(*source, {.dtype = options.dtype, .context = options.context})
+                             .to(target, options.context);
+                       });
   Shape shape;
   for (nb::object first = nb::borrow(data); is_list(first); first = nb::object(first[0])) {
     shape.push_back(static_cast<int64_t>(nb::len(first)));
@@ -33,7 +42,7 @@ Tensor from_data(nb::handle data, nb::handle dtype_object) {
   }
   std::vector<Scalar> values;
   flatten(data, shape, 0, values);
-  return tensor(NestedList::of(shape, std::move(values)), {.dtype = dtype});
+  return tensor(NestedList::of(shape, std::move(values)), options);
 }
 
 Tensor from_bytes(const nb::bytes& data, nb::handle shape, nb::handle dtype) {
@@ -52,34 +61,37 @@ void bind_factories(nb::module_& module) {
   using nb::arg;
   using Factory = Tensor (*)(const Shape&, const FactoryOptions&);
   const auto dtype_arg = arg("dtype").none() = nb::none();
+  const auto device_arg = arg("device").none() = nb::none();
   for (const auto& [name, factory] :
        {std::pair<const char*, Factory>("empty", empty), {"zeros", zeros}, {"ones", ones}}) {
     module.def(
         name,
-        [name = name, factory = factory](const nb::args& sizes, nb::handle dtype) {
+        [name = name, factory = factory](const nb::args& sizes, nb::handle dtype,
+                                         nb::handle device) {
           const Shape shape = to_dims(name, sizes);
-          const FactoryOptions options = {.dtype = to_dtype(name, dtype)};
+          const FactoryOptions options = factory_options(name, dtype, device);
           return without_gil(static_cast<double>(TensorSpec(DType::Bool, shape).numel()),
                              [&] { return factory(shape, options); });
         },
-        arg("shape"), dtype_arg);
+        arg("shape"), dtype_arg, device_arg);
   }
   module.def(
       "full",
-      [](nb::handle shape, nb::handle value, nb::handle dtype) {
+      [](nb::handle shape, nb::handle value, nb::handle dtype, nb::handle device) {
         return full(to_dims("full", shape), to_scalar("full", value),
-                    {.dtype = to_dtype("full", dtype)});
+                    factory_options("full", dtype, device));
       },
-      arg("shape"), arg("fill_value"), dtype_arg);
+      arg("shape"), arg("fill_value"), dtype_arg, nb::kw_only(), device_arg);
   module.def(
       "arange",
-      [](nb::handle start, nb::handle end, nb::handle step, nb::handle dtype) {
+      [](nb::handle start, nb::handle end, nb::handle step, nb::handle dtype, nb::handle device) {
         return arange(end.is_none() ? 0 : to_scalar("arange", start),
                       to_scalar("arange", end.is_none() ? start : end), to_scalar("arange", step),
-                      {.dtype = to_dtype("arange", dtype)});
+                      factory_options("arange", dtype, device));
       },
-      arg("start"), arg("end").none() = nb::none(), arg("step") = 1, nb::kw_only(), dtype_arg);
-  module.def("tensor", from_data, arg("data"), dtype_arg,
+      arg("start"), arg("end").none() = nb::none(), arg("step") = 1, nb::kw_only(), dtype_arg,
+      device_arg);
+  module.def("tensor", from_data, arg("data"), dtype_arg, nb::kw_only(), device_arg,
              "A new tensor with the values of a number, nested lists or a DLPack object.");
   module.def("_from_bytes", from_bytes);
   module.def(
@@ -90,7 +102,7 @@ void bind_factories(nb::module_& module) {
       [](const std::filesystem::path& path, nb::handle object) {
         const Tensor tensor = to_tensor("save_npy", object);
         const nb::gil_scoped_release released;
-        save_npy(path, tensor);
+        save_npy(path, tensor.to(kCpu, current_context()));
       },
       arg("path"), arg("tensor"));
 }

@@ -44,8 +44,10 @@ void assign(const Tensor& tensor, nb::handle index, nb::handle value) {
   const Tensor view = indexed(tensor, index);
   const std::optional<Scalar> scalar = try_scalar(value);
   const Tensor source = scalar ? Tensor() : to_tensor("index", value);
-  without_gil(static_cast<double>(view.numel()),
-              [&] { return scalar ? fill_(view, *scalar) : copy_(view, source); });
+  without_gil(static_cast<double>(view.numel()), [&] {
+    return scalar ? fill_(view, *scalar, {.context = current_context()})
+                  : copy(source, {.out = view, .context = current_context()});
+  });
 }
 
 int64_t length(const Tensor& tensor) {

@@ -41,7 +41,12 @@ NB_MODULE(_core, module) {
   py::TensorClass tensor(module, "Tensor", "A strided view of memory, which it shares or borrows.",
                          nanobind::is_final(), nanobind::is_weak_referenceable());
   py::tensor_type = tensor;
-  py::bind_ops(module, tensor);
+  nanobind::class_<stridewise::Traced> traced(
+      module, "Traced", "Stands for a tensor while a function is being fused.",
+      nanobind::is_final());
+  py::bind_ops(module, tensor, traced);
+  py::bind_fusion(module, traced);
+  py::bind_devices(module, tensor);
   py::bind_tensor(module, tensor);
   py::bind_indexing(tensor);
   py::bind_dlpack(module, tensor);

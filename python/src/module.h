@@ -12,6 +12,7 @@ namespace stridewise::python {
 
 namespace nb = nanobind;
 using detail::fail;
+using detail::formatted;
 using TensorClass = nb::class_<Tensor>;
 
 void bind_dtypes(nb::module_& module);
@@ -20,7 +21,9 @@ void bind_indexing(TensorClass& tensor);
 void bind_dlpack(nb::module_& module, TensorClass& tensor);
 void bind_specs(nb::module_& module, TensorClass& tensor);
 void bind_functions(nb::module_& module);
-void bind_ops(nb::module_& module, TensorClass& tensor);
+void bind_ops(nb::module_& module, TensorClass& tensor, nb::class_<Traced>& traced);
+void bind_fusion(nb::module_& module, nb::class_<Traced>& traced);
+void bind_devices(nb::module_& module, TensorClass& tensor);
 
 /// Sets the Python error that stands for the exception being handled.
 void raise_current() noexcept;
@@ -35,6 +38,9 @@ auto without_gil(double elements, Work work) {
 }
 
 inline nb::handle tensor_type;
+
+/// It has the stream that this thread has chosen with `stridewise.stream`.
+Context& current_context();
 
 /// The tensor in one of our own objects, or null.
 inline const Tensor* own_tensor(nb::handle object) {
@@ -68,6 +74,8 @@ Scalar to_scalar(std::string_view caller, nb::handle object);
 Tensor to_tensor(std::string_view caller, nb::handle object);
 /// None gives none.
 std::optional<DType> to_dtype(std::string_view caller, nb::handle object);
+/// None, "cpu", "cuda", "cuda:1", or an object that prints as one of these.
+Device to_device(std::string_view caller, nb::handle object);
 /// An integer or a sequence of them. `args` may also hold just such a sequence.
 Dims to_dims(std::string_view caller, nb::handle object);
 

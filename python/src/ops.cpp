@@ -51,41 +51,41 @@ PyMethodDef* define(const OpHandle& op, const std::string& name) {
   static auto* const kDefinitions = new std::deque<Definition>();
   Definition& made = kDefinitions->emplace_back();
   made.name = name;
-  made.doc = fmt::format("{}\n\n{}\n\nIt also takes strategy, casting and rules by name.",
-                         to_string(op), op.op().summary);
+  made.doc = formatted("{}\n\n{}\n\nIt also takes strategy, casting and rules by name.",
+                       to_string(op), op.op().summary);
   const auto function = reinterpret_cast<void (*)()>(kEntries[static_cast<size_t>(op.op().id)]);
   made.method = {made.name.c_str(), reinterpret_cast<PyCFunction>(function),
                  METH_FASTCALL | METH_KEYWORDS, made.doc.c_str()};
   return &made.method;
 }
 
-void bind_op(nb::module_& module, TensorClass& tensor, const OpHandle& op,
+void bind_op(nb::module_& module, TensorClass& tensor, nb::handle traced, const OpHandle& op,
              const std::string& name) {
-  const auto add_method = [&](PyMethodDef* method) {
-    tensor.attr(method->ml_name) =
-        nb::steal(PyDescr_NewMethod(reinterpret_cast<PyTypeObject*>(tensor.ptr()), method));
+  const auto add_method = [](nb::handle type, PyMethodDef* method) {
+    type.attr(method->ml_name) =
+        nb::steal(PyDescr_NewMethod(reinterpret_cast<PyTypeObject*>(type.ptr()), method));
   };
   module.attr(name.c_str()) = nb::steal(PyCFunction_NewEx(
       define<Form::Function>(op, name), module.ptr(), nb::str("stridewise").ptr()));
-  if (op.op().signature.is_method) add_method(define<Form::Method>(op, name));
-  if (op.op().signature.has_in_place) add_method(define<Form::InPlace>(op, name + "_"));
+  if (op.op().signature.is_method) {
+    PyMethodDef* method = define<Form::Method>(op, name);
+    for (const nb::handle type : {nb::handle(tensor), traced}) add_method(type, method);
+  }
+  if (op.op().signature.has_in_place) add_method(tensor, define<Form::InPlace>(op, name + "_"));
 }
 
 /// A function that takes an op's name and then its arguments.
 auto by_name(nb::object (Caller::*finish)()) {
   return [finish](std::string_view name, const nb::args& arguments, const nb::kwargs& keywords) {
-    Caller caller(find_op(name), names_numpy(keywords.get("rules", nb::none())));
-    for (const nb::handle argument : arguments) caller.add(argument);
-    for (const auto [key, value] : keywords) caller.add(text_of(key), value);
-    return (caller.*finish)();
+    return (Caller(find_op(name), arguments, keywords).*finish)();
   };
 }
 
 /// `prefix` is "r" for the reflected operator, and "i" for the one in place.
-void bind_operator(TensorClass& tensor, std::string_view prefix, const char* symbol,
-                   const char* name) {
+void bind_operator(auto& tensor, std::string_view prefix, const char* symbol, const char* name) {
   const auto function = [op = &find_op(name), prefix](nb::handle self, nb::handle other) {
-    if (own_tensor(other) == nullptr && !try_scalar(other) && !nb::hasattr(other, "__dlpack__"))
+    if (own_tensor(other) == nullptr && !try_scalar(other) && !nb::isinstance<Traced>(other) &&
+        !nb::hasattr(other, "__dlpack__"))
       return nb::borrow(Py_NotImplemented);
     Caller caller(*op, false);
     caller.add(prefix == "r" ? other : self);
@@ -93,10 +93,11 @@ void bind_operator(TensorClass& tensor, std::string_view prefix, const char* sym
     if (prefix == "i") caller.add("out", self);
     return caller.call();
   };
-  tensor.def(fmt::format("__{}{}__", prefix, symbol).c_str(), function, nb::arg("other").none());
+  tensor.def(formatted("__{}{}__", prefix, symbol).c_str(), function, nb::arg("other").none());
 }
 
-void bind_operators(TensorClass& tensor) {
+template <class T>
+void bind_operators(nb::class_<T>& tensor) {
   using Names = std::initializer_list<std::pair<const char*, const char*>>;
   for (const auto& [symbol, name] : Names{{"add", "add"},
                                           {"sub", "sub"},
@@ -110,7 +111,8 @@ void bind_operators(TensorClass& tensor) {
                                           {"xor", "bitwise_xor"},
                                           {"lshift", "bitwise_left_shift"},
                                           {"rshift", "bitwise_right_shift"}}) {
-    for (const char* prefix : {"", "r", "i"}) bind_operator(tensor, prefix, symbol, name);
+    for (const char* prefix : {"", "r"}) bind_operator(tensor, prefix, symbol, name);
+    if constexpr (std::same_as<T, Tensor>) bind_operator(tensor, "i", symbol, name);
   }
   for (const char* name : {"eq", "ne", "lt", "le", "gt", "ge"})
     bind_operator(tensor, "", name, name);
@@ -124,14 +126,15 @@ void bind_operators(TensorClass& tensor) {
 
 }  // namespace
 
-void bind_ops(nb::module_& module, TensorClass& tensor) {
+void bind_ops(nb::module_& module, TensorClass& tensor, nb::class_<Traced>& traced) {
   for (const OpHandle& op : list_ops()) {
-    bind_op(module, tensor, op, std::string(op.name()));
+    bind_op(module, tensor, traced, op, std::string(op.name()));
     for (const std::string_view alias : op.aliases())
-      bind_op(module, tensor, op, std::string(alias));
+      bind_op(module, tensor, traced, op, std::string(alias));
     if (op.schemas().front().results.size() > 1) bind_result_type(module, op);
   }
   bind_operators(tensor);
+  bind_operators(traced);
   module.def(
       "list_ops",
       [] {

@@ -43,7 +43,7 @@ void bind_specs(nb::module_& module, TensorClass& tensor) {
           "__eq__", [](UnknownSize a, UnknownSize b) { return a.code == b.code; },
           nb::is_operator())
       .def("__hash__", [](UnknownSize self) { return self.code; })
-      .def("__repr__", [](UnknownSize self) { return fmt::format("<={}", size_bound(self.code)); })
+      .def("__repr__", [](UnknownSize self) { return formatted("<={}", size_bound(self.code)); })
       .attr("__module__") = "stridewise";
   nb::class_<TensorSpec>(module, "TensorSpec", "A tensor without its data.", nb::is_final())
       .def("__init__", make_spec, nb::arg("dtype"), nb::arg("shape"),

@@ -6,6 +6,8 @@ namespace {
 
 double elements(const Tensor& tensor) { return static_cast<double>(tensor.numel()); }
 
+Tensor on_cpu(const Tensor& tensor) { return tensor.to(kCpu, current_context()); }
+
 nb::object to_list(const Tensor& tensor, const std::byte* first, size_t dim) {
   if (dim == tensor.shape().size()) return to_python(Scalar::load(tensor.dtype(), first));
   const int64_t step = tensor.numel() == 0 || tensor.shape()[dim] == 1
@@ -18,11 +20,12 @@ nb::object to_list(const Tensor& tensor, const std::byte* first, size_t dim) {
 }
 
 nb::bytes to_bytes(const Tensor& tensor) {
-  const Tensor dense = without_gil(elements(tensor), [&] { return tensor.contiguous(); });
+  const Tensor dense = without_gil(elements(tensor), [&] { return on_cpu(tensor).contiguous(); });
   return nb::bytes(dense.data_ptr(), static_cast<size_t>(dense.spec().end_offset()));
 }
 
 std::string represent(const Tensor& tensor) {
+  synchronize(tensor.device(), current_context());
   std::string text = to_string(tensor);
   for (const std::string_view word : {"true", "false"}) {
     for (size_t at = text.find(word); at != std::string::npos; at = text.find(word, at))
@@ -58,31 +61,34 @@ void bind_views(nb::module_& module, TensorClass& tensor) {
                                    arg("dim") = nb::none());
   def_both<int64_t>(module, tensor, "unsqueeze", &Tensor::unsqueeze, arg("dim"));
   def_both<>(module, tensor, "contiguous", [](const Tensor& self) {
-    return without_gil(elements(self), [&] { return self.contiguous(); });
+    return without_gil(elements(self), [&] { return self.contiguous(current_context()); });
   });
-  const auto with_dims = [](const char* name, Tensor (Tensor::*method)(const Dims&) const) {
+  const auto with_dims = [](const char* name, auto method) {
     return [=](const Tensor& self, const nb::args& values) {
       const Dims dims = to_dims(name, values);
-      return without_gil(elements(self), [&] { return (self.*method)(dims); });
+      if constexpr (std::is_invocable_v<decltype(method), Tensor, Dims>) {
+        return (self.*method)(dims);
+      } else {
+        return without_gil(elements(self), [&] { return (self.*method)(dims, current_context()); });
+      }
     };
   };
-  for (const auto& [name, method] : {std::pair("permute", &Tensor::permute),
-                                     {"expand", &Tensor::expand},
-                                     {"reshape", &Tensor::reshape},
-                                     {"flip", &Tensor::flip}}) {
+  const auto def_with_dims = [&](const char* name, auto method) {
     def_both<const nb::args&>(module, tensor, name, with_dims(name, method), arg("dims"));
-  }
+  };
+  def_with_dims("permute", &Tensor::permute);
+  def_with_dims("expand", &Tensor::expand);
+  def_with_dims("reshape", &Tensor::reshape);
+  def_with_dims("flip", &Tensor::flip);
   tensor.def("view", with_dims("view", &Tensor::view))
       .def("as_read_only", &Tensor::as_read_only)
-      .def_prop_ro("T", [](const Tensor& self) {
-        Dims order;
-        for (int64_t dim = self.dim(); dim-- > 0;) order.push_back(dim);
-        return self.permute(order);
-      });
+      .def_prop_ro("T", &Tensor::transposed);
 }
 
 void bind_numbers(TensorClass& tensor) {
-  const auto item = [](const Tensor& self) { return to_python(self.item()); };
+  const auto item = [](const Tensor& self) {
+    return to_python(self.numel() == 1 ? on_cpu(self).item() : self.item());
+  };
   for (const auto& [method, type] : {std::pair("__bool__", "bool"),
                                      {"__int__", "int"},
                                      {"__float__", "float"},
@@ -120,14 +126,16 @@ void bind_tensor(nb::module_& module, TensorClass& tensor) {
       .def("is_read_only", &Tensor::is_read_only)
       .def("tolist",
            [](const Tensor& self) {
-             return to_list(self, static_cast<const std::byte*>(self.data_ptr()), 0);
+             const Tensor elements = on_cpu(self);
+             return to_list(elements, static_cast<const std::byte*>(elements.data_ptr()), 0);
            })
       .def("tobytes", to_bytes, "The elements in row-major order.")
       .def(
           "copy_",
           [](nb::pointer_and_handle<Tensor> self, nb::handle source) {
             const Tensor from = to_tensor("copy_", source);
-            without_gil(elements(*self.p), [&] { return copy_(*self.p, from); });
+            without_gil(elements(*self.p),
+                        [&] { return copy(from, {.out = *self.p, .context = current_context()}); });
             return nb::borrow(self.h);
           },
           nb::arg("source"))
@@ -140,7 +148,7 @@ void bind_tensor(nb::module_& module, TensorClass& tensor) {
   // As in PyTorch and NumPy, these two ops are properties.
   for (const char* part : {"real", "imag"}) {
     tensor.attr(part) = nb::builtins()["property"](module.attr(part));
-    nb::delattr(tensor, fmt::format("{}_", part).c_str());
+    nb::delattr(tensor, formatted("{}_", part).c_str());
   }
   bind_numbers(tensor);
   bind_views(module, tensor);

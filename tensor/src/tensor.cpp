@@ -8,9 +8,11 @@ namespace {
 using detail::fail;
 
 void check_holdable(const TensorSpec& spec) {
-  if (spec.device() != Device{}) {
-    fail(ErrorCode::Device, "tensor", "the device is {}, but this build has only the cpu",
-         spec.device());
+  const Device device = spec.device();
+  if (device != kCpu &&
+      (STRIDEWISE_HAS_CUDA == 0 || device.type != DeviceType::CUDA || device.index < 0)) {
+    fail(ErrorCode::Device, "tensor", "the device is {}, but this build has only the cpu{}", device,
+         STRIDEWISE_HAS_CUDA != 0 ? " and CUDA devices from 0 on" : "");
   }
   if (spec.has_unknown_size()) {
     fail(ErrorCode::Shape, "tensor",
@@ -47,6 +49,10 @@ Tensor borrow(void* data, const Shape& shape, DType dtype, const BlobOptions& op
 
 Tensor::Tensor(const TensorSpec& spec, Allocator* allocator) : spec_(spec) {
   check_holdable(spec);
+  if (!spec.device().is_cpu())
+    fail(ErrorCode::Device, "tensor",
+         "the device is {}, but only `empty` and the other factories allocate there",
+         spec.device());
   if (spec.numel() == 0) return;
   Allocator* source = allocator != nullptr ? allocator : &default_allocator();
   const auto bytes = static_cast<size_t>(spec.end_offset() - spec.begin_offset());
@@ -93,21 +99,6 @@ void Tensor::check_access(DType as, bool writes) const {
     fail(ErrorCode::ReadOnly, "data",
          "the tensor is read-only, so it gives only a const pointer, as in data<const T>()");
   }
-}
-
-Scalar Tensor::item() const {
-  if (numel() != 1) {
-    fail(ErrorCode::Shape, "item", "the tensor has shape {}, but must have one element", shape());
-  }
-  return Scalar::load(dtype(), data_);
-}
-
-Scalar Tensor::item_fitting(DType dtype) const {
-  const Scalar value = item();
-  if (!value.fits(dtype)) {
-    fail(ErrorCode::Overflow, "item", "the value {} does not fit {}", value, dtype);
-  }
-  return value;
 }
 
 Tensor from_blob(void* data, const Shape& shape, DType dtype, const BlobOptions& options) {

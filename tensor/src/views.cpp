@@ -110,6 +110,12 @@ Tensor Tensor::transpose(int64_t dim0, int64_t dim1) const {
   return restrided(new_shape, new_strides);
 }
 
+Tensor Tensor::transposed() const {
+  Dims order;
+  for (int64_t index = dim(); index-- > 0;) order.push_back(index);
+  return permute(order);
+}
+
 Tensor Tensor::expand(const Shape& shape) const {
   const auto refuse = [&] {
     fail(ErrorCode::Shape, "expand", "shape {} does not broadcast to {}", this->shape(), shape);

@@ -217,8 +217,8 @@ class PickingCheck {
           random_.tensor(broadcasts_input ? shape : random_.broadcastable(shape), DType::Bool),
           shape);
     const int64_t dim = random_.integer(0, std::max<int64_t>(input.dim() - 1, 0));
-    std::optional dim_or_all = dim;
-    if (op_ != "unique_dim" && random_.chance(0.5)) dim_or_all.reset();
+    const std::array<std::optional<int64_t>, 2> dims = {dim, std::nullopt};
+    const auto& dim_or_all = dims[op_ != "unique_dim" && random_.chance(0.5) ? 1 : 0];
     const bool first = random_.chance(0.5);
     const bool second = random_.chance(0.5);
     if (kComplexes.contains(dtype_) || (dtype_ == DType::Bool && op_.ends_with("median")))

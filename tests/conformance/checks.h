@@ -17,4 +17,16 @@ Failures check_layouts(const Record& record, const Backend& backend);
 /// Promote, Check, `dtype=` and `out=` against casts made by hand, and the refusal of other dtypes.
 Failures check_strategies(const Record& record, const Backend& backend);
 
+struct FusionTrials {
+  int count = 1000;
+  int64_t most_elements = 100000;
+  Device device = kCpu;
+  DTypeSet dtypes = kAllDTypes;
+  /// If there are any, only these are used.
+  std::vector<std::string_view> ops = {};
+};
+
+/// Seeded random expressions over random dtypes and layouts against their unfused calls.
+Failures check_fusion(const FusionTrials& trials);
+
 }  // namespace stridewise::test

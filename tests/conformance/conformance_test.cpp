@@ -50,6 +50,19 @@ INSTANTIATE_TEST_SUITE_P(Ops, Picking,
                          testing::ValuesIn(picking_ops().begin(), picking_ops().end()),
                          [](const auto& info) { return std::string(info.param); });
 
+TEST(Fusion, RandomExpressionsEqualTheirUnfusedCalls) {
+  for_each_target([] { EXPECT_EQ(lines(check_fusion({})), ""); });
+}
+
+TEST(Suite, TakesARegisteredOp) {
+  register_op("cubed", {.dtypes = DType::Float32}, [](double x) { return x * x * x; });
+  const Record record = Record("cubed").floats([](auto x) { return x * x * x; }, DType::Float32);
+  const Backend backend = cpu_backends()[0];
+  EXPECT_EQ(lines(check_values(record, {&backend, 1})) + lines(check_layouts(record, backend)) +
+                lines(check_strategies(record, backend)),
+            "");
+}
+
 TEST(Catalogue, EveryOpHasARecordThatHoldsItToItsBound) {
   for (const Op& op : all_ops()) {
     const auto holds_it = [&](const Record& record) {

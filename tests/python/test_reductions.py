@@ -54,6 +54,8 @@ def arguments(rng, op, x):
 def is_listed_difference(op, dtype, x, theirs):
     if op.endswith("median") and dtype in INTEGRAL and x.numel() == 0:
         return True  # PyTorch makes up an integer.
+        if dtype in COMPLEXES and x.numel() == 0 and isinstance(theirs, list):
+        return op in ("amax", "amin", "argmax", "argmin") or op in PICKING  # PyTorch skips its check.
     lacks_kernel = "not implemented" in str(theirs) or "support" in str(theirs)
     return lacks_kernel and (dtype in WIDE_UNSIGNED or (op.startswith("nan") and dtype in COMPLEXES))
 

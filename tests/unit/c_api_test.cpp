@@ -110,6 +110,66 @@ TEST_F(CApi, PassesUnknownSizesOnAndTakesLists) {
       SW_ERROR_INVALID_ARGUMENT);
 }
 
+TEST_F(CApi, FusesAndPrepares) {
+  register_op("halved", {}, [](float x) { return x / 2; });
+  sw_builder* builder = nullptr;
+  ASSERT_EQ(sw_fuse_begin(1, &builder, nullptr), SW_OK);
+  sw_value node = sw_node_value(0);
+  const auto add_step = [&](const char* name, std::vector<sw_value> arguments) {
+    const sw_op* op = nullptr;
+    sw_find_op(name, &op, nullptr);
+    return sw_fuse_call(builder, op, arguments.data(), arguments.size(), &node, 1, nullptr);
+  };
+  EXPECT_EQ(add_step("halved", {node}), SW_OK);
+  EXPECT_EQ(add_step("add", {node, sw_node_value(0), sw_named("alpha", sw_int_value(2))}), SW_OK);
+  EXPECT_EQ(add_step("neg", {sw_node_value(9)}), SW_ERROR_INDEX);
+  EXPECT_EQ(add_step("neg", {sw_tensor_value(&x_)}), SW_ERROR_INVALID_ARGUMENT);
+  sw_op* fused = nullptr;
+  ASSERT_EQ(sw_fuse_finish(builder, &node, 1, &fused, nullptr), SW_OK);
+  sw_builder_free(builder);
+
+  const sw_value input = sw_tensor_value(&x_);
+  sw_value result = sw_tensor_value(&out_);
+  EXPECT_EQ(sw_call(fused, &input, 1, &result, 1, nullptr), SW_OK);
+  EXPECT_EQ(results_, (std::array<float, 3>{2.5, 15, -50}));
+  sw_prepared* prepared = nullptr;
+  ASSERT_EQ(sw_prepare(fused, &input, 1, &result, 1, &prepared, nullptr), SW_OK);
+  sw_fused_free(fused);
+  void* data = results_.data();
+  EXPECT_EQ(sw_run(prepared, &data, 1, &data, 1, nullptr, nullptr), SW_OK);
+  EXPECT_EQ(results_, (std::array<float, 3>{6.25, 37.5, -125}));
+  EXPECT_EQ(sw_run(prepared, nullptr, 1, &data, 1, nullptr, nullptr), SW_ERROR_INVALID_ARGUMENT);
+  sw_prepared_free(prepared);
+}
+
+TEST_F(CApi, LendsAnExecutorAndAnAllocator) {
+  int tasks = 0;
+  const sw_executor executor = {
+      sizeof executor, &tasks, [](void*) { return 3; },
+      [](void* state, int count, void (*task)(void*, int), void* task_state) {
+        for (int i = count; i-- > 0; ++*static_cast<int*>(state)) task(task_state, i);
+      }};
+  const sw_allocator empty_handed = {sizeof empty_handed, nullptr,
+                                     [](void*, size_t) -> void* { return nullptr; },
+                                     [](void*, void*, size_t) {}};
+  const sw_context context = {sizeof context, &executor, &empty_handed, nullptr};
+  std::vector<float> large(size_ = 1 << 20, 1);
+  x_.data = large.data();
+  const sw_value x = sw_tensor_value(&x_);
+  const sw_value lent = sw_named("context", sw_context_value(&context));
+  EXPECT_EQ(call("neg", {x, lent}, {x}), SW_OK);
+  EXPECT_EQ(std::pair(tasks, large.back()), std::pair(3, -1.0F));
+  out_.ndim = 0;
+  EXPECT_EQ(call("median", {x, lent}, {sw_tensor_value(&out_)}), SW_ERROR_OUT_OF_MEMORY);
+  ASSERT_EQ(sw_set_default_executor(&executor, nullptr), SW_OK);
+  EXPECT_EQ(call("neg", {x}, {x}), SW_OK);
+  sw_set_default_executor(nullptr, nullptr);
+  EXPECT_EQ(tasks, 6);
+  ASSERT_EQ(sw_set_default_allocator(&empty_handed, nullptr), SW_OK);
+  EXPECT_EQ(call("median", {x}, {sw_tensor_value(&out_)}), SW_ERROR_OUT_OF_MEMORY);
+  sw_set_default_allocator(nullptr, nullptr);
+}
+
 TEST_F(CApi, RefusesBadStructsAndWritesNothing) {
   EXPECT_EQ(negate(changed(&sw_tensor::dtype, 256 + SW_FLOAT32)), "1 neg: 267 is not an sw_dtype");
   EXPECT_EQ(negate(changed(&sw_tensor::ndim, 17)),

@@ -1,7 +1,7 @@
 /* The C interface. It is C99, and the way in for C++ without exceptions too.
  *
- * All memory is the caller's: results go to tensors that the caller describes, and no pointer is
- * kept after a call returns. No call throws, exits or prints. Any thread may make calls.
+ * All memory is the caller's: results go to tensors that the caller describes, and a call keeps no
+ * pointer unless it says so. No call throws, exits or prints. Any thread may make calls.
  *
  * Each struct starts with its size, so that later versions can add fields at the end. A library
  * takes structs from older headers, and from newer ones whose added fields are zero. */
@@ -100,8 +100,37 @@ enum {
   SW_KIND_COMPLEX,
   SW_KIND_DTYPE,
   SW_KIND_STRING,
-  SW_KIND_INTS
+  SW_KIND_INTS,
+  SW_KIND_CONTEXT,
+  SW_KIND_NODE
 };
+
+/* The caller's threads. Any thread may call its functions. */
+typedef struct sw_executor {
+  size_t struct_size;
+  void* state;
+  /* How many tasks can run at once. */
+  int (*concurrency)(void* state);
+  /* Runs task(task_state, 0) to task(task_state, count - 1), and returns when all are done. */
+  void (*run)(void* state, int count, void (*task)(void* task_state, int index), void* task_state);
+} sw_executor;
+
+/* The caller's working memory. Any thread may call its functions. */
+typedef struct sw_allocator {
+  size_t struct_size;
+  void* state;
+  /* Aligned to 64 bytes, or NULL if there is none. */
+  void* (*allocate)(void* state, size_t bytes);
+  void (*deallocate)(void* state, void* data, size_t bytes);
+} sw_allocator;
+
+/* What one call borrows. A NULL member means the default. */
+typedef struct sw_context {
+  size_t struct_size;
+  const sw_executor* executor;
+  const sw_allocator* allocator;
+  void* stream; /* A cudaStream_t. */
+} sw_context;
 
 /* An argument or a result. The functions below make them. */
 typedef struct sw_value {
@@ -111,8 +140,9 @@ typedef struct sw_value {
   int64_t kind;
   union {
     const sw_tensor* tensor;
-    int64_t integer; /* Also a bool or a dtype. */
-    uint64_t unsigned_integer;
+    int64_t integer;           /* Also a bool or a dtype. */
+    uint64_t unsigned_integer; /* Also a node. */
+    const sw_context* context;
     double parts[2]; /* A float has only the first. */
     const char* string;
     struct {
@@ -139,8 +169,10 @@ typedef struct sw_spec {
 /* The most that a size of an sw_spec can be. A known one is its own bound. */
 STRIDEWISE_API int64_t sw_size_bound(int64_t size);
 
-/* An op. It and its strings live as long as the process. */
+/* An op. It and its strings live as long as the process, or a fused one until it is freed. */
 typedef struct sw_op sw_op;
+typedef struct sw_prepared sw_prepared;
+typedef struct sw_builder sw_builder;
 
 /* The library's SW_ABI_VERSION, which must be at least the header's. */
 STRIDEWISE_API int32_t sw_abi_version(void);
@@ -166,6 +198,41 @@ STRIDEWISE_API sw_status sw_call(const sw_op* op, const sw_value* arguments, siz
 /* The tensors that such a call needs for its results, or its refusal. No `data` is looked at. */
 STRIDEWISE_API sw_status sw_infer(const sw_op* op, const sw_value* arguments, size_t argument_count,
                                   sw_spec* results, size_t result_count, sw_error* error);
+
+/* Plans such a call for any addresses. Each of `results` is a tensor, or sw_none() for the layout
+ * that sw_infer gives. No `data` is looked at, and the scalars are fixed. */
+STRIDEWISE_API sw_status sw_prepare(const sw_op* op, const sw_value* arguments,
+                                    size_t argument_count, const sw_value* results,
+                                    size_t result_count, sw_prepared** prepared, sw_error* error);
+/* `inputs` has the first element of each tensor argument, in the order of the op's parameters.
+ * `context` may be NULL. Any number of threads may run one prepared call at once. */
+STRIDEWISE_API sw_status sw_run(const sw_prepared* prepared, const void* const* inputs,
+                                size_t input_count, void* const* results, size_t result_count,
+                                const sw_context* context, sw_error* error);
+/* This and the other two that free take NULL too. */
+STRIDEWISE_API void sw_prepared_free(sw_prepared* prepared);
+
+/* Starts a fused function, whose inputs are sw_node_value(0) and so on. */
+STRIDEWISE_API sw_status sw_fuse_begin(size_t input_count, sw_builder** builder, sw_error* error);
+/* Adds an elementwise step with a node among its arguments, and replaces each of `results`, which
+ * start as sw_none(), with a node. The data of a tensor argument must outlive the function. */
+STRIDEWISE_API sw_status sw_fuse_call(sw_builder* builder, const sw_op* op,
+                                      const sw_value* arguments, size_t argument_count,
+                                      sw_value* results, size_t result_count, sw_error* error);
+/* Makes an op that gives these nodes. The builder is then good only for freeing. */
+STRIDEWISE_API sw_status sw_fuse_finish(sw_builder* builder, const sw_value* outputs,
+                                        size_t output_count, sw_op** fused, sw_error* error);
+STRIDEWISE_API void sw_builder_free(sw_builder* builder);
+STRIDEWISE_API void sw_fused_free(sw_op* fused);
+
+/* These two copy the struct. NULL restores the built-in one. */
+STRIDEWISE_API sw_status sw_set_default_executor(const sw_executor* executor, sw_error* error);
+STRIDEWISE_API sw_status sw_set_default_allocator(const sw_allocator* allocator, sw_error* error);
+
+/* 0 without a driver, and in a build without CUDA. */
+STRIDEWISE_API int32_t sw_cuda_device_count(void);
+/* Waits for a stream, and reports what its work has met: a fault, or an integer divisor of 0. */
+STRIDEWISE_API sw_status sw_cuda_synchronize(int16_t device_index, void* stream, sw_error* error);
 
 STRIDEWISE_API sw_status sw_set_num_threads(int32_t count, sw_error* error);
 STRIDEWISE_API int32_t sw_get_num_threads(void);
@@ -198,6 +265,8 @@ SW_DEFINE_VALUE(sw_uint_value, uint64_t, SW_KIND_UINT, unsigned_integer)
 SW_DEFINE_VALUE(sw_float_value, double, SW_KIND_FLOAT, parts[0])
 SW_DEFINE_VALUE(sw_dtype_value, sw_dtype, SW_KIND_DTYPE, integer)
 SW_DEFINE_VALUE(sw_string_value, const char*, SW_KIND_STRING, string)
+SW_DEFINE_VALUE(sw_context_value, const sw_context*, SW_KIND_CONTEXT, context)
+SW_DEFINE_VALUE(sw_node_value, size_t, SW_KIND_NODE, unsigned_integer)
 #undef SW_DEFINE_VALUE
 
 static inline sw_value sw_complex_value(double real, double imag) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "stridewise/op.h"
+#include "stridewise/prepared.h"
 #include "stridewise/schema.h"
 #include "stridewise/value.h"
 
@@ -17,7 +18,8 @@ namespace stridewise {
 /// As many values as the schema has results.
 using Results = detail::SmallVector<Value, 2>;
 
-/// An op of the catalogue. Handles live as long as the process, and any thread may call them.
+/// An op of the catalogue, a registered one or a fused function. Any thread may call it. Those that
+/// `find_op` gives live as long as the process.
 class STRIDEWISE_API OpHandle {
  public:
   explicit OpHandle(const Op& op);
@@ -28,7 +30,8 @@ class STRIDEWISE_API OpHandle {
   /// The overloads. The first one returns tensors.
   std::span<const Schema> schemas() const { return schemas_; }
 
-  /// Runs the overload that the arguments' kinds fit. A tensor never stands in for a scalar.
+  /// Runs the overload that the arguments' kinds fit. A tensor never stands in for a scalar. With a
+  /// Traced argument, the call is recorded and its results are Traced.
   Results operator()(std::span<const Value> positional,
                      std::span<const Keyword> keywords = {}) const;
   Results operator()(std::initializer_list<Value> positional,
@@ -44,16 +47,25 @@ class STRIDEWISE_API OpHandle {
     return infer(std::span(positional), std::span(keywords));
   }
 
+  /// Plans that call for any addresses. A result without an `out` gets the spec that `infer` gives.
+  PreparedCall prepare(std::span<const Value> positional,
+                       std::span<const Keyword> keywords = {}) const;
+  PreparedCall prepare(std::initializer_list<Value> positional,
+                       std::initializer_list<Keyword> keywords = {}) const {
+    return prepare(std::span(positional), std::span(keywords));
+  }
+
  private:
   const Op* op_;
   std::vector<std::string_view> aliases_;
   std::vector<Schema> schemas_;
 };
 
-/// Every op, once each.
+/// Every op of the catalogue, once each.
 STRIDEWISE_API std::span<const OpHandle> list_ops();
 
-/// The op with this name or alias. The refusal of another name suggests the nearest one.
+/// The op with this name or alias, a registered one too. The refusal of another name suggests the
+/// nearest one.
 STRIDEWISE_API const OpHandle& find_op(std::string_view name);
 
 inline Results call(std::string_view name, std::initializer_list<Value> positional,

@@ -15,14 +15,17 @@ STRIDEWISE_API void for_each_tile(const TensorIterator& iterator, const TileKern
 
 namespace detail {
 
-STRIDEWISE_API void check_input_count(const TensorIterator& iterator, size_t parameters);
-STRIDEWISE_API bool holds_inputs(const TensorIterator& iterator, DType dtype);
-[[noreturn]] STRIDEWISE_API void refuse_instances(const TensorIterator& iterator, DTypeSet dtypes);
+/// A function's kernels, in the order in which they are tried.
+template <size_t kCount>
+struct Kernels {
+  std::array<TileKernel, kCount> kernels;
+  size_t input_count;
+};
 
 template <class... Inputs, class Function>
-void run_typed(const TensorIterator& iterator, const Function& function, int cost) {
+Kernels<1> typed_kernel(const Function& function, int cost) {
   using Loop = cpu::ElementLoop<Function, Inputs...>;
-  constexpr auto kDTypes = []<size_t... kOut>(std::index_sequence<kOut...>) {
+  static constexpr auto kDTypes = []<size_t... kOut>(std::index_sequence<kOut...>) {
     return std::array<DType, Loop::kInputs + Loop::kOutputs>{
         dtype_of<Inputs>..., dtype_of<std::tuple_element_t<kOut, typename Loop::Results>>...};
   }
@@ -30,28 +33,42 @@ void run_typed(const TensorIterator& iterator, const Function& function, int cos
   const KernelFunction loop = [](void* const* operands, int64_t count, const void* state) {
     Loop::run(*static_cast<const Function*>(state), operands, count);
   };
-  check_input_count(iterator, Loop::kInputs);
-  for_each_tile(iterator, {loop, &function, kDTypes, cost});
+  return {{TileKernel{loop, &function, kDTypes, cost}}, Loop::kInputs};
 }
 
-/// Calls a generic function with as many `T`s as it takes.
+/// Gives a generic function as many `T`s as it takes.
 template <class T, class... Inputs, class Function>
-void run_generic(const TensorIterator& iterator, const Function& function, int cost) {
+Kernels<1> generic_kernel(const Function& function, int cost) {
   if constexpr (std::is_invocable_v<const Function&, T, Inputs...>) {
-    run_typed<T, Inputs...>(iterator, function, cost);
+    return typed_kernel<T, Inputs...>(function, cost);
   } else {
     static_assert(sizeof...(Inputs) < 64, "the function must be const and take the listed types");
-    run_generic<T, T, Inputs...>(iterator, function, cost);
+    return generic_kernel<T, T, Inputs...>(function, cost);
   }
 }
 
+/// They refer to the function.
 template <class... Types, class Function>
-void run_first_that_holds(const TensorIterator& iterator, const Function& function, int cost) {
-  const bool ran = ((holds_inputs(iterator, dtype_of<Types>) &&
-                     (run_generic<Types>(iterator, function, cost), true)) ||
-                    ...);
-  if (!ran) refuse_instances(iterator, {dtype_of<Types>...});
+auto kernels_of(const Function& function, int cost) {
+  if constexpr (sizeof...(Types) > 0) {
+    return Kernels<sizeof...(Types)>{
+        {generic_kernel<Types>(function, cost).kernels[0]...},
+        std::max({generic_kernel<Types>(function, cost).input_count...})};
+  } else if constexpr (requires { std::function(function); }) {
+    return [&]<class Result, class... Inputs>(const std::function<Result(Inputs...)>*) {
+      return typed_kernel<std::remove_cvref_t<Inputs>...>(function, cost);
+    }(static_cast<decltype(std::function(function))*>(nullptr));
+  } else {
+    return kernels_of<int32_t, int64_t, float, double>(function, cost);
+  }
 }
+
+/// The first of a function's kernels that holds the iterator's inputs.
+STRIDEWISE_API size_t choose_kernel(const TensorIterator& iterator,
+                                    std::span<const TileKernel> kernels, size_t input_count);
+
+/// Refuses a kernel whose dtypes do not suit the iterator, and the values that its rule forbids.
+STRIDEWISE_API void check_before_kernel(const TensorIterator& iterator, const TileKernel& kernel);
 
 }  // namespace detail
 
@@ -63,15 +80,8 @@ void run_first_that_holds(const TensorIterator& iterator, const Function& functi
 /// none: by default int32_t, int64_t, float or double. `cost` is as in TileKernel.
 template <Element... Types, class Function>
 void for_each(const TensorIterator& iterator, Function function, int cost = 1) {
-  if constexpr (sizeof...(Types) > 0) {
-    detail::run_first_that_holds<Types...>(iterator, function, cost);
-  } else if constexpr (requires { std::function(function); }) {
-    [&]<class Result, class... Inputs>(const std::function<Result(Inputs...)>*) {
-      detail::run_typed<std::remove_cvref_t<Inputs>...>(iterator, function, cost);
-    }(static_cast<decltype(std::function(function))*>(nullptr));
-  } else {
-    detail::run_first_that_holds<int32_t, int64_t, float, double>(iterator, function, cost);
-  }
+  const auto [kernels, input_count] = detail::kernels_of<Types...>(function, cost);
+  for_each_tile(iterator, kernels[detail::choose_kernel(iterator, kernels, input_count)]);
 }
 
 }  // namespace stridewise

@@ -20,22 +20,25 @@ namespace stridewise {
     return a;                                                                  \
   }
 
-STRIDEWISE_ASSIGNING_OPERATOR(+, add)
-STRIDEWISE_ASSIGNING_OPERATOR(-, sub)
-STRIDEWISE_ASSIGNING_OPERATOR(*, mul)
-STRIDEWISE_ASSIGNING_OPERATOR(/, div)
-STRIDEWISE_ASSIGNING_OPERATOR(%, remainder)
-STRIDEWISE_ASSIGNING_OPERATOR(&, bitwise_and)
-STRIDEWISE_ASSIGNING_OPERATOR(|, bitwise_or)
-STRIDEWISE_ASSIGNING_OPERATOR(^, bitwise_xor)
-STRIDEWISE_ASSIGNING_OPERATOR(<<, bitwise_left_shift)
-STRIDEWISE_ASSIGNING_OPERATOR(>>, bitwise_right_shift)
-STRIDEWISE_OPERATOR(==, eq)
-STRIDEWISE_OPERATOR(!=, ne)
-STRIDEWISE_OPERATOR(<, lt)
-STRIDEWISE_OPERATOR(<=, le)
-STRIDEWISE_OPERATOR(>, gt)
-STRIDEWISE_OPERATOR(>=, ge)
+#define STRIDEWISE_BINARY_OPERATORS                      \
+  STRIDEWISE_ASSIGNING_OPERATOR(+, add)                  \
+  STRIDEWISE_ASSIGNING_OPERATOR(-, sub)                  \
+  STRIDEWISE_ASSIGNING_OPERATOR(*, mul)                  \
+  STRIDEWISE_ASSIGNING_OPERATOR(/, div)                  \
+  STRIDEWISE_ASSIGNING_OPERATOR(%, remainder)            \
+  STRIDEWISE_ASSIGNING_OPERATOR(&, bitwise_and)          \
+  STRIDEWISE_ASSIGNING_OPERATOR(|, bitwise_or)           \
+  STRIDEWISE_ASSIGNING_OPERATOR(^, bitwise_xor)          \
+  STRIDEWISE_ASSIGNING_OPERATOR(<<, bitwise_left_shift)  \
+  STRIDEWISE_ASSIGNING_OPERATOR(>>, bitwise_right_shift) \
+  STRIDEWISE_OPERATOR(==, eq)                            \
+  STRIDEWISE_OPERATOR(!=, ne)                            \
+  STRIDEWISE_OPERATOR(<, lt)                             \
+  STRIDEWISE_OPERATOR(<=, le)                            \
+  STRIDEWISE_OPERATOR(>, gt)                             \
+  STRIDEWISE_OPERATOR(>=, ge)
+
+STRIDEWISE_BINARY_OPERATORS
 
 #undef STRIDEWISE_OPERATOR
 #undef STRIDEWISE_ASSIGNING_OPERATOR

@@ -10,6 +10,27 @@
 
 namespace stridewise {
 
+namespace detail {
+class Recording;
+}
+
+/// Stands for a tensor while a function is being fused. An elementwise op that gets one records
+/// the call, and returns another.
+class STRIDEWISE_API Traced {
+ public:
+  Traced(std::shared_ptr<detail::Recording> recording, size_t value)
+      : recording_(std::move(recording)), value_(value) {}
+
+  /// Always refused, since the elements are not known yet.
+  explicit operator bool() const;
+
+ private:
+  friend class detail::Recording;
+
+  std::shared_ptr<detail::Recording> recording_;
+  size_t value_;
+};
+
 /// An argument or a result of a call by name.
 class STRIDEWISE_API Value {
  public:
@@ -28,6 +49,7 @@ class STRIDEWISE_API Value {
   Value(std::string_view text) : Value(std::string(text)) {}
   Value(const char* text) : Value(std::string(text)) {}
   Value(std::nullptr_t) = delete;
+  Value(const Traced& traced) : content_(traced) {}
   /// A list of dimensions.
   Value(const Dims& dims) : content_(dims) {}
   Value(const Context& context) : content_(context) {}
@@ -42,16 +64,18 @@ class STRIDEWISE_API Value {
   const T* get_if() const {
     return std::get_if<T>(&content_);
   }
-  /// These two refuse a value of another kind.
+  /// These three refuse a value of another kind.
   const Tensor& tensor() const;
   const Scalar& scalar() const;
+  const Traced& traced() const;
 
   /// The kind as schemas spell it: "Tensor", "Scalar", "DType", "str", "Context", "int[]" or
   /// "None".
   std::string_view kind() const;
 
  private:
-  std::variant<std::monostate, Tensor, TensorSpec, Scalar, DType, std::string, Context, Dims>
+  std::variant<std::monostate, Tensor, TensorSpec, Scalar, DType, std::string, Context, Dims,
+               Traced>
       content_;
 };
 

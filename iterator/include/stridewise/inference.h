@@ -34,6 +34,8 @@ struct Request {
   TypeOptions types = {};
   /// If set, the inputs are broadcast to this tensor's shape, and new outputs take its layout.
   const TensorSpec* like = nullptr;
+  /// Whether `out` may be on another device than the inputs.
+  bool transfers = false;
 };
 
 struct Inference {
@@ -49,8 +51,10 @@ struct Inference {
   /// Whether every tensor is contiguous with this shape or has one element, so that one flat loop
   /// covers the call.
   bool flat = true;
+  /// That of the tensors. Beside others, a 0-d input may be on the CPU.
+  Device device;
 
-  TensorSpec new_output(size_t index) const { return {results[index], shape, strides}; }
+  TensorSpec new_output(size_t index) const { return {results[index], shape, strides, device}; }
 };
 
 /// Throws every refusal that does not depend on data or addresses.
@@ -65,6 +69,8 @@ std::string output_name(size_t count, size_t index);
 
 // The checks that ops which are not elementwise need too. `op` and the names word the refusals.
 
+/// Grows `device`, which is empty at first, by one more tensor.
+void join_device(std::string_view op, std::optional<Device>& device, Device other);
 void check_options(std::string_view op, const TypeOptions& types);
 void check_out_dtype(std::string_view op, std::string_view name, DType out, DType result,
                      const TypeOptions& types);

@@ -12,10 +12,20 @@ namespace stridewise {
 /// One operand of a plan.
 struct PlanOperand {
   /// The first element that the loops visit.
-  const std::byte* first() const { return data != nullptr ? data : constant.data(); }
+  const std::byte* first() const { return is_scalar ? constant.data() : data; }
+  void advance(int64_t bytes) {
+    offset += bytes;
+    if (data != nullptr) data += bytes;
+  }
 
-  /// Null for a scalar, whose value is in `constant`.
+  /// Null for a scalar, and in a plan that has no addresses yet.
   std::byte* data = nullptr;
+  /// How many bytes that is past the tensor's first element.
+  int64_t offset = 0;
+  /// A scalar's value is in `constant`.
+  bool is_scalar = false;
+  /// Whether it is a tensor in the CPU's memory. Those of a GPU's plan have one element.
+  bool is_on_cpu = true;
   /// The dtype in memory.
   DType dtype = DType::Bool;
   /// An input's dtype after its cast, or an output's before.
@@ -57,6 +67,7 @@ struct STRIDEWISE_API Plan {
   Dims sizes;
   int64_t numel = 0;
   size_t input_count = 0;
+  Device device;
   /// The inputs, then the outputs.
   PerOperand<PlanOperand> operands;
 };
@@ -67,6 +78,15 @@ STRIDEWISE_API Plan make_plan(const Request& request, const Inference& inference
                               std::span<const Tensor* const> outputs);
 
 namespace detail {
+
+/// The part of `make_plan` that needs no addresses, for tensors with these specs. `roles` has that
+/// of each input, or is empty for those of the request's rule.
+Plan plan_loops(const Request& request, const Inference& inference,
+                std::span<const TensorSpec* const> outputs, std::span<const Role> roles = {});
+
+/// Whether each element of an input would be the very element of `out` that it is written to, if
+/// the two began at one address.
+bool has_same_steps(const TensorSpec& input, const TensorSpec& out);
 
 /// Refuses outputs that are read-only or overlap each other.
 void check_outputs(std::string_view op, std::span<const Tensor* const> outputs);

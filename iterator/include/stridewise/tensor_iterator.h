@@ -10,6 +10,13 @@ namespace stridewise {
 
 class TensorIterator;
 
+namespace detail {
+
+/// A new tensor on the spec's device. It is defined beside the back ends.
+STRIDEWISE_API Tensor allocate(const TensorSpec& spec, const Context& context);
+
+}  // namespace detail
+
 /// Describes an elementwise call with any number of inputs and outputs.
 ///
 ///     const TensorIterator iter =
@@ -61,13 +68,16 @@ class STRIDEWISE_API TensorIteratorConfig {
 /// only refers to its name.
 class STRIDEWISE_API TensorIterator {
  public:
+  using Allocate = Tensor (*)(const TensorSpec&, const Context&);
+
   /// Checks the call and allocates the missing outputs. Writes nothing.
-  explicit TensorIterator(const TensorIteratorConfig& config);
+  explicit TensorIterator(const TensorIteratorConfig& config, Allocate allocate = detail::allocate);
 
   std::string_view name() const { return name_; }
   DType compute_dtype() const { return inference_.compute; }
   /// The broadcast shape.
   const Shape& shape() const { return inference_.shape; }
+  Device device() const { return plan_.device; }
   int64_t numel() const { return plan_.numel; }
   const Tensor& output(size_t index = 0) const;
   const Plan& plan() const { return plan_; }

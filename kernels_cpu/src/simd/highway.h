@@ -8,6 +8,7 @@
 
 #include <hwy/highway.h>
 
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -31,6 +32,16 @@ HWY_INLINE Vec512<double> scale_natively(Vec512<double> x, Vec512<double> n) {
 }
 #else
 void scale_natively() = delete;
+#endif
+
+/// The entries of a table of 32 at the low bits of `index`, on the targets that do it in registers.
+#if HWY_TARGET == HWY_AVX3
+HWY_INLINE Vec512<float> look_up(const std::array<float, 32>& table, Vec512<uint32_t> index) {
+  return Vec512<float>{
+      _mm512_permutex2var_ps(_mm512_loadu_ps(&table[0]), index.raw, _mm512_loadu_ps(&table[16]))};
+}
+#else
+void look_up() = delete;
 #endif
 
 /// Whether Min and Max give their second argument if either is NaN.
@@ -66,6 +77,18 @@ HWY_INLINE void store_masks([[maybe_unused]] D d, Mask<D> first, Mask<D> second,
 #endif
 }
 
+/// Asks for the cache lines that a forward loop reaches a while after these bytes.
+HWY_INLINE void prefetch_ahead(const void* data, size_t bytes) {
+  constexpr uintptr_t kDistance = 2048;
+#pragma GCC unroll 8
+  for (size_t line = 0; line < bytes; line += 64) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may be outside the array, where no pointer may
+    // go.
+    __builtin_prefetch(
+        reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(data) + kDistance + line));
+  }
+}
+
 inline constexpr size_t kShortCopy = size_t{2} * HWY_MAX_BYTES;
 
 /// Copies at most kShortCopy bytes, and touches no others.
@@ -77,6 +100,21 @@ HWY_INLINE void copy_short(uint8_t* to, const uint8_t* from, size_t bytes) {
   } else if constexpr (kPiece > 1) {
     copy_short<kPiece / 2>(to, from, bytes);
   }
+}
+
+/// The same into kShortCopy bytes, the rest of which become `padding`. Whole vectors are written
+/// where that is possible, since reading one back from smaller pieces stalls.
+HWY_INLINE void copy_padded(uint8_t* to, const uint8_t* from, size_t bytes, int padding) {
+#if HWY_TARGET == HWY_AVX3
+  const __m512i filler = _mm512_set1_epi8(static_cast<char>(padding));
+  _mm512_storeu_si512(to, _mm512_mask_loadu_epi8(filler, _bzhi_u64(~0ULL, bytes), from));
+  _mm512_storeu_si512(
+      to + 64, bytes > 64 ? _mm512_mask_loadu_epi8(filler, _bzhi_u64(~0ULL, bytes - 64), from + 64)
+                          : filler);
+#else
+  std::memset(to, padding, kShortCopy);
+  copy_short(to, from, bytes);
+#endif
 }
 
 /// Whether Highway's float16 conversions are the hardware's. Its emulation truncates, and loses

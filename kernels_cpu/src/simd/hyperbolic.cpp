@@ -2,6 +2,7 @@
 
 #include "kernels.h"
 #include "log_core.h"
+#include "piecewise.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
@@ -39,6 +40,11 @@ template <class V>
 HWY_INLINE V apply(Careful<ops::Tanh>, V x) {
   const Pair<V> top = normalized(moderate_expm1(at_most(Abs(x + x), 40)));
   return flip_sign(rounded(quotient(top, plus_small(sum(top.hi, as<V>(2)), top.lo))), x);
+}
+
+template <HasPieces V>
+HWY_INLINE V apply(Careful<ops::Tanh>, V x) {
+  return saturating(x, pieces::kTanh);
 }
 
 /// Below this, x^2 is lost beside 1. Above its reciprocal, 1 is lost beside x^2.

@@ -1,10 +1,12 @@
 // The two loops that every kernel is made from.
 #pragma once
 
+#include <algorithm>
+
+#include "../target.h"
 #include "memory.h"
 #include "stridewise/cpu/element_loop.h"
 #include "stridewise/ops/definition.h"
-#include "stridewise/tile_kernel.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
@@ -14,14 +16,36 @@ template <class T>
 HWY_INLINE T with_settings(const void* state) {
   T object;
   if constexpr (requires { object.settings; })
-    object.settings = *static_cast<const Settings*>(state);
+    object.settings = static_cast<const KernelState*>(state)->settings;
   return object;
+}
+
+HWY_INLINE bool looks_ahead(const void* state) {
+  return state != nullptr && static_cast<const KernelState*>(state)->looks_ahead;
 }
 
 /// Calls `Function` on each element. The compiler vectorizes what it can.
 template <class Function, class... Inputs>
 [[gnu::flatten]] void scalar_loop(void* const* operands, int64_t count, const void* state) {
-  ElementLoop<Function, Inputs...>::run(with_settings<Function>(state), operands, count);
+  using Loop = ElementLoop<Function, Inputs...>;
+  constexpr size_t kSizes[] = {sizeof(Inputs)..., sizeof(typename Loop::Result)};
+  constexpr int64_t kPiece =
+      512 / std::max({sizeof(Inputs)..., sizeof(typename Loop::Result), size_t{2}});
+  const auto function = with_settings<Function>(state);
+  const bool in_pieces = Element<typename Loop::Result> && looks_ahead(state);
+  void* arrays[Loop::kInputs + Loop::kOutputs];
+  std::copy_n(operands, std::size(arrays), arrays);
+  while (true) {
+    const int64_t length = in_pieces ? std::min(count, kPiece) : count;
+    Loop::run(function, arrays, length);
+    if (!in_pieces) return;
+#pragma GCC unroll 8
+    for (size_t i = 0; i <= sizeof...(Inputs); ++i) {
+      prefetch_ahead(arrays[i], kPiece * kSizes[i]);
+      arrays[i] = static_cast<std::byte*>(arrays[i]) + length * kSizes[i];
+    }
+    if ((count -= length) == 0) return;
+  }
 }
 
 /// Finishes a kernel's last elements by running it once more on whole vectors: over elements that
@@ -49,8 +73,8 @@ HWY_NOINLINE void run_tail(KernelFunction kernel, void* const* operands, const v
   const auto rest = static_cast<size_t>(count - done);
   for (size_t i = 0; i < kOperands; ++i) copies[i] = padded[i];
   for (size_t i = 0; i < kInputs; ++i) {
-    std::memset(padded[i], kPadding, kShortCopy);
-    copy_short(padded[i], static_cast<uint8_t*>(operands[i]) + done * kSizes[i], rest * kSizes[i]);
+    copy_padded(padded[i], static_cast<uint8_t*>(operands[i]) + done * kSizes[i], rest * kSizes[i],
+                kPadding);
   }
   kernel(copies, whole, state);
   for (size_t i = kInputs; i < kOperands; ++i) {
@@ -100,9 +124,18 @@ struct VectorLoop {
   /// Two vectors go at a time, so that each hides the other's latency.
   static constexpr int64_t kStep = 2 * kVector;
 
+  /// Whether the last two may overlap. Masks are stored in pairs, so theirs may not.
+  static constexpr bool kOverlaps = !std::is_same_v<Output, bool>;
+
+  /// Long formulas need four, where there are registers for so many.
+  static constexpr bool kGoesByFours = HWY_MAX_BYTES >= 64 && FloatElement<Output> && requires {
+    Tag::kUnifiesNans;
+  };
+
   static void run(void* const* operands, int64_t count, const void* state) {
-    const int64_t whole = count & -kStep;
-    run_whole(with_settings<Tag>(state), operands, whole, std::index_sequence_for<Inputs...>());
+    const int64_t whole = kOverlaps && (count & kVector) != 0 ? count : count & -kStep;
+    run_whole(with_settings<Tag>(state), operands, whole, looks_ahead(state),
+              std::index_sequence_for<Inputs...>());
     if (whole == count) return;
     if constexpr (Element<Output>) {
       run_tail<kInputs, sizeof(Inputs)..., sizeof(Output)>(run, operands, state, whole, count,
@@ -114,33 +147,77 @@ struct VectorLoop {
   }
 
   template <size_t... kIndex>
-  static HWY_INLINE void run_whole(const Tag tag, void* const* operands, int64_t count,
+  static HWY_INLINE void run_whole(const Tag tag, void* const* operands, int64_t count, bool is_far,
                                    std::index_sequence<kIndex...> /*inputs*/) {
     const ScalableTag<Lane> d;
     const void* const inputs[] = {operands[kIndex]...};
     void* const outputs[] = {operands[kInputs], operands[Element<Output> ? kInputs : kInputs + 1]};
     for (int64_t i = 0; i < count; i += kStep) {
-      const auto [first, second] = apply_twice(
-          tag, Two{load(d, static_cast<const Inputs*>(inputs[kIndex]) + i),
-                   load(d, static_cast<const Inputs*>(inputs[kIndex]) + i + kVector)}...);
+      if constexpr (kGoesByFours) {
+        while (i + 2 * kStep <= count &&
+               run_four(tag, is_far, static_cast<Output*>(outputs[0]) + i,
+                        static_cast<const Inputs*>(inputs[kIndex]) + i...))
+          i += 2 * kStep;
+        if (i == count) break;
+      }
       if constexpr (Element<Output>) {
-        store_two(first, second, static_cast<Output*>(outputs[0]) + i);
+        if (is_far)
+          prefetch_all<kStep>(static_cast<const Inputs*>(inputs[kIndex]) + i...,
+                              static_cast<Output*>(outputs[0]) + i);
+      }
+      const int64_t gap = kOverlaps ? std::min(kVector, count - kVector - i) : kVector;
+      const auto [first, second] =
+          apply_twice(tag, Two{load(d, static_cast<const Inputs*>(inputs[kIndex]) + i),
+                               load(d, static_cast<const Inputs*>(inputs[kIndex]) + i + gap)}...);
+      if constexpr (Element<Output>) {
+        store_two(first, second, static_cast<Output*>(outputs[0]) + i, gap);
       } else {
-        store_two(first.first, second.first, static_cast<decltype(Output::first)*>(outputs[0]) + i);
+        store_two(first.first, second.first, static_cast<decltype(Output::first)*>(outputs[0]) + i,
+                  gap);
         store_two(first.second, second.second,
-                  static_cast<decltype(Output::second)*>(outputs[1]) + i);
+                  static_cast<decltype(Output::second)*>(outputs[1]) + i, gap);
       }
     }
   }
 
+  template <int64_t kElements, class... T>
+  static HWY_INLINE void prefetch_all(const T*... arrays) {
+    (prefetch_ahead(arrays, kElements * sizeof(T)), ...);
+  }
+
+  /// Returns false, having written nothing, if the kernel has a shortcut that these cannot take.
+  static HWY_INLINE bool run_four(const Tag& tag, bool is_far, Output* to, const Inputs*... from) {
+    if (is_far) prefetch_all<2 * kStep>(from..., to);
+    const ScalableTag<Lane> d;
+    using V = Vec<decltype(d)>;
+    V results[4];
+    if constexpr (requires { apply_usual(tag, load(d, from)...); }) {
+      MaskOf<V> usual = is_usual(tag, load(d, from)...);
+#pragma GCC unroll 4
+      for (int64_t i = 1; i < 4; ++i)
+        usual = And(usual, is_usual(tag, load(d, from + i * kVector)...));
+      if (HWY_UNLIKELY(!all<V>(usual))) return false;
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < 4; ++i) results[i] = apply_usual(tag, load(d, from + i * kVector)...);
+    } else {
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < 4; ++i)
+        results[i] = with_one_nan(apply(tag, load(d, from + i * kVector)...));
+    }
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < 4; ++i) store(d, results[i], to + i * kVector);
+    return true;
+  }
+
   template <class Result, class T>
-  static HWY_INLINE void store_two(Result first, Result second, T* to) {
+  static HWY_INLINE void store_two(Result first, Result second, T* to,
+                                   [[maybe_unused]] int64_t gap) {
     const ScalableTag<Lane> d;
     if constexpr (std::is_same_v<T, bool>) {
       store_masks(d, first, second, to);
     } else {
       store(d, first, to);
-      store(d, second, to + kVector);
+      store(d, second, to + gap);
     }
   }
 };

@@ -89,6 +89,7 @@ struct Deinterleaved {
   template <class D, class T = TFromD<D>>
   static HWY_INLINE void move(D d, Grid to, Grid from, int64_t column, int64_t row) {
     const T* source = element<T>(from, 0, row) + column * kWays;
+    prefetch_ahead(source, kWays * sizeof(Vec<D>));
     Vec<D> v[kWays];
     if constexpr (kWays == 2) LoadInterleaved2(d, source, v[0], v[1]);
     if constexpr (kWays == 3) LoadInterleaved3(d, source, v[0], v[1], v[2]);
@@ -159,6 +160,13 @@ HWY_INLINE bool transpose(Grid to, Grid from, int64_t columns, int64_t rows) {
     return false;
   }
   for (int64_t column = 0; column < columns; column += kWidth) {
+    // No hardware prefetcher follows a walk across so many pages.
+    for (int64_t next = column + 2 * kWidth;
+         next < std::min(column + 3 * kWidth, columns) && std::abs(from.column_stride) >= 2048;
+         ++next) {
+      for (int64_t row = 0; row < rows; row += 64 / sizeof(T))
+        __builtin_prefetch(element<T>(from, next, 0) + row, 0, 2);
+    }
     for (int64_t row = 0; row < rows; row += kHeight) {
       transpose_block(FixedTag<T, kLanes>(), to, from, std::min(column, columns - kWidth),
                       std::min(row, rows - kHeight));

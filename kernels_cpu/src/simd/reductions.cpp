@@ -1,10 +1,9 @@
 // The accumulators of ops/ as loops over lanes, which the compiler vectorizes.
 #include "stridewise/ops/reductions.h"
 
-#include <hwy/cache_control.h>
-
 #include "../target.h"
 #include "highway.h"
+#include "states.h"
 
 // Lanes are identical or disjoint, so iterations are independent.
 #if defined(__clang__)
@@ -17,48 +16,51 @@ HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 namespace {
 
-template <class State, class Visit>
-HWY_INLINE void for_each_field(State& state, Visit visit) {
-  if constexpr (std::is_arithmetic_v<State>) {
-    visit(state);
-  } else if constexpr (ComplexElement<State>) {
-    visit(state.re);
-    visit(state.im);
-  } else {
-    state.members([&](auto&... members) { (for_each_field(members, visit), ...); });
-  }
-}
-
-/// Reads and writes the accumulators in lanes.
-template <class State>
-struct States {
-  static constexpr int64_t kField = 8;
-  static constexpr int64_t kCapacity =
-      LaneBlock::kBytes / std::bit_ceil(std::max<size_t>(sizeof(State), kField));
-
-  template <class Visit>
-  HWY_INLINE void with_fields(State& state, int64_t lane, Visit visit) const {
-    std::byte* array = lanes.block;
-    for_each_field(state, [&]<class Field>(Field& field) {
-      visit(field, reinterpret_cast<Field*>(array)[lanes.first + lane]);
-      array += kCapacity * kField;
-    });
-  }
-  HWY_INLINE State operator[](int64_t lane) const {
-    State state;
-    with_fields(state, lane, [](auto& field, auto stored) { field = stored; });
-    return state;
-  }
-  HWY_INLINE void set(int64_t lane, State state) const {
-    with_fields(state, lane, [](auto field, auto& stored) { stored = field; });
-  }
-
-  LaneSpan lanes;
-};
+constexpr int64_t kShortRowBytes = 512;
 
 template <class T>
 HWY_INLINE T element(const std::byte* row, int64_t column) {
   return load_element(reinterpret_cast<const T*>(row), column);
+}
+
+/// `Place::add` for some rows of whole vectors: compilers leave its two selections scalar. Returns
+/// the number of columns that it took.
+template <int64_t kRows, class T, bool kLargest>
+HWY_INLINE int64_t add_vectors(States<ops::Place<T, kLargest>> states, const Tile& tile,
+                               int64_t position, int64_t step) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return 0;
+  } else {
+    const ScalableTag<T> d;
+    const RebindToSigned<decltype(d)> di;
+    constexpr int64_t kLanes = HWY_LANES(T);
+    int64_t i = 0;
+    for (; i + kLanes <= tile.columns; i += kLanes) {
+      auto best = LoadU(d, states.template field<T>(0) + i);
+      auto best_row = Set(di, kRows);
+      HWY_UNROLL(8)
+      for (int8_t row = 0; row < kRows; ++row) {
+        const auto* elements = reinterpret_cast<const T*>(tile.data + row * tile.row_stride) + i;
+
+        const auto x = LoadU(d, elements);
+        auto wins = kLargest ? Gt(x, best) : Lt(x, best);
+        if constexpr (FloatElement<T>)
+          wins = AndNot(kLargest ? Le(x, best) : Ge(x, best), Eq(best, best));
+        best = IfThenElse(wins, x, best);
+        best_row = IfThenElse(RebindMask(di, wins), Set(di, row), best_row);
+      }
+      if (AllTrue(di, Eq(best_row, Set(di, kRows)))) continue;
+      StoreU(best, d, states.template field<T>(0) + i);
+      std::array<hwy::MakeSigned<T>, kLanes> rows;
+      StoreU(best_row, di, rows.data());
+      int64_t* positions = states.template field<int64_t>(1) + i;
+      _Pragma("GCC unroll 1") for (int64_t lane = 0; lane < kLanes; ++lane) {
+        const int64_t kept = rows[lane] == kRows ? -1 : 0;
+        positions[lane] = (positions[lane] & kept) | ((position + rows[lane] * step) & ~kept);
+      }
+    }
+    return i;
+  }
 }
 
 template <class State, class T>
@@ -89,8 +91,12 @@ struct Loops {
   static HWY_INLINE void add_rows(Array states, const std::byte* data, int64_t stride,
                                   int64_t columns, int64_t position, int64_t step,
                                   std::integer_sequence<int64_t, kRow...> /*rows*/) {
+    constexpr int64_t kRows = sizeof...(kRow);
+    int64_t done = 0;
+    if constexpr (requires { add_vectors<kRows>(states, Tile{}, 0, 0); })
+      done = add_vectors<kRows>(states, {data, stride, columns, kRows}, position, step);
     STRIDEWISE_EACH_LANE
-    for (int64_t i = 0; i < columns; ++i) {
+    for (int64_t i = done; i < columns; ++i) {
       State state = states[i];
       if constexpr (std::is_same_v<State, ops::Total<T>> && sizeof(T) == 1) {
         state.add(static_cast<uint16_t>((element<T>(data + kRow * stride, i) + ...)));
@@ -108,6 +114,9 @@ struct Loops {
     const auto [data, stride, columns, rows] = tile;
     int64_t row = 0;
     for (; row + kRows <= rows; row += kRows) {
+      // Short rows are read a column at a time, which confuses the hardware's prefetchers.
+      if (stride > 0 && stride <= kShortRowBytes)
+        prefetch_ahead(data + row * stride, kRows * stride);
       add_rows({lanes}, data + row * stride, stride, columns, position + row * step, step,
                std::make_integer_sequence<int64_t, kRows>());
     }

@@ -2,6 +2,7 @@
 
 #include "exp_core.h"
 #include "kernels.h"
+#include "piecewise.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
@@ -25,6 +26,11 @@ HWY_INLINE V apply(Careful<ops::Erf>, V x) {
                         NegMulAdd(exp_mantissa(reduced), power_of_two(reduced.n - 2), as<V>(1)));
   }
   return flip_sign(result, x);
+}
+
+template <HasPieces V>
+HWY_INLINE V apply(Careful<ops::Erf>, V x) {
+  return saturating(x, pieces::kErf);
 }
 
 /// erfc(a) is e^(-a^2) / (1 + 2 a) times a function that stays between 1 and 1.3, and is a

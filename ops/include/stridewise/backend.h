@@ -1,7 +1,9 @@
 // What a kind of device provides. api/ has checked every call, and arranged its memory.
 #pragma once
 
-#include "stridewise/op.h"
+#include <memory>
+
+#include "stridewise/computation.h"
 #include "stridewise/plan.h"
 #include "stridewise/reduction_plan.h"
 
@@ -22,9 +24,35 @@ struct Findings {
   int64_t* count;
 };
 
-/// Outputs are contiguous and overlap no input, unless a plan says otherwise.
+/// A plan and its computation, ready to run on any addresses, from several threads at once.
+class Launch {
+ public:
+  virtual ~Launch() = default;
+
+  /// Takes the first element that the loops visit of each operand. That of a scalar is ignored.
+  virtual void run(std::byte* const* firsts, const Context& context) const = 0;
+};
+
+/// An output is the very same view as an input or apart from it. Without a plan, it is contiguous
+/// and apart.
 class Backend {
  public:
+  /// The elements are not initialized.
+  virtual Tensor allocate(const TensorSpec& spec, const Context& context) const = 0;
+  /// Copies a dense tensor between this device's memory and another's. It has ended if `to` is on
+  /// the CPU.
+  virtual void transfer(const Tensor& to, const Tensor& from, const Context& context) const = 0;
+
+  /// As `synchronize` and `wait_for_stream` in stridewise/cuda.h.
+  virtual void synchronize(const Context& context) const = 0;
+  virtual void wait_for(void* other, const Context& context) const = 0;
+
+  /// These two take a plan that has elements.
+  virtual void run(const Plan& plan, const Computation& computation,
+                   const Context& context) const = 0;
+  virtual std::unique_ptr<Launch> prepare(const Plan& plan,
+                                          const Computation& computation) const = 0;
+
   /// Runs a reduction or a scan whose output has elements.
   virtual void reduce(const ReductionPlan& plan, OpId op, double correction,
                       const Context& context) const = 0;

@@ -6,6 +6,7 @@
 #include "stridewise/catalogue.h"
 #include "stridewise/reduction_rule.h"
 #include "stridewise/signature.h"
+#include "stridewise/tile_kernel.h"
 
 namespace stridewise {
 
@@ -19,7 +20,10 @@ struct Form {
   ReductionRule reduction = {};
 };
 
-/// A row of the catalogue.
+struct Trace;
+
+/// A row of the catalogue, a registered op or a fused function. The last two have kOwnOp as their
+/// id.
 struct Op {
   OpId id;
   std::string_view name;
@@ -30,9 +34,14 @@ struct Op {
   double ulp_bound;
   const Signature& signature;
   std::span<const Form> forms;
+  /// What a registered op runs, and what a fused function does.
+  std::span<const TileKernel> kernels = {};
+  const Trace* trace = nullptr;
 
   bool is_elementwise() const { return signature.method == Method::Elementwise; }
 };
+
+inline constexpr auto kOwnOp = static_cast<OpId>(UINT16_MAX);
 
 /// The catalogue, in the order of OpId.
 STRIDEWISE_API std::span<const Op> all_ops();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stridewise/op.h"
+#include "stridewise/computation.h"
 
 namespace stridewise {
 
@@ -20,8 +20,13 @@ class STRIDEWISE_API OpRequest {
 
   Request request() const {
     return {op_.name, names_,          op_.forms[form()].rule, inputs_,
-            outputs_, lowering_.types, lowering_.like};
+            outputs_, lowering_.types, lowering_.like,         lowering_.transfers};
   }
+
+  /// The parameter that an input of the request comes from.
+  size_t parameter_of(size_t input) const { return lowering_.inputs[input]; }
+  /// The call as a step whose inputs are the values from 0 on.
+  Step step(const Inference& inference) const;
 
  private:
   const Op& op_;

@@ -59,15 +59,17 @@ struct Lowering {
   detail::SmallVector<uint8_t, 8> inputs;
   Settings settings;
   const TensorSpec* like = nullptr;
+  bool transfers = false;
   /// The result's dtype, if it is not the one that the type rule gives.
   std::optional<DType> result;
 };
 
 inline constexpr std::array<std::string_view, 1> kOneResult = {"out"};
 
-/// How an op is checked and run. All but the first go through an Outline.
+/// How an op is checked and run. From Reduce on, it goes through an Outline.
 enum class Method : uint8_t {
   Elementwise,
+  Fused,
   Reduce,
   Scan,
   Sort,

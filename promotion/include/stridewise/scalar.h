@@ -33,6 +33,11 @@ class Scalar {
   /// Bool, Int64, UInt64, Float64 or Complex128.
   constexpr DType dtype() const { return dtype_; }
 
+  /// With the dtype, these tell any two scalars apart.
+  constexpr std::array<uint64_t, 2> bits() const {
+    return {bits_, detail::bit_cast<uint64_t>(imag_)};
+  }
+
   /// Calls `function` with the value in its own type.
   template <class Function>
   constexpr auto visit(Function&& function) const {

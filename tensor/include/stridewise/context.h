@@ -1,4 +1,4 @@
-// What a caller can lend to the library: memory and threads.
+// What a caller can lend to the library: memory, threads and a stream.
 #pragma once
 
 #include <cstddef>
@@ -44,10 +44,12 @@ class STRIDEWISE_API Executor {
   virtual void run(int count, Task task) = 0;
 };
 
-/// What one call borrows. A null member means the default.
+/// What one call borrows. A null member means the default. The first two are for the CPU.
 struct Context {
   Executor* executor = nullptr;
   Allocator* allocator = nullptr;
+  /// A cudaStream_t. The work of a CUDA call is ordered on it, and so is the memory of its results.
+  void* stream = nullptr;
 };
 
 }  // namespace stridewise

@@ -15,8 +15,13 @@ struct Device {
   DeviceType type = DeviceType::CPU;
   int16_t index = 0;
 
+  constexpr bool is_cpu() const { return type == DeviceType::CPU; }
   constexpr bool operator==(const Device&) const = default;
 };
+
+inline constexpr Device kCpu = {};
+/// The first GPU. Another one is `{DeviceType::CUDA, index}`.
+inline constexpr Device kCuda = {DeviceType::CUDA};
 
 /// "cpu" or "cuda:0".
 inline std::string to_string(Device device) {

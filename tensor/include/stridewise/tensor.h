@@ -18,7 +18,7 @@ class STRIDEWISE_API Tensor {
  public:
   /// An empty float32 vector.
   Tensor() = default;
-  /// Allocates elements without initializing them.
+  /// Allocates elements on the CPU without initializing them.
   explicit Tensor(const TensorSpec& spec, Allocator* allocator = nullptr);
   /// Refers to existing elements, the first at `data`. `owner`, if any, keeps them alive.
   Tensor(const TensorSpec& spec, void* data, std::shared_ptr<void> owner, bool read_only);
@@ -49,14 +49,6 @@ class STRIDEWISE_API Tensor {
     return data_;
   }
 
-  /// The value of a tensor with one element.
-  Scalar item() const;
-  /// The same as a `T`. Refused if the value does not fit.
-  template <Element T>
-  T item() const {
-    return item_fitting(dtype_of<T>).template to<T>();
-  }
-
   /// Python's `start:end:step` along `dim`. Bounds are clamped, and a negative step walks
   /// backwards.
   Tensor slice(int64_t dim, std::optional<int64_t> start = {}, std::optional<int64_t> end = {},
@@ -66,6 +58,8 @@ class STRIDEWISE_API Tensor {
   Tensor operator[](int64_t index) const { return select(0, index); }
   Tensor permute(const Dims& dims) const;
   Tensor transpose(int64_t dim0, int64_t dim1) const;
+  /// With all dimensions in reverse order, as Python's `T`.
+  Tensor transposed() const;
   /// Repeats dimensions of size 1 and adds leading ones. A size of -1 keeps a dimension.
   Tensor expand(const Shape& shape) const;
   /// Drops every dimension of size 1, or only `dim` if it is one.
@@ -77,14 +71,24 @@ class STRIDEWISE_API Tensor {
   /// A view through which nothing can be written.
   Tensor as_read_only() const;
 
-  // These three can copy, so they are defined beside the ops.
+  // These can copy, so they are defined beside the ops.
+
+  /// The value of a tensor with one element. On a GPU it waits for the default stream.
+  Scalar item() const;
+  /// The same as a `T`. Refused if the value does not fit.
+  template <Element T>
+  T item() const {
+    return item_fitting(dtype_of<T>).template to<T>();
+  }
+  /// This tensor if it is on that device, or else a copy there.
+  Tensor to(Device device, const Context& context = {}) const;
 
   /// Like `view`, but copies where it must.
-  Tensor reshape(const Shape& shape) const;
+  Tensor reshape(const Shape& shape, const Context& context = {}) const;
   /// This tensor if it is contiguous, or else a contiguous copy.
-  Tensor contiguous() const;
+  Tensor contiguous(const Context& context = {}) const;
   /// A copy with `dims` reversed. `slice` with a negative step gives the view.
-  Tensor flip(const Dims& dims) const;
+  Tensor flip(const Dims& dims, const Context& context = {}) const;
 
  private:
   void check_access(DType as, bool writes) const;

@@ -1,23 +1,18 @@
-// The CPU back end, as api/ sees it. Each function copies the inputs that the plan flags, then
-// runs the plan in tiles, on as many threads as pay off.
+// The CPU back end, as api/ sees it.
 #pragma once
 
 #include "stridewise/backend.h"
-#include "stridewise/tile_kernel.h"
 
 namespace stridewise::cpu {
 
 const Backend& backend();
 
-/// Casts each input to its value dtype and then to the kernel's, and each output the other way.
-void run(const Plan& plan, const TileKernel& kernel, const Context& context);
+inline constexpr size_t kLaunchSize = 4096;
 
-/// Runs one form of a catalogue op.
-void run(const Plan& plan, const Op& op, size_t form, Settings settings, const Context& context);
+/// `Backend::prepare` in the caller's memory, of kLaunchSize bytes aligned as malloc's is.
+Launch* prepare_at(void* memory, const Plan& plan, const Computation& computation);
 
-enum class Sought : uint8_t { Zero, Negative };
-
-/// Whether an integer input has such a value after its cast.
-bool contains(const Plan& plan, size_t input, Sought sought, const Context& context);
+/// Differs between SIMD targets. A launch keeps the target that it was prepared for.
+uintptr_t target_key();
 
 }  // namespace stridewise::cpu

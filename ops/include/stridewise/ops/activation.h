@@ -13,37 +13,71 @@ struct Sigmoid : Transcendental<Sigmoid> {
   STRIDEWISE_HOST_DEVICE static auto of_complex(complex::Z z) { return complex::sigmoid(z); }
 };
 
+/// x * sigmoid(z + rest), for a tiny `rest`. It underflows only if the result does.
+STRIDEWISE_HOST_DEVICE inline double gated(double x, double z, double rest = 0) {
+  if (z < -2000) return -0.0;
+  const double scale = z < -40 ? std::exp(z / 2) : 1;
+  const double gate = z < -40 ? scale : Sigmoid::of_real(z);
+  return (z < 40 && rest != 0 ? std::fma(x * rest, 1 - gate * scale, x) : x) * gate * scale;
+}
+
 struct Silu : Transcendental<Silu> {
   static constexpr TypeRule kRule = {.dtypes = kInexact};
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static T of_real(T x) {
-    return x == -kInfinity ? T{-0.0} : x * Sigmoid::of_real(x);
+    return x > -40 ? x * Sigmoid::of_real(x) : static_cast<T>(gated(x, x));
   }
   STRIDEWISE_HOST_DEVICE static auto of_complex(complex::Z z) {
     return complex::multiply(z, complex::sigmoid(z));
   }
 };
 
+/// Far below 0, erfc magnifies the rounding of its argument, which its slope then takes back.
 struct Gelu : Definition<1, 8> {
   static constexpr TypeRule kRule = {.dtypes = kFloats};
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(T x) {
-    if (x == -kInfinity) return T{-0.0};
-    return x * (std::erfc(x * static_cast<T>(-std::numbers::sqrt2 / 2)) / 2);
+    constexpr double kRoot = -std::numbers::sqrt2 / 2;
+    constexpr double kRootRest = 4.833646656726457e-17;
+    if (x < -40) return T{-0.0};
+    if (x > -1) {
+      const T u = x * static_cast<T>(kRoot);
+      return x * (std::erfc(u) / 2);
+    }
+    const double u = x * kRoot;
+    const double rest = std::fma(static_cast<double>(x), kRoot, -u) + x * kRootRest;
+    const double half = std::fma(-rest * (u + std::sqrt(u * u + 1.5)), x / 2.0, x / 2.0);
+    if (u < 26) return static_cast<T>(half * std::erfc(u));
+    // erfc alone would be subnormal, so its asymptotic series takes over.
+    const double w = 1 / (2 * u * u);
+    double series = 1;
+    for (int odd = 13; odd > 0; odd -= 2) series = 1 - odd * w * series;
+    const double root = std::exp(-u * u / 2);
+    return static_cast<T>(half * series * std::numbers::inv_sqrtpi / u *
+                          (1 - std::fma(u, u, -(u * u))) * root * root);
   }
 };
 
 /// `gelu` with approximate="tanh", as x * sigmoid(2 u), which does not cancel as 1 + tanh(u) does.
+/// The sigmoid magnifies the errors of u, so those are carried beside it.
 struct GeluTanh : Definition<1, 8> {
   static constexpr TypeRule kRule = {.dtypes = kFloats};
 
   template <class T>
-  STRIDEWISE_HOST_DEVICE static T apply(T x) {
-    const auto scale = static_cast<T>(2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi);
-    if (x == -kInfinity) return T{-0.0};
-    return x * Sigmoid::of_real(scale * x * (1 + static_cast<T>(0.044715) * x * x));
+  STRIDEWISE_HOST_DEVICE static T apply(T value) {
+    constexpr double kLinear[] = {1.5957691216057308, -9.96930880911092e-17};
+    constexpr double kCubic[] = {0.07135481627260025, -6.175149918155315e-19};
+    const double x = value;
+    const double square = x * x;
+    const double term = kCubic[0] * square;
+    const complex::Sum factor = complex::two_sum(kLinear[0], term);
+    const double term_rest = std::fma(kCubic[0], square, -term) +
+                             kCubic[0] * std::fma(x, x, -square) + kCubic[1] * square;
+    const double z = x * factor.high;
+    return static_cast<T>(
+        gated(x, z, std::fma(x, factor.high, -z) + x * (factor.low + term_rest + kLinear[1])));
   }
 };
 
@@ -66,7 +100,12 @@ struct Softplus : Definition<1, 8> {
   STRIDEWISE_HOST_DEVICE static T apply(T x, const Settings& settings) {
     const auto beta = static_cast<T>(settings[0]);
     const T z = x * beta;
-    return z > settings[1] ? x : (z > 0 ? x : 0) + std::log1p(std::exp(-std::fabs(z))) / beta;
+    // The exponential magnifies the rounding of z.
+    const T rest = std::fabs(z) < 1000 ? std::fma(x, beta, -z) : 0;
+    const T power = std::exp(-std::fabs(z));
+    return z > settings[1]
+               ? x
+               : (z > 0 ? x : 0) + std::log1p(std::fma(power, z < 0 ? rest : -rest, power)) / beta;
   }
 };
 

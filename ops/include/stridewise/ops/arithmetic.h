@@ -83,11 +83,16 @@ struct WithAlpha : Definition<3> {
 using AddScaled = WithAlpha<Add>;
 using SubScaled = WithAlpha<Sub>;
 
-struct Positive : Definition<1> {
-  static constexpr TypeRule kRule = {.dtypes = kNumbers};
+/// The casts around it are all that `astype`, `copy` and `fill` need.
+struct Identity : Definition<1> {
+  static constexpr TypeRule kRule = {};
   static constexpr bool kIsIdentity = true;
 
   STRIDEWISE_HOST_DEVICE static auto apply(auto x) { return x; }
+};
+
+struct Positive : Identity {
+  static constexpr TypeRule kRule = {.dtypes = kNumbers};
 };
 
 struct Square : Definition<1> {

@@ -92,9 +92,11 @@ STRIDEWISE_HOST_DEVICE inline Z careful_product(Z a, Z b) {
     const Scaled im = scaled_sum_of_products(a.im, b.re, a.re, b.im);
     return {std::ldexp(re.fraction, re.exponent), std::ldexp(im.fraction, im.exponent)};
   }
-  // With more range, finite parts do not overflow and cancel an infinite one.
-  const Complex<Wide> wide = plain_product(Complex<Wide>{a.re, a.im}, Complex<Wide>{b.re, b.im});
-  const Z plain = {static_cast<double>(wide.re), static_cast<double>(wide.im)};
+  // Each part has a term that is not finite. A finite one must not overflow and cancel that.
+  const auto term = [](double x, double y) {
+    return std::isfinite(x) && std::isfinite(y) ? 0 : x * y;
+  };
+  const Z plain = {term(a.re, b.re) - term(a.im, b.im), term(a.im, b.re) + term(a.re, b.im)};
   if (is_infinite(plain) || !(is_infinite(a) || is_infinite(b))) return plain;
   const Z towards = plain_product(direction(a), direction(b));
   return {kInfinity * towards.re, kInfinity * towards.im};

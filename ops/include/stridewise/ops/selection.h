@@ -102,14 +102,6 @@ struct Where : Definition<3> {
   }
 };
 
-/// The casts around it are all that `astype`, `copy` and `fill` need.
-struct Identity : Definition<1> {
-  static constexpr TypeRule kRule = {};
-  static constexpr bool kIsIdentity = true;
-
-  STRIDEWISE_HOST_DEVICE static auto apply(auto x) { return x; }
-};
-
 /// `clamp` without a bound.
 struct ClampNeither : Identity {
   static constexpr TypeRule kRule = Maximum::kRule;

@@ -1,36 +1,50 @@
-// How the library's sources refuse a call. It includes fmt, so no public header includes it.
+// How the library's sources word and refuse. fmt stays behind it, since its templates would
+// double the compile time of every source.
 #pragma once
 
-#include <fmt/format.h>
-
+#include <initializer_list>
+#include <string>
 #include <string_view>
+#include <type_traits>
 
 #include "stridewise/error.h"
 #include "stridewise/printing.h"
 
 namespace stridewise::detail {
 
-[[noreturn]] void throw_error(ErrorCode code, std::string_view caller, fmt::string_view format,
-                              fmt::format_args arguments);
+std::string format_texts(std::string_view format, std::initializer_list<std::string> texts);
+std::string text_of(double value);
+std::string text_of(const void* pointer);
 
 template <class T>
-decltype(auto) formattable(const T& value) {
+std::string as_text(const T& value) {
   if constexpr (kPrintable<T>) {
     return to_string(value);
+  } else if constexpr (std::is_convertible_v<T, std::string_view>) {
+    return std::string(value);
+  } else if constexpr (std::is_same_v<T, char>) {
+    return {value};
+  } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+    return std::to_string(+value);
   } else {
-    return (value);
+    return text_of(value);
   }
 }
 
-/// Throws an Error that reads "caller: message". The library's printable types are arguments too.
+/// Puts an argument in the place of each "{}". The library's printable types are arguments too.
+template <class... Arguments>
+std::string formatted(std::string_view format, const Arguments&... arguments) {
+  return format_texts(format, {as_text(arguments)...});
+}
+
+[[noreturn]] void throw_error(ErrorCode code, std::string_view caller, const std::string& message);
+
+/// Throws an Error that reads "caller: message".
 template <class... Arguments>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(ErrorCode code, std::string_view caller,
-                                                 fmt::string_view format,
+                                                 std::string_view format,
                                                  const Arguments&... arguments) {
-  [&](const auto&... values) {
-    throw_error(code, caller, format, fmt::make_format_args(values...));
-  }(formattable(arguments)...);
-  __builtin_unreachable();
+  throw_error(code, caller, formatted(format, arguments...));
 }
 
 }  // namespace stridewise::detail

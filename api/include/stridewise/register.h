@@ -1,0 +1,34 @@
+// Makes the caller's own elementwise code an op: callable by name, from C too, inferable, fusable
+// and preparable, on the CPU. Its parameters are `input`, or `input0`, `input1` and so on.
+//
+//   register_op<float, double>("leaky_relu", kRealFloatingRule,
+//                              [](auto x, auto slope) { return x < 0 ? x * slope : x; });
+#pragma once
+
+#include "stridewise/calls.h"
+#include "stridewise/for_each.h"
+
+namespace stridewise {
+
+/// A call runs the first kernel whose dtypes hold its inputs' values, and the op refuses the rule's
+/// dtypes that none holds. The kernels are copied, and `state` keeps what they refer to alive. An
+/// op lasts as long as the process, and its name must be new.
+STRIDEWISE_API const OpHandle& register_op(std::string_view name, const TypeRule& rule,
+                                           size_t input_count, std::span<const TileKernel> kernels,
+                                           std::shared_ptr<const void> state = nullptr);
+
+/// The same for a function of elements, as `for_each` takes one.
+template <Element... Types, class Function>
+requires(!std::is_integral_v<Function>) const OpHandle& register_op(std::string_view name,
+                                                                    const TypeRule& rule,
+                                                                    Function function,
+                                                                    int cost = 1) {
+  const auto kept = std::make_shared<const Function>(std::move(function));
+  const auto [kernels, input_count] = detail::kernels_of<Types...>(*kept, cost);
+  return register_op(name, rule, input_count, kernels, kept);
+}
+
+/// In the order of their registration.
+STRIDEWISE_API std::vector<const OpHandle*> registered_ops();
+
+}  // namespace stridewise

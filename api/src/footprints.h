@@ -1,0 +1,53 @@
+#pragma once
+
+#include "stridewise/plan.h"
+
+namespace stridewise::detail {
+
+/// The memory that a call's tensors span, for checking new addresses without planning again.
+class Footprints {
+ public:
+  /// The inputs come first. With `in_place`, an output may be the very same view as an input.
+  Footprints(std::span<const TensorSpec* const> specs, size_t input_count, bool in_place) {
+    for (size_t out = input_count; out < specs.size(); ++out) {
+      for (size_t other = 0; other < out; ++other) {
+        const TensorSpec& a = *specs[out];
+        const TensorSpec& b = *specs[other];
+        if (a.numel() == 0 || b.numel() == 0 || a.device() != b.device()) continue;
+        const int64_t lowest = a.begin_offset() - b.end_offset() + 1;
+        pairs_.push_back({static_cast<uint64_t>(lowest),
+                          static_cast<uint64_t>(a.end_offset() - b.begin_offset() - lowest),
+                          static_cast<uint16_t>(out), static_cast<uint16_t>(other),
+                          in_place && other < input_count && has_same_steps(b, a)});
+      }
+    }
+  }
+
+  /// Whether `is_apart(out, other)` holds for each pair whose spans meet in another way than as
+  /// the same view.
+  template <class IsApart>
+  bool allows(std::byte* const* data, IsApart is_apart) const {
+    for (const Pair& pair : pairs_) {
+      const uint64_t distance = reinterpret_cast<uintptr_t>(data[pair.other]) -
+                                reinterpret_cast<uintptr_t>(data[pair.out]);
+      const bool meet =
+          distance - pair.lowest < pair.count && !(distance == 0 && pair.may_coincide);
+      if (meet && !is_apart(pair.out, pair.other)) return false;
+    }
+    return true;
+  }
+
+ private:
+  /// The spans meet at `count` distances from `lowest` on.
+  struct Pair {
+    uint64_t lowest;
+    uint64_t count;
+    uint16_t out;
+    uint16_t other;
+    bool may_coincide;
+  };
+
+  SmallVector<Pair, 12> pairs_;
+};
+
+}  // namespace stridewise::detail

@@ -1,0 +1,34 @@
+#include "stridewise/computation.h"
+
+#include "stridewise/detail/fail.h"
+
+namespace stridewise {
+
+void Guard::refuse() const {
+  if (sought == Sought::Zero) {
+    detail::fail(ErrorCode::DivisionByZero, op,
+                 "{} holds a 0 as {}, but an integer divisor must not", input, use.dtype);
+  }
+  detail::fail(ErrorCode::InvalidArgument, op,
+               "{} holds a negative {}, but under the {} rules it must not", input, use.dtype,
+               name(rules));
+}
+
+std::optional<DType> common_dtype(const Step& step) {
+  const TypeRule& rule = step.op->forms[step.form].rule;
+  DTypeSet values;
+  for (size_t i = 0; i < step.inputs.size(); ++i) {
+    if (!rule.is_condition(i)) values |= step.inputs[i].dtype;
+  }
+  return detail::common_dtype(values);
+}
+
+Settings rounded_settings(const Step& step, DType dtype) {
+  Settings settings = step.settings;
+  if (widen_half(to_real(dtype)) == DType::Float32) {
+    for (double& value : settings.values) value = static_cast<float>(value);
+  }
+  return settings;
+}
+
+}  // namespace stridewise
