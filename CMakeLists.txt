@@ -12,12 +12,10 @@ endif()
 option(STRIDEWISE_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(STRIDEWISE_BENCHMARKS "Build the benchmarks" OFF)
 option(STRIDEWISE_PYTHON "Build the Python module; pip does this" OFF)
+option(STRIDEWISE_CUDA "Build the CUDA back end" OFF)
+option(STRIDEWISE_SIMULATED_GPU "Give the Python module the tests' PTX interpreter as its GPU" OFF)
 option(STRIDEWISE_OPENMP "Take the default threads from OpenMP" ON)
 option(STRIDEWISE_WERROR "Treat warnings as errors" OFF)
-
-if(STRIDEWISE_CUDA)
-  message(FATAL_ERROR "STRIDEWISE_CUDA is on, but this version has no CUDA back end.")
-endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -25,11 +23,16 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+if(STRIDEWISE_CUDA)
+  include(cmake/cuda.cmake)
+endif()
 include(cmake/folders.cmake)
 
 # Each folder sees only the headers of those before it.
-foreach(folder promotion tensor iterator ops kernels_cpu api)
-  add_subdirectory(${folder})
+foreach(folder promotion tensor iterator ops kernels_cpu kernels_cuda api)
+  if(STRIDEWISE_CUDA OR NOT folder STREQUAL kernels_cuda)
+    add_subdirectory(${folder})
+  endif()
 endforeach()
 
 include(cmake/install.cmake)

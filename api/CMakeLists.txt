@@ -4,3 +4,6 @@ stridewise_add_folder(binding.cpp c_api.cpp c_support.cpp call_cache.cpp calls.c
   spelling.cpp value.cpp)
 set_source_files_properties(src/devices.cpp PROPERTIES
   COMPILE_DEFINITIONS STRIDEWISE_HAS_CUDA=$<BOOL:${STRIDEWISE_CUDA}>)
+if(STRIDEWISE_CUDA)
+  target_sources(stridewise_api PRIVATE src/cuda_for_each.cpp)
+endif()

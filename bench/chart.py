@@ -38,5 +38,8 @@ def draw(ratios: dict[str, list[float]], setting: str) -> str:
             ),
             text(WIDTH - 10, y + 4, f"{mean:.1f}x", "end"),
         ]
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {bottom + 26}" font-family="sans-serif" font-size="13">'
+    opening = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {bottom + 26}" '
+        'font-family="sans-serif" font-size="13">'
+    )
     return "\n".join([opening, *shapes, "</svg>\n"])

@@ -152,7 +152,7 @@ def main() -> None:
         module.set_num_threads(options.threads)
     setting = (
         f"{sw.simd_target()}, {options.threads} thread(s), NumPy {np.__version__}, "
-        f"PyTorch {torch.__version__}{' with MKL' if torch.backends.mkl.is_available() else ''}"
+        f"PyTorch {torch.__version__}{' with MKL' if torch._C.has_mkl else ''}"
     )
     print(setting)
     print(
@@ -176,9 +176,8 @@ def main() -> None:
     for result in results:
         ratios.setdefault(result.group, []).append(result.ratio)
     for group, values in ratios.items():
-        print(
-            f"{group}: geometric mean {statistics.geometric_mean(values):.2f}x, lowest {min(values):.2f}x"
-        )
+        mean = statistics.geometric_mean(values)
+        print(f"{group}: geometric mean {mean:.2f}x, lowest {min(values):.2f}x")
     options.output.parent.mkdir(parents=True, exist_ok=True)
     report = {
         "setting": setting,

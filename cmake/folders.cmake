@@ -11,7 +11,8 @@ set_target_properties(stridewise PROPERTIES
 
 function(stridewise_enable_warnings target)
   target_compile_options(${target} PRIVATE
-    -Wall -Wextra -Wpedantic $<$<BOOL:${STRIDEWISE_WERROR}>:-Werror>)
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;$<$<BOOL:${STRIDEWISE_WERROR}>:-Werror>>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:${stridewise_cuda_options};$<$<BOOL:${STRIDEWISE_WERROR}>:-Werror=all-warnings>>")
 endfunction()
 
 # Adds sources to the library. They see the public headers of the folders added so far.
@@ -20,12 +21,14 @@ function(stridewise_add_objects target)
   get_target_property(includes stridewise INTERFACE_INCLUDE_DIRECTORIES)
   target_include_directories(${target} PRIVATE ${includes})
   # Contraction would make a value's bits depend on the loop that computes it.
-  target_compile_options(${target} PRIVATE -ffp-contract=off -fno-fast-math -fno-semantic-interposition)
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-fast-math;-fno-semantic-interposition>")
   # Pairing the loads of fields that were just written one by one defeats store forwarding.
-  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-tree-slp-vectorize>)
   stridewise_enable_warnings(${target})
   set_target_properties(${target} PROPERTIES
-    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden
+    VISIBILITY_INLINES_HIDDEN ON)
   target_sources(stridewise PRIVATE $<TARGET_OBJECTS:${target}>)
 endfunction()
 

@@ -3,9 +3,10 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NOMINSIZE NB_DOMAIN stridewise NB_SUPPRESS_WARNINGS
   src/caller.cpp src/convert.cpp src/devices.cpp src/dlpack.cpp src/functions.cpp
-  src/fusion.cpp src/indexing.cpp src/module.cpp 
+  src/fusion.cpp src/indexing.cpp src/module.cpp
+ 
   src/ops.cpp src/specs.cpp src/tensor.cpp)
-target_link_libraries(_core PRIVATE stridewise::stridewise )
+target_link_libraries(_core PRIVATE stridewise::stridewise)
 target_compile_definitions(_core PRIVATE STRIDEWISE_VERSION="${PROJECT_VERSION}")
 stridewise_enable_warnings(_core)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
@@ -20,3 +21,8 @@ add_custom_target(stubs ALL DEPENDS _core.pyi)
 
 install(TARGETS _core LIBRARY DESTINATION stridewise COMPONENT python)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_core.pyi DESTINATION stridewise COMPONENT python)
+
+if(STRIDEWISE_SIMULATED_GPU)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/tests/cuda/simulator simulator)
+  target_link_libraries(_core PRIVATE simulator)
+endif()

@@ -42,6 +42,11 @@ target_link_libraries(accuracy PRIVATE conformance)
 target_compile_options(accuracy PRIVATE -fno-trapping-math)
 stridewise_enable_warnings(accuracy)
 
+# The simulator can stand in for the runtime only where that is not yet linked.
+if(STRIDEWISE_CUDA AND NOT BUILD_SHARED_LIBS)
+  add_subdirectory(cuda)
+endif()
+
 # A sanitizer brings its own malloc, and would have to be in the consumers too.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux")

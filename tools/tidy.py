@@ -42,7 +42,9 @@ def read_units(builds: list[Path]) -> list[Unit]:
     commands = [json.loads((build / "compile_commands.json").read_text()) for build in builds]
     for entry in chain(*commands):
         file = Path(entry["file"])
-        if ROOT in file.parents and ROOT / "build" not in file.parents:
+        is_ours = ROOT in file.parents and ROOT / "build" not in file.parents
+        # clang-tidy cannot read the headers of CUDA 13 as device code.
+        if is_ours and file.suffix != ".cu":
             compiler, *words = shlex.split(entry["command"])
             flags = [word for word in words[: words.index("-o")] if not word.startswith(GCC_ONLY)]
             units.setdefault(entry["file"], Unit(entry["file"], compiler, flags))

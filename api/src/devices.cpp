@@ -53,6 +53,14 @@ Tensor detail::allocate(const TensorSpec& spec, const Context& context) {
   return backend_of(spec.device()).allocate(spec, context);
 }
 
+PerOperand<Tensor> detail::detach_inputs(Plan& plan, const Context& context) {
+  PerOperand<Tensor> copies;
+  for (size_t i = 0; i < plan.input_count; ++i) {
+    if (plan.operands[i].must_copy) copies.push_back(detach_input(plan, i, context));
+  }
+  return copies;
+}
+
 void detail::run_plan(const Plan& plan, const Computation& computation, const Context& context) {
   if (plan.numel == 0) return;
   const Backend& backend = backend_of(plan.device);
@@ -60,10 +68,7 @@ void detail::run_plan(const Plan& plan, const Computation& computation, const Co
   if (std::none_of(inputs.begin(), inputs.end(), std::mem_fn(&PlanOperand::must_copy)))
     return backend.run(plan, computation, context);
   Plan detached = plan;
-  PerOperand<Tensor> copies;
-  for (size_t i = 0; i < plan.input_count; ++i) {
-    if (inputs[i].must_copy) copies.push_back(detach_input(detached, i, context));
-  }
+  const PerOperand<Tensor> copies = detach_inputs(detached, context);
   backend.run(detached, computation, context);
 }
 

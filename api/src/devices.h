@@ -9,6 +9,9 @@ namespace stridewise::detail {
 /// Refuses a device that this build or this machine lacks.
 const Backend& backend_of(Device device);
 
+/// Points the inputs that a plan flags at copies, and returns those.
+PerOperand<Tensor> detach_inputs(Plan& plan, const Context& context);
+
 /// Runs a plan on its device, after copying the inputs that it flags.
 void run_plan(const Plan& plan, const Computation& computation, const Context& context);
 

@@ -22,10 +22,12 @@ Tensor cycled(const Tensor& to, const Tensor& from, int64_t first) {
 
 class LayoutCheck {
  public:
-  LayoutCheck(const Record& record, const Backend& backend, DType dtype, Failures& failures)
+  LayoutCheck(const Record& record, const Backend& backend, DType dtype, LayoutTrials trials,
+              Failures& failures)
       : record_(record),
         backend_(backend),
         dtype_(dtype),
+        trials_(trials),
         failures_(failures),
         random_(index_of(dtype)) {
     // Edge values are mixed in, so that rare lanes have usual neighbours.
@@ -40,10 +42,12 @@ class LayoutCheck {
   }
 
   void run() {
-    for (int64_t length = 0; length <= 200; ++length) check_run(length, length % 2 == 0, {});
-    for (int64_t length = 1; length <= 200; length += 2) check_run(length, true, {});
+    for (int64_t length = 0; length <= 200; length += trials_.length_step)
+      check_run(length, length % 2 == 0, {});
+    for (int64_t length = 1; length <= 200; length += 2 * trials_.length_step)
+      check_run(length, true, {});
     ThreadExecutor executor(3);
-    check_run(100003, true, {.executor = &executor});
+    check_run(trials_.longest, true, {.executor = &executor});
     for (int trial = 0; trial < 12; ++trial) check_layout();
   }
 
@@ -57,6 +61,7 @@ class LayoutCheck {
     const int64_t size = itemsize(actual.dtype());
     for (int64_t i = 0; i < actual.numel(); ++i) {
       if (std::memcmp(address_of(actual, i), address_of(expected, i), size) == 0) continue;
+      if (trials_.are_nans_alike && identical(read(actual, i), read(expected, i))) continue;
       return expect(false, fmt::format("{}, element {} is {} but otherwise {}", what, i,
                                        describe(read(actual, i)), describe(read(expected, i))));
     }
@@ -117,6 +122,7 @@ class LayoutCheck {
   const Record& record_;
   const Backend& backend_;
   DType dtype_;
+  LayoutTrials trials_;
   Failures& failures_;
   Random random_;
   std::vector<Value> inputs_;
@@ -128,9 +134,10 @@ class LayoutCheck {
 
 }  // namespace
 
-Failures check_layouts(const Record& record, const Backend& backend) {
+Failures check_layouts(const Record& record, const Backend& backend, LayoutTrials trials) {
   Failures failures;
-  for (const DType dtype : record.dtypes) LayoutCheck(record, backend, dtype, failures).run();
+  for (const DType dtype : record.dtypes)
+    LayoutCheck(record, backend, dtype, trials, failures).run();
   return failures;
 }
 

@@ -7,12 +7,25 @@ namespace stridewise::test {
 
 using Failures = std::vector<std::string>;
 
+inline std::string lines(const Failures& failures) {
+  std::string text;
+  for (const std::string& failure : failures) text.append(failure) += '\n';
+  return text;
+}
+
 /// Values against the reference: at the edges, at random points, and the stated special ones.
 Failures check_values(const Record& record, std::span<const Backend> backends);
 
+struct LayoutTrials {
+  /// Above 1, only some of the lengths are tried.
+  int length_step = 1;
+  int64_t longest = 100003;
+  bool are_nans_alike = false;
+};
+
 /// The same bits for every length up to 200, any alignment, layout and thread count, with scalars
 /// and in place. The operands touch guard pages, so a stray access ends the process.
-Failures check_layouts(const Record& record, const Backend& backend);
+Failures check_layouts(const Record& record, const Backend& backend, LayoutTrials trials = {});
 
 /// Promote, Check, `dtype=` and `out=` against casts made by hand, and the refusal of other dtypes.
 Failures check_strategies(const Record& record, const Backend& backend);

@@ -4,12 +4,6 @@
 namespace stridewise::test {
 namespace {
 
-std::string lines(const Failures& failures) {
-  std::string text;
-  for (const std::string& failure : failures) text.append(failure) += '\n';
-  return text;
-}
-
 class Conformance : public testing::TestWithParam<size_t> {
  protected:
   const Record& record_ = all_records()[GetParam()];

@@ -15,7 +15,10 @@ WIDE_UNSIGNED = ["uint16", "uint32", "uint64"]
 
 def sample(rng, dtype, op):
     """Small whole numbers, which every order of additions gets right, in a random layout."""
-    shape = [rng.choice([1, 2, 3, 5, 19] if rng.random() < 0.95 else [0]) for _ in range(rng.randint(0, 3))]
+    shape = [
+        rng.choice([1, 2, 3, 5, 19] if rng.random() < 0.95 else [0])
+        for _ in range(rng.randint(0, 3))
+    ]
     order = rng.sample(range(len(shape)), len(shape))
     limit = 1 if "prod" in op else 3
     x = torch.randint(0 if dtype[0] == "u" else -limit, limit + 1, shape).to(getattr(torch, dtype))
@@ -41,7 +44,11 @@ def arguments(rng, op, x):
     if op.startswith("unique"):
         # PyTorch's is not defined along a dimension of a tensor that is empty or has a NaN.
         along = rng.random() < 0.5 and x.numel() > 0 and not x.isnan().any()
-        return [], {"return_inverse": flag, "return_counts": other_flag, "dim": dim if along else None}
+        return [], {
+            "return_inverse": flag,
+            "return_counts": other_flag,
+            "dim": dim if along else None,
+        }
     if rng.random() < 0.3:
         return [], {}
     one = op in ("prod", "argmax", "argmin") or op.endswith("median") or rng.random() < 0.5
@@ -54,14 +61,18 @@ def arguments(rng, op, x):
 def is_listed_difference(op, dtype, x, theirs):
     if op.endswith("median") and dtype in INTEGRAL and x.numel() == 0:
         return True  # PyTorch makes up an integer.
-        if dtype in COMPLEXES and x.numel() == 0 and isinstance(theirs, list):
-        return op in ("amax", "amin", "argmax", "argmin") or op in PICKING  # PyTorch skips its check.
+    if dtype in COMPLEXES and x.numel() == 0 and isinstance(theirs, list):
+        return op in ["amax", "amin", "argmax", "argmin", *PICKING]  # PyTorch skips its check.
     lacks_kernel = "not implemented" in str(theirs) or "support" in str(theirs)
-    return lacks_kernel and (dtype in WIDE_UNSIGNED or (op.startswith("nan") and dtype in COMPLEXES))
+    return lacks_kernel and (
+        dtype in WIDE_UNSIGNED or (op.startswith("nan") and dtype in COMPLEXES)
+    )
 
 
 def assert_same(op, ours, theirs, message):
-    assert [(x.dtype, x.values.shape) for x in ours] == [(x.dtype, x.values.shape) for x in theirs], message
+    assert [(x.dtype, x.values.shape) for x in ours] == [
+        (x.dtype, x.values.shape) for x in theirs
+    ], message
     if op == "nanmedian" and len(ours) == 2:  # PyTorch's index of only NaNs is arbitrary.
         theirs[1].values = np.where(np.isnan(theirs[0].values), 0, theirs[1].values)
     for a, b in zip(ours, theirs, strict=True):

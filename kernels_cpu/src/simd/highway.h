@@ -82,10 +82,9 @@ HWY_INLINE void prefetch_ahead(const void* data, size_t bytes) {
   constexpr uintptr_t kDistance = 2048;
 #pragma GCC unroll 8
   for (size_t line = 0; line < bytes; line += 64) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may be outside the array, where no pointer may
-    // go.
-    __builtin_prefetch(
-        reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(data) + kDistance + line));
+    // It may be outside the array, where no pointer may go.
+    const uintptr_t address = reinterpret_cast<uintptr_t>(data) + kDistance + line;
+    __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(*-no-int-to-ptr)
   }
 }
 

@@ -39,7 +39,7 @@ HWY_INLINE int64_t add_vectors(States<ops::Place<T, kLargest>> states, const Til
       auto best = LoadU(d, states.template field<T>(0) + i);
       auto best_row = Set(di, kRows);
       HWY_UNROLL(8)
-      for (int8_t row = 0; row < kRows; ++row) {
+      for (int64_t row = 0; row < kRows; ++row) {
         const auto* elements = reinterpret_cast<const T*>(tile.data + row * tile.row_stride) + i;
 
         const auto x = LoadU(d, elements);

@@ -68,7 +68,7 @@ STRIDEWISE_HOST_DEVICE inline Z exp2(Z z) {
   const double rest = std::fma(z.im, kLn2, -angle) + z.im * kLn2Rest;
   const Z turn =
       plain_product(Z{std::cos(angle), std::sin(angle)}, Z{std::cos(rest), std::sin(rest)});
-  const double whole = std::trunc(std::fmin(std::fmax(z.re, -2200), 2200));
+  const double whole = std::trunc(std::fmin(std::fmax(z.re, -2200.0), 2200.0));
   const double fraction = std::exp2(z.re - std::trunc(z.re));
   return {std::ldexp(fraction * turn.re, static_cast<int>(whole)),
           std::ldexp(fraction * turn.im, static_cast<int>(whole))};
@@ -146,8 +146,9 @@ STRIDEWISE_HOST_DEVICE Z pow(Z z, Z w) {
     const Complex<Real> power = whole_power(base, static_cast<int>(w.re));
     if (is_finite(power)) return {static_cast<double>(power.re), static_cast<double>(power.im)};
   }
-  const Complex<Real> logarithm = {std::log(std::hypot(base.re, base.im)),
-                                   std::atan2(base.im, base.re)};
+  const Complex<Real> logarithm = {
+      std::is_same_v<Real, double> ? log_magnitude(z) : std::log(std::hypot(base.re, base.im)),
+      std::atan2(base.im, base.re)};
   const Complex<Real> product = plain_product(Complex<Real>{w.re, w.im}, logarithm);
   const Real size = std::exp(product.re);
   const Real im = product.im == 0 ? product.im : size * std::sin(product.im);

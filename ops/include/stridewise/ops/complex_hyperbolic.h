@@ -73,7 +73,8 @@ STRIDEWISE_HOST_DEVICE inline bool is_far_out(Z z) {
 
 /// sqrt(re + i im) for moderate values, with im not negative.
 STRIDEWISE_HOST_DEVICE inline Complex<Wide> upper_root(Wide re, Wide im) {
-  const Wide large = std::sqrt((std::fabs(re) + std::hypot(re, im)) / 2);
+  // Halving first would lose the smallest subnormal where Wide is double.
+  const Wide large = std::sqrt(2 * (std::fabs(re) + std::hypot(re, im))) / 2;
   const Wide small = large == 0 ? 0 : im / (2 * large);
   return re >= 0 ? Complex<Wide>{large, small} : Complex<Wide>{small, large};
 }

@@ -12,7 +12,8 @@ struct SortKey {
 
   static constexpr bool kIsFloat = !std::integral<T>;
   static constexpr Key kSign = kIsFloat || std::is_signed_v<T> ? Key{1} << (8 * sizeof(T) - 1) : 0;
-  static constexpr Key kInfinityBits = detail::bit_cast<Bits>(convert<T>(kInfinity));
+  static constexpr Key kInfinityBits =
+      detail::bit_cast<Bits>(convert<T>(static_cast<float>(kInfinity)));
   /// The key of NaN, where `T` has one.
   static constexpr Key kLast = static_cast<Bits>(~Key{0});
 

@@ -1,0 +1,53 @@
+// One GPU's back end. Each of the sources defines some of the members.
+#pragma once
+
+#include <atomic>
+
+#include "runtime.h"
+#include "stridewise/backend.h"
+
+namespace stridewise::cuda {
+
+class Gpu final : public Backend {
+ public:
+  explicit Gpu(int index);
+  Gpu(const Gpu&) = delete;
+  Gpu& operator=(const Gpu&) = delete;
+  ~Gpu() = default;
+
+  Tensor allocate(const TensorSpec& spec, const Context& context) const override;
+  void transfer(const Tensor& to, const Tensor& from, const Context& context) const override;
+  void synchronize(const Context& context) const override;
+  void wait_for(void* other, const Context& context) const override;
+  void run(const Plan& plan, const Computation& computation, const Context& context) const override;
+  std::unique_ptr<Launch> prepare(const Plan& plan, const Computation& computation) const override;
+  void reduce(const ReductionPlan& plan, OpId op, double correction,
+              const Context& context) const override;
+  void sort(const Rows& rows, bool descending, void* values, int64_t* indices,
+            const Context& context) const override;
+  void median(const Rows& rows, bool skips_nan, void* values, int64_t* indices,
+              const Context& context) const override;
+  void unique(const Rows& rows, bool consecutive, const Findings& findings, int64_t* inverse,
+              int64_t* counts, const Context& context) const override;
+  void nonzero(const Tensor& mask, const Findings& findings, const Context& context) const override;
+  void masked_select(const Tensor& input, const Tensor& mask, const Findings& findings,
+                     const Context& context) const override;
+
+  int index() const { return device_.index; }
+  /// Working memory, which may be dropped as soon as the work that uses it has been started.
+  Tensor scratch(DType dtype, int64_t count, const Context& context) const {
+    return allocate(TensorSpec(dtype, {count}, device_), context);
+  }
+  /// The word that a kernel sets when its guard finds something. The next wait reports it.
+  uint32_t* alarm(Guard::Sought sought) const;
+
+ private:
+  void refuse_capture(const Context& context) const;
+
+  Device device_;
+  cudaMemPool_t pool_ = nullptr;
+  uint32_t* alarms_ = nullptr;
+  mutable std::atomic<bool> has_guarded_ = false;
+};
+
+}  // namespace stridewise::cuda

@@ -1,0 +1,89 @@
+// One kernel for every fused function of real values. All threads take the same way through the
+// script, so its branches are uniform. The slots are each thread's own local memory.
+#include "apply.cuh"
+
+namespace stridewise::ops {
+namespace {
+
+template <int kBytes>
+__device__ __forceinline__ void apply_any(const cuda::Instruction& instruction,
+                                          const cuda::Quad<kBytes>* inputs,
+                                          cuda::Quad<kBytes>* outputs) {
+  constexpr bool kWithComplex = false;
+  switch (instruction.op) {
+    STRIDEWISE_ELEMENTWISE_OPS(STRIDEWISE_APPLY_ROW)
+    default: break;
+  }
+}
+
+}  // namespace
+}  // namespace stridewise::ops
+
+namespace stridewise::cuda {
+namespace {
+
+template <int kBytes>
+__device__ __forceinline__ Quad<kBytes> read(const Script& script, const Quad<kBytes>* slots,
+                                             const Script::Source& source) {
+  if (source.slot < Script::kSlots)
+    return cast_via(slots[source.slot], source.from, source.via, source.to);
+  const auto constant =
+      Bits<kBytes>::of(static_cast<std::conditional_t<kBytes == 4, uint32_t, uint64_t>>(
+          script.constants[source.slot - Script::kSlots]));
+  return {{constant, constant, constant, constant}};
+}
+
+template <int kBytes>
+__device__ __forceinline__ void search(const Script& script, const Walker<kBytes>& walker,
+                                       const Quad<kBytes>& quad) {
+  using Signed = std::conditional_t<kBytes == 4, int32_t, int64_t>;
+#pragma unroll
+  for (int i = 0; i < kQuad; ++i) {
+    const Signed value = script.searched.to == DType::Int32 ? quad.at[i].template get<int32_t>()
+                                                            : quad.at[i].template get<Signed>();
+    if (walker.has(i) && (script.seeks_zero ? value == 0 : value < 0)) *script.alarm = 1;
+  }
+}
+
+template <int kBytes>
+__global__ __launch_bounds__(kBlock) void interpreter_kernel(
+    const __grid_constant__ Job job, const __grid_constant__ Script script) {
+  const Walker<kBytes> walker(job);
+  if (walker.is_idle()) return;
+  Quad<kBytes> slots[Script::kSlots];
+#pragma unroll 1
+  for (int i = 0; i < job.input_count; ++i)
+    slots[i] = walker.settle(job.operands[i], walker.fetch(job.operands[i]));
+#pragma unroll 1
+  for (size_t number = 0; number < script.line_count; ++number) {
+    const Script::Line& line = script.lines[number];
+    Quad<kBytes> inputs[4] = {};
+    Quad<kBytes> results[2] = {};
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      if (i < line.input_count) inputs[i] = read(script, slots, line.inputs[i]);
+    }
+    ops::apply_any(line.instruction, inputs, results);
+#pragma unroll
+    for (int i = 0; i < 2; ++i) {
+      const Script::Source& result = line.results[i];
+      if (i < line.result_count)
+        slots[result.slot] = cast_via(results[i], result.from, result.via, result.via);
+    }
+  }
+  if (script.alarm != nullptr) search(script, walker, read(script, slots, script.searched));
+#pragma unroll 1
+  for (int i = 0; i < job.output_count; ++i) {
+    const Access& output = job.operands[job.input_count + i];
+    walker.store(output, cast_via(slots[script.outputs[i]], output.value_dtype, output.value_dtype,
+                                  output.dtype));
+  }
+}
+
+}  // namespace
+
+const void* interpreter(int bytes) {
+  return reinterpret_cast<const void*>(bytes == 4 ? interpreter_kernel<4> : interpreter_kernel<8>);
+}
+
+}  // namespace stridewise::cuda

@@ -1,0 +1,79 @@
+// What sorting and selection share. Every size is known on the host, so nothing waits.
+#pragma once
+
+#include "gpu.h"
+#include "stridewise/cuda/bits.cuh"
+#include "stridewise/ops/sort_key.h"
+
+namespace stridewise::cuda {
+
+template <class Body>
+__global__ __launch_bounds__(kBlock) void each_kernel(int64_t count,
+                                                      const __grid_constant__ Body body) {
+  const int64_t index = int64_t{blockIdx.x} * kBlock + threadIdx.x;
+  if (index < count) body(index);
+}
+
+template <class Body>
+void for_each_index(int64_t count, const Context& context, Body body) {
+  if (count > 0) launch(each_kernel<Body>, divide_up(count, kBlock), context.stream, count, body);
+}
+
+/// Calls one of CUB's algorithms twice: for the size of its working memory, and to run it.
+template <class Algorithm>
+void run_cub(const Gpu& gpu, const Context& context, Algorithm algorithm) {
+  size_t bytes = 0;
+  check(algorithm(nullptr, bytes), "sizing CUB's memory");
+  const Tensor memory =
+      gpu.scratch(DType::UInt8, std::max<int64_t>(static_cast<int64_t>(bytes), 1), context);
+  check(algorithm(memory.mutable_data_ptr(), bytes), "starting CUB's kernels");
+}
+
+/// A contiguous array of any dtype.
+struct Elements {
+  Elements(const void* data, DType dtype)
+      : data(static_cast<const std::byte*>(data)),
+        dtype(dtype),
+        size(itemsize(dtype)),
+        last_key(UINT64_MAX >> (64 - 8 * std::min(size, 8))),
+        is_float(kFloats.contains(dtype)) {}
+
+  __device__ __forceinline__ void copy(int64_t index, void* to, int64_t to_index) const {
+    visit_size<16>(dtype, size, [&](auto bytes, auto alignment) {
+      Bits<16> bits;
+      bits.load<bytes.value, alignment.value>(data + index * bytes.value);
+      bits.store<bytes.value, alignment.value>(static_cast<std::byte*>(to) +
+                                               to_index * bytes.value);
+    });
+  }
+
+  __device__ __forceinline__ uint64_t key(int64_t index) const {
+    uint64_t found = 0;
+    visit_any<8>(dtype, [&]<class T>(T) {
+      if constexpr (!ComplexElement<T>)
+        found = ops::SortKey<T>::of(load_element(reinterpret_cast<const T*>(data), index));
+    });
+    return found;
+  }
+
+  __device__ __forceinline__ bool is_nan(uint64_t key) const { return is_float && key == last_key; }
+
+  const std::byte* data;
+  DType dtype;
+  int size;
+  uint64_t last_key;
+  bool is_float;
+};
+
+/// How many of the indices from 0 to `count` hold, given that those come first.
+template <class Holds>
+__device__ __forceinline__ int64_t count_leading(int64_t count, Holds holds) {
+  int64_t low = 0;
+  while (low < count) {
+    const int64_t middle = (low + count) / 2;
+    holds(middle) ? low = middle + 1 : count = middle;
+  }
+  return low;
+}
+
+}  // namespace stridewise::cuda

@@ -1,0 +1,164 @@
+// The conformance suite on a GPU, real or simulated.
+#include <map>
+
+#include "conformance/reduction_record.h"
+#include "cuda/on_gpu.h"
+
+namespace stridewise::test {
+namespace {
+
+/// Gives each host tensor of a call a twin on the GPU, with its layout and alignment. The twin's
+/// allocation ends where its elements do.
+class Twins {
+ public:
+  explicit Twins(Context context) : context_(context) {}
+
+  Value of(const Value& value) {
+    const auto* host = value.get_if<Tensor>();
+    if (host == nullptr) return value.get_if<Context>() != nullptr ? Value(context_) : value;
+    for (const Twin& twin : twins_) {
+      if (twin.host.data_ptr() == host->data_ptr() && twin.host.spec() == host->spec())
+        return twin.device;
+    }
+    const TensorSpec spec(host->dtype(), host->shape(), host->strides(), kCuda);
+    if (host->numel() == 0)
+      return twins_.emplace_back(Twin{*host, {spec, nullptr, nullptr, false}}).device;
+    auto* first =
+        static_cast<std::byte*>(const_cast<void*>(host->data_ptr())) + spec.begin_offset();
+    const auto lead = static_cast<int64_t>(reinterpret_cast<uintptr_t>(first) % 16);
+    const Tensor host_bytes =
+        from_blob(first, {spec.end_offset() - spec.begin_offset()}, DType::UInt8);
+    const Tensor bytes =
+        detail::allocate({DType::UInt8, {lead + host_bytes.numel()}, kCuda}, context_)
+            .slice(0, lead);
+    copy(host_bytes, {.out = bytes, .context = context_});
+    const Tensor device(spec,
+                        static_cast<std::byte*>(bytes.mutable_data_ptr()) - spec.begin_offset(),
+                        nullptr, false);
+    return twins_.emplace_back(Twin{*host, device, host_bytes, bytes}).device;
+  }
+
+  /// An `out` gets all of its twin's bytes, so that a write between its elements shows.
+  Tensor bring_back(const Tensor& result) const {
+    for (const Twin& twin : twins_) {
+      if (twin.device.data_ptr() != result.data_ptr() || twin.device.spec() != result.spec())
+        continue;
+      if (result.numel() != 0) copy(twin.bytes, {.out = twin.host_bytes, .context = context_});
+      return twin.host;
+    }
+    return result.to(kCpu, context_);
+  }
+
+ private:
+  struct Twin {
+    Tensor host;
+    Tensor device;
+    Tensor host_bytes = {};
+    Tensor bytes = {};
+  };
+
+  Context context_;
+  std::vector<Twin> twins_;
+};
+
+std::vector<Tensor> call_on_gpu(std::string_view op, std::vector<Value> positional,
+                                std::vector<Keyword> keywords) {
+  static const Context context = new_stream();
+  Twins twins(context);
+  if (std::none_of(keywords.begin(), keywords.end(),
+                   [](const Keyword& keyword) { return keyword.name == "context"; }))
+    keywords.emplace_back("context", context);
+  for (Value& value : positional) value = twins.of(value);
+  for (Keyword& keyword : keywords) keyword.value = twins.of(keyword.value);
+  std::vector<Tensor> results = call_as_inferred(op, positional, keywords);
+  synchronize(kCuda, context);
+  for (Tensor& result : results) result = twins.bring_back(result);
+  return results;
+}
+
+const std::vector<Backend> kGpu = {by_name("cuda", call_on_gpu)};
+
+/// The ops that rest on CUDA's math library take its bounds, as docs/cuda.md gives them.
+Record with_gpu_bounds(Record record) {
+  static const std::map<std::string_view, double> kBounds = {
+      {"expm1", 1.5},  {"log", 1.5},   {"log2", 1.5},  {"log1p", 1.5}, {"exp", 2.5},
+      {"exp2", 2.5},   {"log10", 2.5}, {"sin", 2.5},   {"cos", 2.5},   {"asin", 2.5},
+      {"acos", 2.5},   {"atan", 2.5},  {"cosh", 2.5},  {"tanh", 2.5},  {"erf", 2.5},
+      {"rsqrt", 2.5},  {"atan2", 3.5}, {"sinh", 3.5},  {"asinh", 3.5}, {"atanh", 3.5},
+      {"hypot", 3.5},  {"tan", 4.5},   {"acosh", 4.5}, {"pow", 4.5},   {"erfc", 5.5},
+      {"lgamma", 6.5}, {"sigmoid", 4}, {"silu", 4},    {"logit", 4},   {"logaddexp", 6}};
+  if (kBounds.contains(record.op))
+    record.within(kBounds.at(record.op)).float64_within(record.bound);
+  if (record.op == "abs" || record.op == "angle")
+    record.complex_within(kBounds.at(record.op == "abs" ? "hypot" : "atan2"));
+  if (record.op == "lgamma") {
+    record.relative_to(
+        [](const Point& p) { return p.real(0) > -10.001L && p.real(0) < -2.264L ? 1 : 0; });
+  }
+  return record;
+}
+
+class Conformance : public testing::TestWithParam<size_t> {
+ protected:
+  const Record record_ = with_gpu_bounds(all_records()[GetParam()]);
+};
+
+TEST_P(Conformance, Values) {
+  Record record = record_;
+  if (record.op == "pow") record.dtypes = record.dtypes - DType::Complex128;
+  EXPECT_EQ(lines(check_values(record, kGpu)), "");
+  if (record.op != "pow") return;
+
+  // With no wider type, the error of w log z shows in the result.
+  record.dtypes = DType::Complex128;
+  record.relative_to([power = record.references[index_of(DType::Complex128)]](const Point& p) {
+    return std::abs(power(p)) * (1 + std::abs(p.at[1]) + std::abs(p.at[1] * std::log(p.at[0])));
+  });
+  EXPECT_EQ(lines(check_values(record, kGpu)), "");
+}
+
+TEST_P(Conformance, Layouts) {
+  EXPECT_EQ(lines(check_layouts(record_, kGpu[0],
+                                {.length_step = 13, .longest = 9001, .are_nans_alike = true})),
+            "");
+}
+
+TEST_P(Conformance, Strategies) { EXPECT_EQ(lines(check_strategies(record_, kGpu[0])), ""); }
+
+INSTANTIATE_TEST_SUITE_P(Ops, Conformance, testing::Range<size_t>(0, all_records().size()),
+                         [](const auto& info) { return all_records()[info.param].label; });
+
+class Reductions : public testing::TestWithParam<size_t> {};
+
+TEST_P(Reductions, Conform) {
+  EXPECT_EQ(lines(check_reduction(reduction_records()[GetParam()], kGpu,
+                                  {.trials = 8, .is_large = false})),
+            "");
+}
+
+INSTANTIATE_TEST_SUITE_P(Ops, Reductions, testing::Range<size_t>(0, reduction_records().size()),
+                         [](const auto& info) {
+                           return std::string(reduction_records()[info.param].op);
+                         });
+
+class Picking : public testing::TestWithParam<std::string_view> {};
+
+TEST_P(Picking, Conform) {
+  EXPECT_EQ(lines(check_picking(GetParam(), kGpu, {.trials = 4, .is_large = false})), "");
+}
+
+INSTANTIATE_TEST_SUITE_P(Ops, Picking,
+                         testing::ValuesIn(picking_ops().begin(), picking_ops().end()),
+                         [](const auto& info) { return std::string(info.param); });
+
+TEST(Fusion, RandomExpressionsEqualTheirUnfusedCalls) {
+  EXPECT_EQ(lines(check_fusion({.count = 200, .most_elements = 5000, .device = kCuda})), "");
+  EXPECT_EQ(lines(check_fusion({.count = 400,
+                                .most_elements = 5000,
+                                .device = kCuda,
+                                .dtypes = kAllDTypes - kComplexes})),
+            "");
+}
+
+}  // namespace
+}  // namespace stridewise::test

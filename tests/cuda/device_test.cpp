@@ -1,0 +1,134 @@
+// Devices, streams and graphs, on a GPU that is real or simulated.
+#include <stridewise/c_api.h>
+
+#include "cuda/on_gpu.h"
+#include "support/random.h"
+
+namespace stridewise::test {
+namespace {
+
+using enum DType;
+
+bool are_same(const Tensor& on_device, const Tensor& expected) {
+  const Tensor actual = on_device.to(kCpu);
+  return actual.shape() == expected.shape() && bytes_of(actual) == bytes_of(expected);
+}
+
+TEST(Devices, OnlyScalarsAnd0dTensorsComeFromTheCpu) {
+  const Tensor x = on_gpu({1, 2}, Int16);
+  EXPECT_EQ((x * 2).device(), kCuda);
+  EXPECT_TRUE(holds((tensor(0.5) * x + 1).to(kCpu), Float32, {1.5, 2.0}));
+  EXPECT_REFUSAL(x + tensor({1, 2}), Device, "cuda:0", "cpu");
+  EXPECT_REFUSAL(neg(x, {.out = empty({2})}), Device, "cuda:0", "cpu");
+  EXPECT_REFUSAL(x.to({DeviceType::CUDA, 63}), Device, "cuda:63");
+}
+
+TEST(Devices, ASecondOneWorksAndLeavesTheCurrentOne) {
+  if (cuda_device_count() < 2) GTEST_SKIP();
+  const Tensor x = on_gpu({1, 2}, Int64) + 1;
+  const Tensor y = x.to({DeviceType::CUDA, 1});
+  EXPECT_TRUE(holds(sum(y * y).to(kCpu), Int64, 13));
+  EXPECT_REFUSAL(x + y, Device, "cuda:0", "cuda:1");
+  int current = -1;
+  EXPECT_EQ(cudaGetDevice(&current), cudaSuccess);
+  EXPECT_EQ(current, 0);
+}
+
+TEST(Devices, BorrowedMemoryWorksFromCppAndC) {
+  void* memory = nullptr;
+  ASSERT_EQ(cudaMalloc(&memory, 8), cudaSuccess);
+  const int64_t shape[] = {2};
+  const Tensor x = from_blob(memory, {2}, Float32, {.device = kCuda});
+  fill_(x, 3);
+  sw_tensor in_c = sw_make_tensor(memory, SW_FLOAT32, 1, shape, nullptr);
+  in_c.device_type = SW_DEVICE_CUDA;
+  sw_value value = sw_tensor_value(&in_c);
+  const sw_op* square = nullptr;
+  ASSERT_EQ(sw_find_op("square", &square, nullptr), 0);
+  ASSERT_EQ(sw_call(square, &value, 1, &value, 1, nullptr), 0);
+  EXPECT_TRUE(holds(x.to(kCpu), Float32, {9, 9}));
+  EXPECT_EQ(cudaFree(memory), cudaSuccess);
+}
+
+TEST(Devices, ADivisorOf0IsReportedByTheNextWait) {
+  floor_divide(on_gpu({1, 2}, Int32), on_gpu({1, 0}, Int32));
+  EXPECT_REFUSAL(synchronize(), DivisionByZero, "earlier call");
+  EXPECT_NO_THROW(synchronize());
+}
+
+TEST(Casts, MatchTheCpuInEveryBit) {
+  Random random(1);
+  for (const DType from : kAllDTypes) {
+    const Tensor bits = random.tensor({500 * itemsize(from)}, UInt8);
+    const Tensor x =
+        from == Bool ? random.tensor({500}, Bool) : from_blob(bits.data_ptr(), {500}, from);
+    for (const DType to : kAllDTypes) {
+      const Tensor actual = astype(x.to(kCuda), to).to(kCpu);
+      const Tensor expected = astype(x, to);
+      for (int64_t i = 0; i < x.numel(); ++i)
+        ASSERT_TRUE(identical(read(actual, i), read(expected, i)))
+            << from << " to " << to << ": " << x[i];
+    }
+  }
+}
+
+TEST(Layouts, TransposesAndOverlapsMatchTheCpu) {
+  Random random(2);
+  for (const DType dtype : {UInt8, Int16, Int32, Int64}) {
+    const Tensor x = random.tensor({2, 70, 70}, dtype);
+    const Tensor y = x.to(kCuda);
+    add_(y, y.transpose(1, 2));
+    EXPECT_TRUE(are_same(y, x + x.transpose(1, 2))) << dtype;
+  }
+}
+
+TEST(Reductions, LongOnesSpanManyBlocks) {
+  const Tensor x = astype(Random(3).tensor({30000}, Int16), Int32);
+  const Tensor y = x.to(kCuda);
+  EXPECT_TRUE(are_same(sum(y), sum(x)));
+  EXPECT_TRUE(are_same(argmax(y), argmax(x)));
+  EXPECT_TRUE(are_same(amin(y.view({-1, 3}), {.dim = 0}), amin(x.view({-1, 3}), {.dim = 0})));
+  EXPECT_TRUE(are_same(cumsum(y, 0), cumsum(x, 0)));
+  EXPECT_TRUE(are_same(argsort(y), argsort(x)));
+  EXPECT_TRUE(are_same(nonzero(y > 0), nonzero(x > 0)));
+  const double expected = var(x, {.dtype = Float64}).item<double>();
+  EXPECT_NEAR(var(y, {.dtype = Float64}).to(kCpu).item<double>(), expected, expected * 1e-15);
+}
+
+TEST(Graphs, CaptureEveryCallThatReturnsNoSize) {
+  const Context context = new_stream();
+  auto* stream = static_cast<cudaStream_t>(context.stream);
+  const Tensor x = on_gpu({0, 0, 0}, Float32);
+  const Tensor values = on_gpu({0, 0, 0}, Float32);
+  const Tensor count = on_gpu(0, Int64);
+  const Tensor total = on_gpu(0, Float32);
+  synchronize();
+  ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+  unique_into(abs(x, {.context = context}), values, {.count = count, .context = context});
+  sum(values, {.out = total, .context = context});
+  EXPECT_REFUSAL(nonzero(x, {.context = context}), Device, "captured", "_into");
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t runnable = nullptr;
+  ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+  ASSERT_EQ(cudaGraphInstantiate(&runnable, graph, 0), cudaSuccess);
+  for (const double last : {5.0, 7.0}) {
+    copy(tensor({-2.0, 2.0, last}), {.out = x, .context = context});
+    ASSERT_EQ(cudaGraphLaunch(runnable, stream), cudaSuccess);
+    EXPECT_TRUE(holds(count.to(kCpu, context), Int64, 2));
+    EXPECT_TRUE(holds(total.to(kCpu, context), Float32, 2 + last));
+  }
+  cudaGraphExecDestroy(runnable);
+  cudaGraphDestroy(graph);
+}
+
+TEST(Prepared, RunsOnDeviceMemory) {
+  const Tensor x = on_gpu({1, 2, 3}, Int32);
+  const Tensor y = on_gpu({0, 0, 0}, Float32);
+  fuse([](auto a) {
+    return a / 2 + a;
+  }).prepare({x.spec()})({x.data_ptr()}, {y.mutable_data_ptr()});
+  EXPECT_TRUE(holds(y.to(kCpu), Float32, {1.5, 3.0, 4.5}));
+}
+
+}  // namespace
+}  // namespace stridewise::test

@@ -1,0 +1,21 @@
+// What the tests of the CUDA back end share.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "support/checks.h"
+
+namespace stridewise::test {
+
+/// A context whose stream does not wait for the default one.
+inline Context new_stream() {
+  cudaStream_t stream = nullptr;
+  EXPECT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  return {.stream = stream};
+}
+
+inline Tensor on_gpu(const NestedList& values, DType dtype) {
+  return tensor(values, dtype).to(kCuda);
+}
+
+}  // namespace stridewise::test

@@ -1,0 +1,11 @@
+// Kernels with room for a bug, to show that the simulated GPU finds it.
+#pragma once
+
+namespace stridewise::test {
+
+/// Writes 1 to `count` ints.
+void start_writing(void* data, int count);
+/// Reverses 64 ints through shared memory.
+void start_reversing(int* data, bool has_barrier);
+
+}  // namespace stridewise::test

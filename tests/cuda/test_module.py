@@ -1,0 +1,27 @@
+"""The Python module on a GPU, real or simulated."""
+
+import pickle
+
+import numpy as np
+import pytest
+import stridewise as sw
+
+
+def test_tensors_move_and_compute():
+    x = sw.tensor([[1, 2], [3, 4]], device="cuda")
+    assert (x.T * 0.5 + x).device == "cuda:0"
+    assert (x.T * 0.5 + x).cpu().tolist() == [[1.5, 3.5], [4, 6]]
+    assert sw.fuse(lambda a: a * a - 1)(x).sum().item() == 26
+    assert pickle.loads(pickle.dumps(x)).tolist() == x.tolist()
+    with pytest.raises(sw.DeviceError, match="cuda:0"):
+        x + np.ones(2)
+
+
+def test_dlpack_shares_memory_and_follows_the_stream_rules():
+    x = sw.zeros(3, device="cuda")
+    assert x.__dlpack_device__() == (2, 0)
+    with sw.stream(1):
+        sw.from_dlpack(x).add_(2)
+    assert x.tolist() == [2, 2, 2]
+    with pytest.raises(BufferError, match="stream"):
+        x.__dlpack__(stream=0)

@@ -1,0 +1,72 @@
+# The parts of ./dev that need CUDA.
+
+OFFLINE=$PWD/build/offline
+
+# conda_packages FOLDER PACKAGE...: installs them from conda-forge, and puts their programs on PATH.
+conda_packages() {
+  local conda
+  if [[ ! -d $1/bin ]]; then
+    if ! conda=$(type -P micromamba || type -P mamba || type -P conda); then
+      echo "This needs the CUDA 13 toolkit on PATH, or micromamba or conda to install ${*:2}." >&2
+      exit 1
+    fi
+    quietly "$conda" create --yes --prefix "$PWD/$1" --override-channels --channel conda-forge "${@:2}"
+  fi
+  PATH=$PATH:$PWD/$1/bin
+}
+
+need_nvcc() {
+  PATH=$PATH:/usr/local/cuda/bin
+  command -v nvcc >/dev/null || conda_packages build/nvcc cuda-version=13.0 cuda-nvcc cuda-cudart-static cuda-cccl
+}
+
+test_cuda() {
+  need "${TEST_PACKAGES[@]}"
+  need_nvcc
+  { command -v cuobjdump && command -v nvdisasm; } >/dev/null ||
+    conda_packages build/cuda-tools cuda-cuobjdump=13 cuda-nvdisasm=13
+  build cuda all_cuda_tests
+  ctest --preset cuda --parallel "$(cores)" "$@"
+  (($# == 0)) || return 0
+
+  need_python_env
+  echo "Building the Python module for the simulated GPU"
+  CUDAARCHS=90 quietly "$PYTHON" -m pip install --no-build-isolation --no-deps --upgrade \
+    --target build/cuda-module -Cbuild-dir=build/cuda-python -Ccmake.define.STRIDEWISE_CUDA=ON \
+    -Ccmake.define.STRIDEWISE_SIMULATED_GPU=ON -Ccmake.define.STRIDEWISE_WERROR="${STRIDEWISE_WERROR:-OFF}" .
+  PYTHONPATH=build/cuda-module "$PYTHON" -m pytest --quiet tests/cuda/test_module.py
+}
+
+# Unpacks the libraries that the build needs, for a machine without a network.
+prepare_gpu() {
+  rm -rf "$OFFLINE"
+  mkdir -p "$OFFLINE"
+  local package
+  for package in libhwy-dev libfmt-dev libgtest-dev; do
+    need "$package"
+    dpkg-query --listfiles "$package" $(dpkg-query -W -f '${Depends}' "$package" | grep -oE 'lib(hwy|fmt)[^ ,]*') |
+      grep -E '^/usr/(include|lib)/' | tar --create --no-recursion --files-from - 2>/dev/null | tar --extract -C "$OFFLINE"
+  done
+  echo "Copy build/offline ($(du -sh "$OFFLINE" | cut -f1)) with the checkout, and run ./dev gpu there."
+}
+
+gpu() {
+  PATH=$PATH:/usr/local/cuda/bin
+  [[ ! -d $OFFLINE ]] || export CMAKE_PREFIX_PATH=$OFFLINE/usr
+  local found
+  found=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | head -1 | tr -d .) || true
+  configure cuda -DCMAKE_CUDA_ARCHITECTURES="${found:-90}"
+  cmake --build --preset cuda --parallel "$(cores)" --target gpu_tests gpu_benchmark
+  if [[ -z $found ]]; then
+    echo "./dev gpu: the programs are built, but this machine has no GPU" >&2
+    exit 1
+  fi
+  local tests=build/cuda/tests/cuda/gpu_tests status=0
+  seq 0 3 | xargs -P 4 -I {} env GTEST_TOTAL_SHARDS=4 GTEST_SHARD_INDEX={} $tests --gtest_brief=1 || status=1
+  # A sample of the per-op tests, since a sanitized launch is slow.
+  local sample='*/add:*/expm1:*/var:*/cumsum:*/unique:Devices.*:Layouts.*:Reductions.*:Prepared.*'
+  printf '%s\n' memcheck racecheck synccheck |
+    xargs -P 3 -I {} compute-sanitizer --tool {} --error-exitcode 1 $tests --gtest_brief=1 --gtest_filter="$sample" || status=1
+  build/cuda/tests/cuda/gpu_benchmark | python3 bench/gpu_peers.py
+  return $status
+}
