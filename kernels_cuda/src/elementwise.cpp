@@ -69,10 +69,11 @@ class Stepper {
 
   void run(const Computation& computation) {
     const auto [steps, outputs, guard] = computation;
-    const bool is_one_op = steps.size() == 1 && outputs.size() == steps[0].results.size() &&
-                           std::all_of(outputs.begin(), outputs.end(), [&](const size_t& value) {
-                             return value == plan_.input_count + (&value - outputs.data());
-                           });
+    const bool is_one_op =
+        steps.size() == 1 && outputs.size() == steps[0].results.size() &&
+        std::all_of(outputs.begin(), outputs.end(), [&](const size_t& value) {
+          return value == plan_.input_count + (&value - computation.outputs.data());
+        });
     if (is_one_op) return run_into(steps[0], plan_.outputs());
     if (!steps.empty() || guard != nullptr) {
       if (interpret(gpu_, plan_, computation, context_)) return;

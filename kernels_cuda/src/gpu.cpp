@@ -146,7 +146,7 @@ void Gpu::synchronize(const Context& context) const {
                           stream_of(context)),
           kAction);
   check(cudaStreamSynchronize(stream_of(context)), kAction);
-  if (alarms == Alarms()) return;
+  if ((alarms[0] | alarms[1]) == 0) return;
   check(cudaMemsetAsync(alarms_, 0, sizeof alarms, stream_of(context)), kAction);
   check(cudaStreamSynchronize(stream_of(context)), kAction);
   if (alarms[static_cast<int>(Guard::Sought::Zero)] != 0) {

@@ -28,7 +28,7 @@ std::optional<size_t> loop_to_halve(const Plan& plan) {
 bool has_vectors(const Plan& plan, int64_t lanes) {
   const auto suits = [&](const PlanOperand& operand) {
     if (operand.strides[0] == 0) return true;
-    uint64_t bits = reinterpret_cast<uintptr_t>(operand.data);
+    auto bits = reinterpret_cast<uintptr_t>(operand.data);
     for (size_t loop = 1; loop < plan.sizes.size(); ++loop) bits |= operand.strides[loop];
     return operand.strides[0] == itemsize(operand.dtype) &&
            bits % std::min<int64_t>(lanes * operand.strides[0], 16) == 0;

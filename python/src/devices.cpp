@@ -58,8 +58,8 @@ void bind_devices(nb::module_& module, TensorClass& tensor) {
       "Waits for the current stream, and raises what its work has met.");
   module.def("_exchange_stream", [](uintptr_t stream) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): Python knows a stream as its address.
-    return reinterpret_cast<uintptr_t>(
-        std::exchange(current_context().stream, reinterpret_cast<void*>(stream)));
+    auto* handle = reinterpret_cast<void*>(stream);
+    return reinterpret_cast<uintptr_t>(std::exchange(current_context().stream, handle));
   });
 }
 

@@ -111,8 +111,8 @@ void make_ready(const Tensor& tensor, nb::handle stream) {
   if (number <= 0)
     throw nb::buffer_error("__dlpack__: stream must be -1, 1, 2 or a stream's address");
   // NOLINTNEXTLINE(performance-no-int-to-ptr): DLPack knows a stream as its address.
-  wait_for_stream(tensor.device(), current_context().stream,
-                  {.stream = reinterpret_cast<void*>(number)});
+  const Context consumer = {.stream = reinterpret_cast<void*>(number)};
+  wait_for_stream(tensor.device(), current_context().stream, consumer);
 }
 
 bool is_on_gpu(nb::handle object) {

@@ -91,7 +91,7 @@ TEST(Reductions, LongOnesSpanManyBlocks) {
   EXPECT_TRUE(are_same(cumsum(y, 0), cumsum(x, 0)));
   EXPECT_TRUE(are_same(argsort(y), argsort(x)));
   EXPECT_TRUE(are_same(nonzero(y > 0), nonzero(x > 0)));
-  const double expected = var(x, {.dtype = Float64}).item<double>();
+  const auto expected = var(x, {.dtype = Float64}).item<double>();
   EXPECT_NEAR(var(y, {.dtype = Float64}).to(kCpu).item<double>(), expected, expected * 1e-15);
 }
 

@@ -16,8 +16,8 @@ std::byte* bytes_at(const void* pointer, size_t size, int device) {
 }
 
 cudaError_t reserve(void** pointer, size_t size, int device) {
-  *pointer = reinterpret_cast<void*>(
-      simulator::reserve(size, device));  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the host never follows it.
+  *pointer = reinterpret_cast<void*>(simulator::reserve(size, device));
   return *pointer == nullptr ? cudaErrorMemoryAllocation : cudaSuccess;
 }
 

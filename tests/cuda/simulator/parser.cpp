@@ -181,9 +181,9 @@ class Parser {
   int read_operand() {
     if (tokens_.is_at_number()) return constant(tokens_.number());
     const std::string_view name = tokens_.next();
-    for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-      if (scope->contains(name)) return scope->at(name);
-    }
+    const auto scope = std::find_if(scopes_.rbegin(), scopes_.rend(),
+                                    [&](const Names<int>& names) { return names.contains(name); });
+    if (scope != scopes_.rend()) return scope->at(name);
     if (const auto found = registers_.find(name); found != registers_.end()) return found->second;
     const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
     if (std::count(ranges_.begin(), ranges_.end(), stem) != 0)
