@@ -24,9 +24,9 @@ bool is_bounded_by(const TensorSpec& actual, const TensorSpec& inferred) {
 
 }  // namespace
 
-std::vector<Tensor> call_as_inferred(std::string_view name, const std::vector<Value>& positional,
+std::vector<Tensor> call_as_inferred(std::string_view op, const std::vector<Value>& positional,
                                      const std::vector<Keyword>& keywords) {
-  const OpHandle& op = find_op(name);
+  const OpHandle& handle = find_op(op);
   std::vector<Value> specs = positional;
   std::vector<Keyword> named_specs = keywords;
   for (Value& value : specs) value = without_data(value);
@@ -34,13 +34,13 @@ std::vector<Tensor> call_as_inferred(std::string_view name, const std::vector<Va
   std::vector<TensorSpec> inferred;
   std::string refusal;
   try {
-    inferred = op.infer(specs, named_specs);
+    inferred = handle.infer(specs, named_specs);
   } catch (const Error& error) {
     refusal = error.what();
   }
   std::vector<Tensor> results;
   try {
-    for (const Value& result : op(positional, keywords)) results.push_back(result.tensor());
+    for (const Value& result : handle(positional, keywords)) results.push_back(result.tensor());
   } catch (const Error& error) {
     const bool is_foreseeable =
         error.code() == ErrorCode::DType || error.code() == ErrorCode::Index || !refusal.empty();
@@ -52,7 +52,7 @@ std::vector<Tensor> call_as_inferred(std::string_view name, const std::vector<Va
     return is_bounded_by(result.spec(), spec);
   };
   if (!std::equal(results.begin(), results.end(), inferred.begin(), inferred.end(), agree)) {
-    throw std::logic_error(std::string(name) + " gives " + to_string(results[0].spec()) +
+    throw std::logic_error(std::string(op) + " gives " + to_string(results[0].spec()) +
                            ", which was not inferred: " + refusal);
   }
   return results;
