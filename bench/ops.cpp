@@ -112,10 +112,12 @@ void add_thread_break_even() {
         const Tensor out = empty({size});
         const TensorIterator iterator =
             TensorIteratorConfig().add_input(x).add_input(x).add_output(out).build();
+        // Just enough for two threads. More would also make the tiles smaller.
+        const int cost = std::max<int>((64 << 10) / size, 1);
         set_num_threads(threads);
         measure(state, {x, x, out}, [&] {
           for_each(
-              iterator, [](float a, float b) { return a + b; }, 1000);
+              iterator, [](float a, float b) { return a + b; }, cost);
         });
         set_num_threads(1);
       });

@@ -22,10 +22,10 @@ Scalar Tensor::item_fitting(DType dtype) const {
   return value;
 }
 
-Tensor Tensor::to(Device target, const Context& context) const {
-  if (target == device()) return *this;
+Tensor Tensor::to(Device device, const Context& context) const {
+  if (device == this->device()) return *this;
   const TensorSpec moved(dtype(), shape(),
-                         spec_.is_dense() ? strides() : contiguous_strides(shape()), target);
+                         spec_.is_dense() ? strides() : contiguous_strides(shape()), device);
   return copy(*this, {.out = detail::allocate(moved, context), .context = context});
 }
 
