@@ -28,11 +28,6 @@ def to_single(value: float) -> float:
     return from_bits(to_bits(value))
 
 
-def to_short(value: float) -> float:
-    """With so few digits that adding an exponent, or that times kShortLn2, is exact."""
-    return round(value * 2**15) / 2**15
-
-
 def slopes(function: Function, center: float, low: float, high: float, terms: int) -> Piece:
     def quotient(rs: np.ndarray) -> np.ndarray:
         return np.array([(function(center + r) - function(center)) / r for r in rs])
@@ -42,37 +37,28 @@ def slopes(function: Function, center: float, low: float, high: float, terms: in
     return [*map(float, fitted.convert(kind=Polynomial).coef), *[0.0] * terms][:terms]
 
 
-def piece(
-    function: Function, low: float, high: float, terms: int, rounded: Function, root: float
-) -> Piece:
-    if low <= root <= high:
-        first, *rest = slopes(function, root, low, high, terms)
-        return [root, 0, first - 1, *rest]
+def piece(function: Function, low: float, high: float, terms: int) -> Piece:
+    if low == 0:
+        first, *rest = slopes(function, 0, low, high, terms)
+        return [0, 0, first - 1, *rest]
     middle = to_bits((low + high) / 2)
     centers = map(
         from_bits,
         sorted(range(middle - 2**14, middle + 2**14), key=lambda bits: abs(bits - middle)),
     )
-    center = min(centers, key=lambda x: abs(rounded(function(x)) - function(x)))
-    return [center, rounded(function(center)), *slopes(function, center, low, high, terms)]
+    center = min(centers, key=lambda x: abs(to_single(function(x)) - function(x)))
+    return [center, to_single(function(center)), *slopes(function, center, low, high, terms)]
 
 
 def table(
-    name: str, comment: str, function: Function, start: float, shift: int, terms: int, root: float
+    name: str, comment: str, function: Function, start: float, shift: int, terms: int
 ) -> None:
     """Below `start`, the first piece goes on to a root at 0."""
     pieces: dict[int, Piece] = {}
     first = to_bits(start) >> shift
     for index in range(first, first + 32):
-        low = 0 if index == first and root == 0 else from_bits(index << shift)
-        pieces[index % 32] = piece(
-            function,
-            low,
-            from_bits((index + 1) << shift),
-            terms,
-            to_short if root else to_single,
-            root,
-        )
+        low = 0 if index == first else from_bits(index << shift)
+        pieces[index % 32] = piece(function, low, from_bits((index + 1) << shift), terms)
     rows = (
         ", ".join(f"{to_single(pieces[i][row]):.9e}F" for i in range(32))
         for row in range(terms + 2)
@@ -86,10 +72,8 @@ def main() -> None:
     print("#pragma once\n\n#include <array>\n\nnamespace stridewise::cpu::pieces {\n")
     print("/// The centers, the values, and the terms of Q from the lowest power on.")
     print("template <size_t kTerms>\nusing Pieces = std::array<std::array<float, 32>, kTerms + 2>;")
-    table("kTanh", "Four to a binade, from 1 / 16 to 16.", math.tanh, 1 / 16, 21, 6, root=0)
-    table("kErf", "Likewise.", math.erf, 1 / 16, 21, 6, root=0)
-    table("kLog", "From 3 / 4 to 3 / 2.", math.log, 0.75, 18, 4, root=1)
-    table("kLog2", "Likewise.", math.log2, 0.75, 18, 4, root=1)
+    table("kTanh", "Four to a binade, from 1 / 16 to 16.", math.tanh, 1 / 16, 21, 6)
+    table("kErf", "Likewise.", math.erf, 1 / 16, 21, 6)
     print("\n}  // namespace stridewise::cpu::pieces")
 
 

@@ -88,7 +88,8 @@ Record periodic(std::string_view op) {
 }
 
 Record logarithm(std::string_view op) {
-  return Record(op).near(0.5, 3).sampling([](Random& random, Point& p) {
+  // Just beside 1, a result is small against the terms that make it.
+  return Record(op).near(0.5, 3).near(0.96, 1.04).sampling([](Random& random, Point& p) {
     p.at[0] = std::polar(Real{1}, random.uniform(-4, 4)) - Real{random.chance(0.5) ? 1.0L : 0.0L};
   });
 }

@@ -2,7 +2,6 @@
 
 #include "kernels.h"
 #include "log_core.h"
-#include "piecewise.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
@@ -93,21 +92,8 @@ HWY_INLINE MaskOf<V> is_usual(Tag, V x) {
 /// The logarithm of a positive normal x, after `k` halvings that made it so.
 template <class Base, class V>
 HWY_INLINE V normal_logarithm(V x, V k) {
-  if constexpr (HasPieces<V> && !std::is_same_v<Base, Base10>) {
-    const V power = binade(x, 0.75);
-    k = k + unbiased(power);
-    if constexpr (std::is_same_v<Base, Base2>) {
-      const Pair<V> fraction = logarithm_in_pieces(without(x, power), pieces::kLog2, as<V>(-0.0));
-      return (k + fraction.hi) + fraction.lo;
-    } else {
-      constexpr auto kLn2 = coefficients::kShortLn2<float>;
-      const Pair<V> fraction = logarithm_in_pieces(without(x, power), pieces::kLog, k * kLn2[1]);
-      return mul_add(k, kLn2[0], fraction.hi) + fraction.lo;
-    }
-  } else {
-    const LogParts<V> parts = log_parts(x);
-    return Base::of(LogParts<V>{parts.k + k, parts.f});
-  }
+  const LogParts<V> parts = log_parts(x);
+  return Base::of(LogParts<V>{parts.k + k, parts.f});
 }
 
 template <class Tag, class V, class Base = BaseOf<Tag>>

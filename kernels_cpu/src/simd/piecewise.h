@@ -39,12 +39,5 @@ HWY_INLINE V saturating(V x, const auto& table) {
   return flip_sign(MulAdd(r, slope, IfThenElse(equals(value, 0), r, value)), x);
 }
 
-/// The logarithm of an m from 3 / 4 to 3 / 2, plus `small`: a short first part and the rest.
-template <class V>
-HWY_INLINE Pair<V> logarithm_in_pieces(V m, const auto& table, V small) {
-  const auto [value, r, slope] = piece_at(m, ShiftRight<18>(bits_of(m)), table);
-  return {value, MulAdd(r, slope, IfThenElse(equals(value, 0), r + small, small))};
-}
-
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET
 HWY_AFTER_NAMESPACE();
