@@ -207,30 +207,41 @@ class ReductionCheck {
     const std::vector<Expected> expected = expectations(input, trial, compute);
     for (const Backend& backend : backends_) {
       const auto is_right = [&](const Tensor& result) {
-        if (!expect(result.dtype() == dtype && result.shape() == shape, backend, "gives " + to_string(result.spec()))) return false;
+        if (!expect(result.dtype() == dtype && result.shape() == shape, backend,
+                    "gives " + to_string(result.spec())))
+          return false;
         size_t next = 0;
-        for (const Line& line : lines_of(result, is_scan() ? trial.along : std::vector(shape.size(), true))) {
+        for (const Line& line :
+             lines_of(result, is_scan() ? trial.along : std::vector(shape.size(), true))) {
           for (const Number actual : line) {
             const auto& [exact, magnitudes, count] = expected[next++];
             if (is_close(actual, exact, dtype, magnitudes, count)) continue;
-            return expect(false, backend, fmt::format("result {} is {}, not {}", next - 1, describe(actual), describe(exact)));
+            return expect(false, backend,
+                          fmt::format("result {} is {}, not {}", next - 1, describe(actual),
+                                      describe(exact)));
           }
         }
         return true;
       };
       std::vector<Keyword> with_out = keywords;
-      if (random_.chance(0.6)) with_out.emplace_back("out", Tensor({dtype, shape, random_.strides(shape)}));
+      if (random_.chance(0.6))
+        with_out.emplace_back("out", Tensor({dtype, shape, random_.strides(shape)}));
       const Tensor result = backend.invoke(record_.op, {input}, with_out)[0];
-      expect(!is_right(result) || is_same_on_threads(backend, input, keywords, result, casts || tests), backend, "a cast to out on threads differs");
+      expect(
+          !is_right(result) || is_same_on_threads(backend, input, keywords, result, casts || tests),
+          backend, "a cast to out on threads differs");
     }
   }
 
   /// The layouts stay, since they may change the order of the additions.
-  bool is_same_on_threads(const Backend& backend, const Tensor& input, std::vector<Keyword> keywords, const Tensor& result, bool may_cast) {
+  bool is_same_on_threads(const Backend& backend, const Tensor& input,
+                          std::vector<Keyword> keywords, const Tensor& result, bool may_cast) {
     const DType dtype = may_cast && input.numel() < 9999 ? random_.dtype() : result.dtype();
     const Tensor out = output_memory_.place({dtype, result.shape(), result.strides()});
     ThreadExecutor executor(static_cast<int>(random_.integer(2, 5)));
-    keywords.insert(keywords.end(), {{"out", out}, {"casting", "unsafe"}, {"context", Context{.executor = &executor}}});
+    keywords.insert(
+        keywords.end(),
+        {{"out", out}, {"casting", "unsafe"}, {"context", Context{.executor = &executor}}});
     backend.invoke(record_.op, {input}, keywords);
     for (int64_t i = 0; i < out.numel(); ++i) {
       if (!identical(read(out, i), cast(read(result, i), result.dtype(), dtype))) return false;
