@@ -8,6 +8,10 @@ set_target_properties(stridewise PROPERTIES
   LINKER_LANGUAGE CXX
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+if(BUILD_SHARED_LIBS AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  target_link_options(stridewise PRIVATE LINKER:-Bsymbolic-functions
+                      LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
+endif()
 
 function(stridewise_enable_warnings target)
   target_compile_options(${target} PRIVATE

@@ -11,3 +11,24 @@ install(EXPORT stridewise-targets NAMESPACE stridewise:: DESTINATION ${package_d
 install(FILES ${PROJECT_BINARY_DIR}/stridewise-config.cmake
               ${PROJECT_BINARY_DIR}/stridewise-config-version.cmake
         DESTINATION ${package_dir} COMPONENT library)
+
+# A static library leaves its runtimes for the program to link, which may be one in C.
+set(runtimes "")
+if(NOT BUILD_SHARED_LIBS)
+  set(runtimes ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES} pthread)
+  list(FILTER runtimes INCLUDE REGEX "c\\+\\+|^m$|pthread")
+  if(stridewise_openmp_runtime MATCHES "^OpenMP::")
+    list(APPEND runtimes ${OpenMP_CXX_LIBRARIES})
+  else()
+    list(APPEND runtimes ${stridewise_openmp_runtime})
+  endif()
+  if(STRIDEWISE_CUDA)
+    list(APPEND runtimes ${CUDAToolkit_LIBRARY_DIR}/libcudart_static.a dl rt)
+  endif()
+  list(TRANSFORM runtimes PREPEND -l REGEX "^[^/]")
+endif()
+list(JOIN runtimes " " static_libraries)
+file(RELATIVE_PATH includes_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/stridewise.pc.in stridewise.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/stridewise.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig
+        COMPONENT library)

@@ -1,5 +1,8 @@
-stridewise_add_folder(dispatch.cpp executor.cpp keys.cpp parallel.cpp  program.cpp
-  reduce.cpp run.cpp scan.cpp schedule.cpp select.cpp sort.cpp tiling.cpp transfer.cpp unique.cpp)
+include(${PROJECT_SOURCE_DIR}/cmake/selection.cmake)
+add_compile_definitions(${stridewise_selection})
+
+stridewise_add_folder(built.cpp dispatch.cpp executor.cpp keys.cpp parallel.cpp program.cpp reduce.cpp run.cpp
+  scan.cpp schedule.cpp select.cpp sort.cpp tiling.cpp transfer.cpp unique.cpp)
 target_link_libraries(stridewise_kernels_cpu PRIVATE hwy::hwy $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 
 set(simd_sources activation arithmetic bitwise casts comparison complex_parts division exponential
@@ -26,11 +29,17 @@ function(stridewise_add_simd_target name)
 endfunction()
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  stridewise_add_simd_target(avx512 HWY_BASELINE_TARGETS=HWY_AVX3)
-  stridewise_add_simd_target(avx2 HWY_BASELINE_TARGETS=HWY_AVX2)
+  if(STRIDEWISE_AVX512)
+    stridewise_add_simd_target(avx512 HWY_BASELINE_TARGETS=HWY_AVX3)
+  endif()
+  if(STRIDEWISE_AVX2)
+    stridewise_add_simd_target(avx2 HWY_BASELINE_TARGETS=HWY_AVX2)
+  endif()
   stridewise_add_simd_target(baseline HWY_BASELINE_TARGETS=HWY_SSE4)
 else()
   # The kernels need vectors of a fixed size.
   stridewise_add_simd_target(baseline
     "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 endif()
+set_source_files_properties(src/dispatch.cpp PROPERTIES COMPILE_DEFINITIONS
+  "STRIDEWISE_HAS_AVX512=$<BOOL:${STRIDEWISE_AVX512}>;STRIDEWISE_HAS_AVX2=$<BOOL:${STRIDEWISE_AVX2}>")

@@ -3,9 +3,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NOMINSIZE NB_DOMAIN stridewise NB_SUPPRESS_WARNINGS
   src/caller.cpp src/convert.cpp src/devices.cpp src/dlpack.cpp src/functions.cpp
-  src/fusion.cpp src/indexing.cpp src/module.cpp
- 
-  src/ops.cpp src/specs.cpp src/tensor.cpp)
+  src/fusion.cpp src/indexing.cpp src/module.cpp src/ops.cpp src/specs.cpp src/tensor.cpp)
 target_link_libraries(_core PRIVATE stridewise::stridewise)
 target_compile_definitions(_core PRIVATE STRIDEWISE_VERSION="${PROJECT_VERSION}")
 stridewise_enable_warnings(_core)

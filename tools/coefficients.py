@@ -1,5 +1,7 @@
 """Prints kernels_cpu/src/simd/coefficients.h. Run it with `./dev generate`."""
 
+import re
+
 from minimax import Function, fit, rounded
 from mpmath import mp, mpf
 
@@ -12,11 +14,13 @@ def declare(name: str, comment: str) -> None:
     print(f"\n/// {comment}\ntemplate <class T>\ninline constexpr auto {name} = nullptr;")
 
 
-def define(name: str, lane: str, values: list[mpf]) -> None:
-    listed = ", ".join(float(value).hex() for value in values)
-    print(
-        f"template <>\ninline constexpr auto {name}<{lane}> = std::to_array<{lane}>({{{listed}}});"
-    )
+def listed(values: list[mpf]) -> str:
+    return ", ".join(re.sub(r"\.?0*p", "p", float(value).hex()) for value in values)
+
+
+def define(name: str, lane: str, values: list[mpf], alignment: str = "") -> None:
+    print(f"template <>\n{alignment} inline constexpr auto {name}<{lane}> = ", end="")
+    print(f"std::to_array<{lane}>({{{listed(values)}}});")
 
 
 def constant(

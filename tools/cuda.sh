@@ -2,19 +2,6 @@
 
 OFFLINE=$PWD/build/offline
 
-# conda_packages FOLDER PACKAGE...: installs them from conda-forge, and puts their programs on PATH.
-conda_packages() {
-  local conda
-  if [[ ! -d $1/bin ]]; then
-    if ! conda=$(type -P micromamba || type -P mamba || type -P conda); then
-      echo "This needs the CUDA 13 toolkit on PATH, or micromamba or conda to install ${*:2}." >&2
-      exit 1
-    fi
-    quietly "$conda" create --yes --prefix "$PWD/$1" --override-channels --channel conda-forge "${@:2}"
-  fi
-  PATH=$PATH:$PWD/$1/bin
-}
-
 need_nvcc() {
   PATH=$PATH:/usr/local/cuda/bin
   command -v nvcc >/dev/null || conda_packages build/nvcc cuda-version=13.0 cuda-nvcc cuda-cudart-static cuda-cccl
@@ -67,6 +54,6 @@ gpu() {
   local sample='*/add:*/expm1:*/var:*/cumsum:*/unique:Devices.*:Layouts.*:Reductions.*:Prepared.*'
   printf '%s\n' memcheck racecheck synccheck |
     xargs -P 3 -I {} compute-sanitizer --tool {} --error-exitcode 1 $tests --gtest_brief=1 --gtest_filter="$sample" || status=1
-  build/cuda/tests/cuda/gpu_benchmark | python3 bench/gpu_peers.py
+  build/cuda/bench/gpu_benchmark | python3 bench/gpu_peers.py
   return $status
 }

@@ -49,7 +49,7 @@ void print_markdown() {
       "<!-- Generated from the catalogue by `./dev generate`. -->\n\n"
       "Each op has these names and parameters in C++, in Python and in calls by name; aliases work "
       "in\n"
-      "the last two. All take the [common options](semantics.md#options) too.\n\n"
+      "the last two. All take the [common options](promotion.md#options) too.\n\n"
       "\"Computes in\" is under PyTorch's rules, and a star means that bools and integers become "
       "floats.\n"
       "The bound is the worst error of a real result in ULP: 0 is exact, and 0.5 correctly "

@@ -1,7 +1,8 @@
 # The system packages that ./dev needs, by their Debian names, and how it gets them.
 
 LIBRARY_PACKAGES=(g++ cmake ninja-build ccache libhwy-dev libfmt-dev)
-TEST_PACKAGES=("${LIBRARY_PACKAGES[@]}" libgtest-dev libbenchmark-dev libdlpack-dev)
+TEST_PACKAGES=("${LIBRARY_PACKAGES[@]}" libgtest-dev libbenchmark-dev libdlpack-dev
+  python3 git pkg-config dpkg-dev file)
 
 is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
 
@@ -34,4 +35,17 @@ need() {
   if dpkg --compare-versions "$(dpkg-query -W -f '${Version}' libhwy-dev 2>/dev/null)" lt-nl 1.0.3; then
     need git ca-certificates
   fi
+}
+
+# conda_packages FOLDER PACKAGE...: installs them from conda-forge, and puts their programs on PATH.
+conda_packages() {
+  local conda
+  if [[ ! -d $1/conda-meta ]]; then
+    if ! conda=$(type -P micromamba || type -P mamba || type -P conda); then
+      echo "This needs micromamba or conda, to install ${*:2}." >&2
+      exit 1
+    fi
+    quietly "$conda" create --yes --prefix "$PWD/$1" --override-channels --channel conda-forge "${@:2}"
+  fi
+  PATH=$PATH:$PWD/$1/bin
 }

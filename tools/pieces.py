@@ -1,79 +1,75 @@
 """Prints kernels_cpu/src/simd/pieces.h. Run it with `./dev generate`.
 
-Each function of a float is cut into 32 pieces, by five bits of its argument. A piece is
+A function is cut into as many pieces as two vectors have lanes. A piece is
 f(center + r) = value + r Q(r). Its center is searched for, so that the value needs no second part.
-At a root the value is r instead, which leaves Q small. Doubles have all the digits that this needs.
+At a root the value is r instead, which leaves Q small.
 """
 
-import math
-import struct
-from collections.abc import Callable
+from itertools import pairwise
 
-import numpy as np
-from numpy.polynomial import Chebyshev, Polynomial
+from coefficients import DIGITS, declare, listed
+from minimax import Function, rounded
+from mpmath import mp, mpf
 
-Function = Callable[[float], float]
-Piece = list[float]
+Piece = list[mpf]
 
 
-def from_bits(bits: int) -> float:
-    return float(struct.unpack("f", struct.pack("I", bits))[0])
-
-
-def to_bits(value: float) -> int:
-    return int(struct.unpack("I", struct.pack("f", value))[0])
-
-
-def to_single(value: float) -> float:
-    return from_bits(to_bits(value))
-
-
-def slopes(function: Function, center: float, low: float, high: float, terms: int) -> Piece:
-    def quotient(rs: np.ndarray) -> np.ndarray:
-        return np.array([(function(center + r) - function(center)) / r for r in rs])
-
+def slopes(function: Function, center: mpf, low: mpf, high: mpf, terms: int) -> Piece:
+    value = function(center)
     # The slight widening keeps every node off the center.
-    fitted = Chebyshev.interpolate(quotient, terms - 1, [low - center, (high - center) * 1.01])
-    return [*map(float, fitted.convert(kind=Polynomial).coef), *[0.0] * terms][:terms]
+    interval = [low - center, (high - center) * 1.001]
+    return list(mp.chebyfit(lambda r: (function(center + r) - value) / r, interval, terms))[::-1]
 
 
-def piece(function: Function, low: float, high: float, terms: int) -> Piece:
-    if low == 0:
-        first, *rest = slopes(function, 0, low, high, terms)
-        return [0, 0, first - 1, *rest]
-    middle = to_bits((low + high) / 2)
-    centers = map(
-        from_bits,
-        sorted(range(middle - 2**14, middle + 2**14), key=lambda bits: abs(bits - middle)),
-    )
-    center = min(centers, key=lambda x: abs(to_single(function(x)) - function(x)))
-    return [center, to_single(function(center)), *slopes(function, center, low, high, terms)]
+def piece(function: Function, low: mpf, high: mpf, lane: str, terms: int) -> Piece:
+    if low == 0 and function(low) == 0:
+        first, *rest = slopes(function, low, low, high, terms)
+        return [low, low, first - 1, *rest]
+    digits = DIGITS[lane]
+    centers = (rounded(low + (high - low) * (0.5 + i / 4099), digits) for i in range(-256, 256))
+    center = min(centers, key=lambda x: abs(rounded(function(x), digits) - function(x)))
+    return [center, function(center), *slopes(function, center, low, high, terms)]
 
 
-def table(
-    name: str, comment: str, function: Function, start: float, shift: int, terms: int
-) -> None:
-    """Below `start`, the first piece goes on to a root at 0."""
-    pieces: dict[int, Piece] = {}
-    first = to_bits(start) >> shift
-    for index in range(first, first + 32):
-        low = 0 if index == first else from_bits(index << shift)
-        pieces[index % 32] = piece(function, low, from_bits((index + 1) << shift), terms)
-    rows = (
-        ", ".join(f"{to_single(pieces[i][row]):.9e}F" for i in range(32))
-        for row in range(terms + 2)
-    )
-    print(f"\n/// {comment}\nalignas(64) inline constexpr Pieces<{terms}> {name} = {{{{")
-    print(*(f"{{{row}}}," for row in rows), "}};", sep="\n")
+def table(name: str, lane: str, pieces: list[Piece]) -> None:
+    rows = [[rounded(value, DIGITS[lane]) for value in row] for row in zip(*pieces, strict=True)]
+    print(f"template <>\nalignas(64) inline constexpr Pieces<{lane}, {len(rows) - 2}> ", end="")
+    print(f"{name}<{lane}> = {{{{", *(f"{{{listed(row)}}}," for row in rows), "}};", sep="\n")
+
+
+def by_binades(name: str, function: Function, lane: str, terms: int) -> None:
+    """Four to a binade, indexed by a float's bits. The first piece goes on to the root at 0."""
+    first, count = (-16, 32) if lane == "float" else (-6, 16)
+    ends = [mp.ldexp(4 + i % 4, i // 4 - 2) for i in range(first + 1, first + count + 1)]
+    pieces = [piece(function, *span, lane, terms) for span in pairwise([mpf(0), *ends])]
+    index_of_one = 4 * (127 if lane == "float" else 1023)
+    table(name, lane, [pieces[(i - index_of_one - first) % count] for i in range(count)])
+
+
+def arctangent(lane: str, terms: int) -> None:
+    steps = 15 if lane == "float" else 7
+    ends = [mpf(0), *((i + mpf(0.5)) / steps for i in range(steps)), mpf(1)]
+    near = [piece(mp.atan, *span, lane, terms) for span in pairwise(ends)]
+    # The second piece would be too small beside its own slope.
+    near[:2] = [piece(mp.atan, ends[0], ends[2], lane, terms)] * 2
+    far = [piece(lambda t: mp.pi / 2 - mp.atan(t), *span, lane, terms) for span in pairwise(ends)]
+    table("kAtan", lane, near + far)
 
 
 def main() -> None:
     print("// Generated by tools/pieces.py, which says what the tables mean.")
     print("#pragma once\n\n#include <array>\n\nnamespace stridewise::cpu::pieces {\n")
     print("/// The centers, the values, and the terms of Q from the lowest power on.")
-    print("template <size_t kTerms>\nusing Pieces = std::array<std::array<float, 32>, kTerms + 2>;")
-    table("kTanh", "Four to a binade, from 1 / 16 to 16.", math.tanh, 1 / 16, 21, 6)
-    table("kErf", "Likewise.", math.erf, 1 / 16, 21, 6)
+    print("template <class T, size_t kTerms>")
+    print("using Pieces = std::array<std::array<T, 128 / sizeof(T)>, kTerms + 2>;")
+    declare("kTanh", "Four to a binade: for floats from 1 / 16 to 16, for doubles from 3 / 8 to 6.")
+    by_binades("kTanh", mp.tanh, "float", 6)
+    declare("kErf", "Likewise.")
+    by_binades("kErf", mp.erf, "float", 6)
+    by_binades("kErf", mp.erf, "double", 15)
+    declare("kAtan", "atan t around evenly spaced t from 0 to 1, and then atan(1 / t).")
+    arctangent("float", 5)
+    arctangent("double", 13)
     print("\n}  // namespace stridewise::cpu::pieces")
 
 

@@ -24,6 +24,7 @@ struct Entry {
 
   Launch* launch = nullptr;
   size_t input_count = 0;
+  bool has_offsets = false;
   /// The argument that each input is, and each operand's offset.
   std::array<uint8_t, kMostInputs> arguments;
   std::array<int64_t, kMostInputs + kMostResults> offsets;
@@ -80,8 +81,6 @@ class Cache {
   };
 };
 
-std::byte* address(const void* data) { return static_cast<std::byte*>(const_cast<void*>(data)); }
-
 }  // namespace
 
 bool run_remembered(const CallKey& key, std::span<const Argument> arguments,
@@ -92,14 +91,14 @@ bool run_remembered(const CallKey& key, std::span<const Argument> arguments,
   std::array<std::byte*, kMostInputs + kMostResults> data;
   size_t count = 0;
   for (; count < entry->input_count; ++count)
-    data[count] = address(std::get_if<Operand>(&arguments[entry->arguments[count]])->data());
+    data[count] = as_address(std::get_if<Operand>(&arguments[entry->arguments[count]])->data());
   for (size_t i = 0; i < results.size(); ++i) {
     if (!results[i]) results[i].emplace(entry->results[i], context.allocator);
     if (results[i]->is_read_only()) return false;
-    data[count++] = address(results[i]->data_ptr());
+    data[count++] = as_address(results[i]->data_ptr());
   }
   if (!entry->footprints.allows(data.data(), [](size_t, size_t) { return false; })) return false;
-  for (size_t i = 0; i < count; ++i) data[i] += entry->offsets[i];
+  for (size_t i = 0; entry->has_offsets && i < count; ++i) data[i] += entry->offsets[i];
   entry->launch->run(data.data(), context);
   return true;
 }
@@ -129,6 +128,7 @@ bool remember_and_run(const CallKey& key, const OpRequest& lowered, const Plan& 
   for (size_t i = 0; i < plan.operands.size(); ++i) {
     if (i < inputs.size()) entry.arguments[i] = lowered.parameter_of(i);
     entry.offsets[i] = plan.operands[i].offset;
+    entry.has_offsets = entry.has_offsets || entry.offsets[i] != 0;
     firsts[i] = plan.operands[i].data;
   }
   entry.launch = cpu::prepare_at(entry.memory.data(), plan, computation);

@@ -2,11 +2,10 @@
 
 #include "binding.h"
 #include "execute.h"
-
 #include "prepare.h"
 #include "spelling.h"
 #include "stridewise/detail/fail.h"
-#include "stridewise/functions.h"
+
 #include "stridewise/register.h"
 #include "stridewise/traced.h"
 
@@ -137,7 +136,10 @@ Results OpHandle::operator()(std::span<const Value> positional,
 std::vector<TensorSpec> OpHandle::infer(std::span<const Value> positional,
                                         std::span<const Keyword> keywords) const {
   const detail::Binding binding = detail::bind(schemas_, positional, keywords);
-  if (binding.schema->results.empty()) return {TensorSpec(DType::Bool, {})};
+  if (binding.schema->results.empty()) {
+    const TensorSpec number(binding.values[0]->scalar().dtype(), {});
+    return infer({number});
+  }
   const Unpacked call(*op_, binding);
   return detail::infer_op(*op_, call.arguments, call.types, call.out_specs());
 }

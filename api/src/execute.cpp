@@ -1,7 +1,6 @@
 // The way of every op call: its row, the iterator's two halves, then the back end.
 #include "execute.h"
 
-#include "call_cache.h"
 #include "devices.h"
 #include "fused_call.h"
 #include "stridewise/detail/fail.h"
@@ -9,8 +8,6 @@
 
 namespace stridewise::detail {
 namespace {
-
-const Op& op_of(OpId id) { return all_ops()[static_cast<size_t>(id)]; }
 
 /// A copy to another device first brings the elements there.
 void copy_across(const Operand& input, const TypeOptions& types, const Context& context,
@@ -22,9 +19,10 @@ void copy_across(const Operand& input, const TypeOptions& types, const Context& 
   copy(moved, {.dtype = types.dtype, .out = out, .casting = Casting::Unsafe, .context = context});
 }
 
-[[gnu::noinline]] void plan_and_run(const Op& op, std::span<const Argument> arguments,
-                                    const TypeOptions& types, const Context& context,
-                                    Outputs results, const CallKey& key) {
+}  // namespace
+
+void plan_and_run(const Op& op, std::span<const Argument> arguments, const TypeOptions& types,
+                  const Context& context, Outputs results, const CallKey& key) {
   const OpRequest lowered(op, arguments, specs_of(results), types);
   const Request request = lowered.request();
   const Inference inference = infer(request);
@@ -45,8 +43,6 @@ void copy_across(const Operand& input, const TypeOptions& types, const Context& 
   if (is_guarded || !remember_and_run(key, lowered, plan, computation, outputs, context))
     run_plan(plan, computation, context);
 }
-
-}  // namespace
 
 bool crosses_devices(const Request& request, const Inference& inference) {
   if (!request.transfers || request.inputs[0].is_scalar()) return false;
@@ -70,7 +66,6 @@ bool run_guards(std::string_view op, std::span<const std::string_view> input_nam
     if (!guard) continue;
     Plan search = plan.only_input(i);
     search.operands[0].must_copy = false;
-
     run_plan(search, {{}, {}, &*guard}, context);
     reads_tensor = reads_tensor || !plan.operands[i].is_scalar;
   }
@@ -86,19 +81,12 @@ PerOperand<size_t> results_of(const Step& step) {
 void run_op(const Op& op, std::span<const Argument> arguments, const TypeOptions& types,
             const Context& context, Outputs results) {
   if (op.is_elementwise()) {
-    const CallKey key(reinterpret_cast<uintptr_t>(&op), arguments, types, results);
-    if (!run_remembered(key, arguments, results, context))
-      plan_and_run(op, arguments, types, context, results, key);
+    run_elementwise(op, arguments, types, context, results, cpu::target_key());
   } else if (op.trace != nullptr) {
     run_fused(op, arguments, types, context, results);
   } else {
     run_outlined(Outline(op, arguments, specs_of(results), types), context, results);
   }
-}
-
-void run_op(OpId id, std::span<const Argument> arguments, const TypeOptions& types,
-            const Context& context, Outputs results) {
-  run_op(op_of(id), arguments, types, context, results);
 }
 
 std::vector<TensorSpec> infer_op(const Op& op, std::span<const Argument> arguments,
@@ -124,14 +112,11 @@ bool test_scalar(OpId id, const Scalar& value) {
   Complex<double> element = {};
   value.store(value.dtype(), &element);
   bool result = false;
-  Options options = {.out = from_blob(&result, {}, DType::Bool)};
-  call(id, options, from_blob(&element, {}, value.dtype()));
+  std::optional<Tensor> out = from_blob(&result, {}, DType::Bool);
+  const Tensor input = from_blob(&element, {}, value.dtype());
+  const Argument argument = input;
+  run_op(op_of(id), {&argument, 1}, {}, {}, {&out, 1});
   return result;
-}
-
-void refuse_out_in_place(OpId id) {
-  fail(ErrorCode::InvalidArgument, std::string(op_of(id).name) + "_",
-       "out is given, but the in-place form writes to its first argument");
 }
 
 }  // namespace stridewise::detail

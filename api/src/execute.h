@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "call_cache.h"
 #include "stridewise/op_request.h"
 #include "stridewise/outline.h"
 #include "stridewise/plan.h"
@@ -20,7 +21,25 @@ inline PerOperand<const TensorSpec*> specs_of(Outputs results) {
 void run_op(const Op& op, std::span<const Argument> arguments, const TypeOptions& types,
             const Context& context, Outputs results);
 
-/// The same for one that is not elementwise.
+/// Plans an elementwise call, runs it, and remembers it if it can.
+void plan_and_run(const Op& op, std::span<const Argument> arguments, const TypeOptions& types,
+                  const Context& context, Outputs results, const CallKey& key);
+
+/// `run_op` for an elementwise op. `target` is `cpu::target_key()`, which is best taken before the
+/// arguments are made: the compiler forgets what it knows of them at any call.
+[[gnu::always_inline]] inline void run_elementwise(const Op& op,
+                                                   std::span<const Argument> arguments,
+                                                   const TypeOptions& types, const Context& context,
+                                                   Outputs results, uint64_t target) {
+  const CallKey key(reinterpret_cast<uintptr_t>(&op), target, arguments, types, results);
+  if (!run_remembered(key, arguments, results, context))
+    plan_and_run(op, arguments, types, context, results, key);
+}
+
+/// Runs a predicate on a plain number.
+bool test_scalar(OpId id, const Scalar& value);
+
+/// `run_op` for one that is not elementwise.
 void run_outlined(const Outline& outline, const Context& context, Outputs results);
 
 /// What `run_op` would give, with `outs` as the results that are given.

@@ -21,6 +21,13 @@ namespace {
        std::generic_category().message(error));
 }
 
+/// The system would take a path with a 0 in it for a shorter one, and so for another file.
+const char* c_path(const std::string& path) {
+  if (path.find('\0') != std::string::npos)
+    fail(ErrorCode::InvalidArgument, "path", "it has a null character after \"{}\"", path.c_str());
+  return path.c_str();
+}
+
 void write_parts(File& file, std::initializer_list<std::string_view> parts) {
   for (const std::string_view part : parts) file.write(part);
   file.close();
@@ -41,7 +48,7 @@ std::filesystem::path follow_links(std::filesystem::path path) {
 }  // namespace
 
 File::File(std::string_view caller, const std::string& path, int flags)
-    : caller_(caller), descriptor_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+    : caller_(caller), descriptor_(::open(c_path(path), flags | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) fail_with_errno(caller_, "open");
 }
 
@@ -82,7 +89,7 @@ void File::close() {
 void replace_file(std::string_view caller, const std::string& path,
                   std::initializer_list<std::string_view> parts) {
   struct stat old = {};
-  const bool exists = ::stat(path.c_str(), &old) == 0;
+  const bool exists = ::stat(c_path(path), &old) == 0;
   if (exists || errno != ENOENT) {
     // Opening it also refuses a file that may not be written, which a rename would not.
     File file(caller, path, O_WRONLY);

@@ -4,6 +4,11 @@
 
 namespace stridewise::detail {
 
+/// An operand as launches take it.
+inline std::byte* as_address(const void* data) {
+  return static_cast<std::byte*>(const_cast<void*>(data));
+}
+
 /// The memory that a call's tensors span, for checking new addresses without planning again.
 class Footprints {
  public:
@@ -28,18 +33,27 @@ class Footprints {
   template <class IsApart>
   bool allows(std::byte* const* data, IsApart is_apart) const {
     for (const Pair& pair : pairs_) {
-      const uint64_t distance = reinterpret_cast<uintptr_t>(data[pair.other]) -
-                                reinterpret_cast<uintptr_t>(data[pair.out]);
-      const bool meet =
-          distance - pair.lowest < pair.count && !(distance == 0 && pair.may_coincide);
-      if (meet && !is_apart(pair.out, pair.other)) return false;
+      if (pair.meets(data[pair.out], data[pair.other]) && !is_apart(pair.out, pair.other))
+        return false;
     }
     return true;
+  }
+
+  size_t pair_count() const { return pairs_.size(); }
+  /// For one of the pairs, which are in the order of their outputs and then of the others.
+  bool meet(size_t pair, const void* out, const void* other) const {
+    return pairs_[pair].meets(out, other);
   }
 
  private:
   /// The spans meet at `count` distances from `lowest` on.
   struct Pair {
+    bool meets(const void* out_data, const void* other_data) const {
+      const uint64_t distance =
+          reinterpret_cast<uintptr_t>(other_data) - reinterpret_cast<uintptr_t>(out_data);
+      return distance - lowest < count && !(distance == 0 && may_coincide);
+    }
+
     uint64_t lowest;
     uint64_t count;
     uint16_t out;

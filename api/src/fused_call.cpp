@@ -39,9 +39,7 @@ void run_apart(const Passes& passes, std::span<std::byte*> data, const Context& 
 void run_planned(const Op& op, std::span<const Argument> arguments, const Passes& passes,
                  const Context& context, Outputs results) {
   SmallVector<std::byte*, kMaxFusedInputs + kMaxFusedOutputs> data;
-  const auto add = [&](const void* address) {
-    data.push_back(static_cast<std::byte*>(const_cast<void*>(address)));
-  };
+  const auto add = [&](const void* address) { data.push_back(as_address(address)); };
   for (const Argument& argument : arguments) {
     if (const auto& input = std::get<Operand>(argument); !input.is_scalar()) add(input.data());
   }
@@ -60,7 +58,7 @@ void run_planned(const Op& op, std::span<const Argument> arguments, const Passes
 
 void run_fused(const Op& op, std::span<const Argument> arguments, const TypeOptions& types,
                const Context& context, Outputs results) {
-  const CallKey key(op.trace->serial, arguments, types, results);
+  const CallKey key(op.trace->serial, cpu::target_key(), arguments, types, results);
   const auto plan = [&] { return plan_fused(op, arguments, types, specs_of(results)); };
   const ThreadOwned<RecentPlans> owned;
   RecentPlans* recent = owned.get();

@@ -151,7 +151,7 @@ class Planner {
 
   void add_output(size_t value) {
     if (nodes_[traced_[value]].step == kNone) {
-      const Trace::Call copy = {&all_ops()[static_cast<size_t>(OpId::copy)], {Trace::Node{value}}};
+      const Trace::Call copy = {&op_of(OpId::copy), {Trace::Node{value}}};
       add_step(copy, arguments_of(copy));
       value = traced_.size() - 1;
     }

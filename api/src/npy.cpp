@@ -25,13 +25,8 @@ class Reader {
     if (header.fortran_order) std::reverse(header.shape.begin(), header.shape.end());
     const TensorSpec spec = checked_spec(header);
     const int64_t bytes = spec.end_offset();
-    // Before allocating, so that a damaged header cannot ask for more memory than the file has.
-    if (const auto size = file_.size(); size && *size - position_ < bytes) {
-      refuse_truncated("data", bytes, *size - position_);
-    }
-    const Tensor tensor(spec);
+    const Tensor tensor = read_data(spec);
     auto* data = static_cast<std::byte*>(tensor.mutable_data_ptr());
-    read("data", data, bytes);
     const int64_t part = itemsize(to_real(header.dtype));
     for (int64_t i = 0; header.swapped && i < bytes; i += part)
       std::reverse(data + i, data + i + part);
@@ -48,6 +43,28 @@ class Reader {
     const int64_t found = file_.read(data, bytes);
     if (found < bytes) refuse_truncated(part, bytes, found);
     position_ += bytes;
+  }
+
+  /// A damaged header must not make it ask for much more memory than the file has bytes. A pipe has
+  /// no size, so an eighth of its data is read first.
+  Tensor read_data(const TensorSpec& spec) {
+    constexpr int64_t kPiece = 1 << 16;
+    const int64_t bytes = spec.end_offset();
+    const std::optional<int64_t> size = file_.size();
+    if (size && *size - position_ < bytes) refuse_truncated("data", bytes, *size - position_);
+    std::string start;
+    while (!size && std::ssize(start) + kPiece <= bytes / 8) {
+      const int64_t done = std::ssize(start);
+      start.resize(done + kPiece);
+      if (const int64_t found = file_.read(&start[done], kPiece); found < kPiece)
+        refuse_truncated("data", bytes, done + found);
+    }
+    Tensor tensor(spec);
+    char* rest =
+        std::copy(start.begin(), start.end(), static_cast<char*>(tensor.mutable_data_ptr()));
+    const int64_t found = std::ssize(start) + file_.read(rest, bytes - std::ssize(start));
+    if (found < bytes) refuse_truncated("data", bytes, found);
+    return tensor;
   }
 
   detail::NpyHeader read_header() {

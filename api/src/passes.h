@@ -33,6 +33,12 @@ class Passes {
     return found;
   }
 
+  const Footprints& footprints() const { return *footprints_; }
+  /// The launch, if there is just one and it takes the call's tensors as they come.
+  const Launch* only_launch() const {
+    return passes_.size() == 1 && passes_[0].sources.empty() ? passes_[0].launch.get() : nullptr;
+  }
+
   void run(std::byte* const* data, const Context& context) const {
     for (const Pass& pass : passes_)
       pass.sources.empty() ? pass.launch->run(data, context) : run_rearranged(pass, data, context);

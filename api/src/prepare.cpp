@@ -79,45 +79,74 @@ class PreparedCall::Plan {
     if (op.trace != nullptr) {
       captures_ = op.trace->captures;
       passes_ = detail::plan_fused(op, arguments, types, outs);
-      return;
+    } else {
+      const bool has_passes = add_passes(passes_, op, arguments, types, outs, results);
+      passes_.set_tensors(std::move(specs), input_count_, has_passes);
+      if (!has_passes) keep(arguments);
     }
-    const bool has_passes = add_passes(passes_, op, arguments, types, outs, results);
-    passes_.set_tensors(std::move(specs), input_count_, has_passes);
-    if (!has_passes) keep(arguments);
+    if (results.size() == 1 && captures_.empty() &&
+        passes_.footprints().pair_count() == input_count_)
+      only_launch_ = passes_.only_launch();
   }
 
   std::span<const TensorSpec> inputs() const { return passes_.inputs().first(input_count_); }
   std::span<const TensorSpec> results() const { return passes_.results(); }
 
+  /// The usual calls have their checks unrolled. Any doubt sends them the long way.
   void run(std::span<const void* const> inputs, std::span<void* const> results,
            const Context& context) const {
+    if (only_launch_ != nullptr && inputs.size() == input_count_ && results.size() == 1) {
+      const auto run_few = [&](auto... few) { return try_run(results[0], context, few...); };
+      if (inputs.size() == 2 ? run_few(inputs[0], inputs[1])
+                             : inputs.size() == 1 && run_few(inputs[0]))
+        return;
+    }
+    check_and_run(inputs, results, context);
+  }
+
+ private:
+  /// What an address must not have set, and what it must not be below.
+  struct Check {
+    bool passes(const void* pointer) const {
+      const auto address = reinterpret_cast<uintptr_t>(pointer);
+      return (address & low_bits) == 0 && address >= lowest;
+    }
+
+    uintptr_t low_bits;
+    uintptr_t lowest;
+  };
+
+  [[gnu::always_inline]] bool try_run(void* result, const Context& context, auto... inputs) const {
+    size_t index = 0;
+    const auto is_plain = [&](const void* input) {
+      return checks_[index].passes(input) && !passes_.footprints().meet(index++, result, input);
+    };
+    if (!(is_plain(inputs) && ...) || !checks_[index].passes(result)) return false;
+    std::byte* const data[] = {detail::as_address(inputs)..., detail::as_address(result)};
+    only_launch_->run(data, context);
+    return true;
+  }
+
+  [[gnu::noinline]] void check_and_run(std::span<const void* const> inputs,
+                                       std::span<void* const> results,
+                                       const Context& context) const {
     if (inputs.size() != input_count_ || inputs.size() + results.size() != checks_.size())
       refuse_counts(inputs.size(), results.size());
     std::array<std::byte*, kMaxFusedInputs + kMaxFusedOutputs> data;
     std::byte** next = data.data();
     const Check* check = checks_.data();
     const auto add = [&](const void* pointer) {
-      const auto address = reinterpret_cast<uintptr_t>(pointer);
-      if ((address & check->low_bits) != 0 || address < check->lowest)
-        refuse_address(check - checks_.data(), pointer);
+      if (!check->passes(pointer)) refuse_address(check - checks_.data(), pointer);
       ++check;
-      *next++ = static_cast<std::byte*>(const_cast<void*>(pointer));
+      *next++ = detail::as_address(pointer);
     };
     for (const void* input : inputs) add(input);
-    for (const Tensor& captured : captures_)
-      *next++ = static_cast<std::byte*>(const_cast<void*>(captured.data_ptr()));
+    for (const Tensor& captured : captures_) *next++ = detail::as_address(captured.data_ptr());
     for (const void* result : results) add(result);
     if (const auto overlap = passes_.find_overlap(data.data()))
       refuse_overlap(overlap->first, overlap->second);
     arguments_.empty() ? passes_.run(data.data(), context) : run_as_call(data.data(), context);
   }
-
- private:
-  /// What an address must not have set, and what it must not be below.
-  struct Check {
-    uintptr_t low_bits;
-    uintptr_t lowest;
-  };
 
   void keep(std::span<const Argument> arguments) {
     size_t tensors = 0;
@@ -174,6 +203,8 @@ class PreparedCall::Plan {
   std::vector<Check> checks_;
   std::vector<Tensor> captures_;
   detail::Passes passes_;
+  /// Set if that is all that a run does, and each input has a pair in the footprints.
+  const Launch* only_launch_ = nullptr;
   /// Only for an op without passes, which is one of the catalogue and so outlives this.
   std::vector<Argument> arguments_;
   Dims dims_;

@@ -34,9 +34,11 @@ class ThreadOwned {
     struct Cleaner {
       ~Cleaner() { delete std::exchange(home().idle, nullptr); }
     };
-    static thread_local const Cleaner kCleaner;
     owned_ = new (std::nothrow) T;
-    home_.was_made = owned_ != nullptr;
+    if (owned_ == nullptr) return;
+    home_.was_made = true;
+    // Only now, since the C library aborts if it has no memory to register a destructor in.
+    static thread_local const Cleaner kCleaner;
   }
 
   Home& home_;

@@ -128,7 +128,9 @@ void detail::check_out_layout(std::string_view op, std::string_view name, const 
   }
   if (overlaps_itself(out)) {
     fail(ErrorCode::Overlap, op,
-         "{} is {}, which overlaps itself, but each element needs its own memory", name, out);
+         "{} is {}, which overlaps itself or is too tangled to tell, but each element needs its "
+         "own memory",
+         name, out);
   }
 }
 

@@ -79,8 +79,10 @@ Terms terms_of(const TensorSpec& spec, int64_t scale) {
 /// Whether a positive multiple of `outer`'s step equals a signed combination of `inner`'s, which
 /// span `reach`.
 bool collides(Term outer, std::span<const Term> inner, int64_t reach) {
+  // Far more than any view of an array takes, but tangled strides could take years.
+  constexpr int64_t kBudget = 1 << 20;
   if (outer.step > reach) return false;
-  Equation equation(0, INT64_MAX);
+  Equation equation(0, kBudget);
   equation.add({outer.step, outer.count - 1});
   for (const Term term : inner) equation.add({term.step, 2 * term.count});
   return equation.may_reach(reach - outer.step);

@@ -171,6 +171,14 @@ Plan make_plan(const Request& request, const Inference& inference,
   return plan;
 }
 
+size_t PlanOperand::densest_loop() const {
+  size_t densest = 0;
+  for (size_t loop = 1; loop < strides.size(); ++loop) {
+    if (strides[loop] != 0 && std::abs(strides[loop]) < std::abs(strides[densest])) densest = loop;
+  }
+  return densest;
+}
+
 Split Plan::split(int parts) const {
   // Ranges of the innermost loop are whole cache lines, so that threads share none.
   constexpr int64_t kInnerMultiple = 64;

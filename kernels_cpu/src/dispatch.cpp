@@ -45,9 +45,14 @@ bool runs_avx512() {
          __builtin_cpu_supports("avx512bw");
 }
 
-constexpr Choice kChoices[] = {{"avx512", cpu::avx512::kTarget, runs_avx512},
-                               {"avx2", cpu::avx2::kTarget, runs_avx2},
-                               {"baseline", cpu::baseline::kTarget, runs_baseline}};
+constexpr Choice kChoices[] = {
+#if STRIDEWISE_HAS_AVX512
+    {"avx512", cpu::avx512::kTarget, runs_avx512},
+#endif
+#if STRIDEWISE_HAS_AVX2
+    {"avx2", cpu::avx2::kTarget, runs_avx2},
+#endif
+    {"baseline", cpu::baseline::kTarget, runs_baseline}};
 #elif defined(__aarch64__)
 constexpr Choice kChoices[] = {{"neon", cpu::baseline::kTarget, [] { return true; }}};
 #else
@@ -64,8 +69,8 @@ const Choice& find_choice(std::string_view caller, std::string_view name) {
     if (name.empty() || name == choice.name) return choice;
     available += (available.empty() ? "" : ", ") + std::string(choice.name);
   }
-  detail::fail(ErrorCode::Device, caller, R"(the target is "{}", but this CPU runs {})", name,
-               available.empty() ? "none: SSE4.2 is the minimum" : available);
+  detail::fail(ErrorCode::Device, caller, R"(the target is "{}", but this build and CPU run {})",
+               name, available.empty() ? "none: SSE4.2 is the minimum" : available);
 }
 
 const Choice& active_choice() {

@@ -30,7 +30,7 @@ class Keys {
   Keys(DType dtype, const Context& context)
       : dtype_(dtype),
         context_(context),
-        picking_(active_target().picking),
+        picking_(active_picking()),
         codec_(picking_.codecs[index_of(dtype)]) {}
 
   const KeyKernels<Key>& kernels() const { return std::get<KeyKernels<Key>>(picking_.keys); }

@@ -27,6 +27,8 @@ struct KeyKernels {
   /// Takes the census of a range, and copies as many of the keys in it as `to` has room for.
   Census (*extract)(const Key* keys, int64_t count, KeyRange<Key> range, Key* to, int64_t room);
   KeyRange<Key> (*span)(const Key* keys, int64_t count);
+  /// Copies the words whose mask byte is not 0, and returns their number. It needs kMaskSlack.
+  int64_t (*compress)(const Key* words, const uint8_t* mask, int64_t count, Key* to);
   /// Keeps one of each run of equal keys, and returns how many that leaves.
   int64_t (*drop_repeats)(Key* keys, int64_t count);
 };
@@ -49,6 +51,8 @@ struct PickingKernels {
   int64_t (*count_true)(const uint8_t* mask, int64_t count);
   /// Writes the places of the nonzero bytes, and returns how many there are.
   int64_t (*find_true)(const uint8_t* mask, int64_t count, int32_t* places);
+  /// Writes `first` plus each place.
+  void (*widen)(const int32_t* places, int64_t count, int64_t first, int64_t* to);
 };
 
 }  // namespace stridewise::cpu

@@ -6,9 +6,6 @@
 namespace stridewise::cpu {
 namespace {
 
-/// So much data may be in the caches beside the core.
-constexpr int64_t kNearBytes = int64_t{3} << 20;
-
 int64_t bytes_moved(const Plan& plan) {
   int64_t bytes = 0;
   for (const PlanOperand& operand : plan.operands)
@@ -153,6 +150,8 @@ class Builder {
     const KernelRow& kernels = target_.kernels[static_cast<size_t>(step.op->id)][step.form];
     program_.cost += form.cost;
     const std::optional<DType> common = common_dtype(step);
+    if (!is_built(step.op->id) || !kBuiltDTypes.contains(common.value_or(DType::UInt64)))
+      refuse_unbuilt(step.op->id, common.value_or(DType::UInt64));
     if (!common) {
       const bool signed_first = kSigned.contains(step.inputs[0].dtype);
       for (const DType dtype :
@@ -190,7 +189,6 @@ class Builder {
   void add_stage(Program::Stage stage, std::span<const uint32_t> slots) {
     stage.first_argument = program_.arguments.size();
     stage.argument_count = slots.size();
-
     program_.stages.push_back(stage);
     for (const uint32_t slot : slots) program_.arguments.push_back(slot);
   }

@@ -6,6 +6,9 @@
 
 namespace stridewise::cpu {
 
+/// So much data may be in the caches beside the core.
+inline constexpr int64_t kNearBytes = int64_t{3} << 20;
+
 /// The kernels that each tile goes through between its load and its store, casts included. They
 /// pass values in slots: first one per operand of the plan, then the temporaries.
 struct Program {
@@ -28,6 +31,11 @@ struct Program {
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
 
+  /// `arrays` has the tile of each of `arguments`.
+  void run(void* const* arrays, int64_t count) const {
+    for (const Stage& stage : stages) stage(arrays + stage.first_argument, count);
+  }
+
   /// Empty for a copy within one dtype, which needs only the move.
   detail::SmallVector<Stage, 12> stages;
   detail::SmallVector<uint32_t, 32> arguments;
@@ -38,7 +46,6 @@ struct Program {
   int64_t bytes;
   /// Whether outputs are written past the cache.
   bool streams = false;
-
   std::optional<Guard> guard;
 };
 

@@ -236,6 +236,8 @@ class Reduction {
 
 void CpuBackend::reduce(const ReductionPlan& plan, OpId op, double correction,
                         const Context& context) const {
+  if (!is_built(op) || !kMovedDTypes.contains(plan.value_dtype))
+    refuse_unbuilt(op, plan.value_dtype);
   const Target& target = active_target();
   const ReducerRow& row = target.reducers[static_cast<size_t>(op) - kElementwiseOpCount];
   const DType element = kernel_dtype(row.dtypes, plan.value_dtype);

@@ -19,6 +19,12 @@ struct alignas(64) LaneBlock {
 struct LaneSpan {
   LaneSpan(LaneBlock& memory, int64_t first = 0) : block(memory.bytes.data()), first(first) {}
 
+  LaneSpan from(int64_t lane) const {
+    LaneSpan rest = *this;
+    rest.first += lane;
+    return rest;
+  }
+
   std::byte* block;
   int64_t first;
 };

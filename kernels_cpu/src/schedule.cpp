@@ -16,8 +16,19 @@ struct alignas(kAlignment) CacheLine {
 template <class T>
 using PerSlot = detail::SmallVector<T, 4 * kMaxFusedCalls>;
 
+constexpr size_t kUsualArguments = 16 * kMaxFusedCalls;
+
 int64_t divide_up(int64_t count, int64_t size) {
   return count <= size ? 1 : (count + size - 1) / size;
+}
+
+std::byte* first_of(const PlanOperand& operand, std::byte* given) {
+  return operand.is_scalar ? const_cast<std::byte*>(operand.constant.data()) : given;
+}
+
+void move_on(void** arrays, const int64_t* steps, size_t count, int64_t times) {
+  for (size_t i = 0; i < count; ++i)
+    arrays[i] = static_cast<std::byte*>(arrays[i]) + times * steps[i];
 }
 
 }  // namespace
@@ -26,7 +37,14 @@ int64_t divide_up(int64_t count, int64_t size) {
 /// then through the other loops.
 class Schedule::Pass {
  public:
-  /// The first tile of each row is `shift` columns short.
+  /// The first tile of each row is `shift` columns short. It is not inlined, so that only its own
+  /// calls take its buffers from the stack.
+  [[gnu::noinline]] static void run(const Schedule& schedule, std::byte* const* firsts,
+                                    int64_t shift, int64_t begin, int64_t end) {
+    Pass(schedule, firsts, shift).run(begin, end);
+  }
+
+ private:
   Pass(const Schedule& schedule, std::byte* const* firsts, int64_t shift)
       : schedule_(schedule),
         plan_(schedule.plan_),
@@ -35,14 +53,15 @@ class Schedule::Pass {
         operands_(plan_.operands.size()),
         tiles_(schedule.slots_.size()),
         arrays_(schedule.program_.arguments.size()),
+        row_steps_(arrays_.size()),
         buffers_(schedule.buffer_bytes_ / kAlignment) {
     for (size_t i = 0; i < tiles_.size(); ++i)
       tiles_[i] = buffers_.data()->bytes.data() + std::max<int64_t>(schedule.slots_[i].buffer, 0);
+    for (size_t i = 0; i < arrays_.size(); ++i)
+      row_steps_[i] = schedule.slots_[schedule.program_.arguments[i]].tile_row_stride;
     for (size_t i = 0; i < operands_.size(); ++i) {
       const PlanOperand& operand = plan_.operands[i];
-      operands_[i] = {
-          operand.is_scalar ? const_cast<std::byte*>(operand.constant.data()) : firsts[i], nullptr,
-          0, 0, schedule.slots_[i].mover};
+      operands_[i] = {first_of(operand, firsts[i]), nullptr, 0, 0, schedule.slots_[i].mover};
       if (schedule.program_.streams && std::find(firsts, firsts + i, firsts[i]) == firsts + i)
         operands_[i].store = schedule.slots_[i].streamer;
     }
@@ -80,7 +99,6 @@ class Schedule::Pass {
     if (schedule_.program_.streams) hwy::FlushStream();
   }
 
- private:
   /// The part of a plan that is being worked on.
   struct Window {
     int64_t column;
@@ -135,13 +153,14 @@ class Schedule::Pass {
     cursor = {cursor.data, source.data, window.columns, rows, nullptr};
   }
 
-  void compute(int64_t row, int64_t count) {
+  void compute(int64_t columns, int64_t rows) {
     const Program& program = schedule_.program_;
-    for (size_t i = 0; i < arrays_.size(); ++i) {
-      const uint32_t slot = program.arguments[i];
-      arrays_[i] = tiles_[slot] + row * schedule_.slots_[slot].tile_row_stride;
+    for (size_t i = 0; i < arrays_.size(); ++i) arrays_[i] = tiles_[program.arguments[i]];
+    while (true) {
+      program.run(arrays_.data(), columns);
+      if (--rows == 0) return;
+      move_on(arrays_.data(), row_steps_.data(), arrays_.size(), 1);
     }
-    for (const Program::Stage& stage : program.stages) stage(&arrays_[stage.first_argument], count);
   }
 
   void run_tile(const Window& window) {
@@ -159,11 +178,8 @@ class Schedule::Pass {
         load(i, window);
       }
     }
-    if (tiling_.joined) {
-      compute(0, window.columns * window.rows);
-    } else {
-      for (int64_t row = 0; row < window.rows; ++row) compute(row, window.columns);
-    }
+    tiling_.joined ? compute(window.columns * window.rows, 1)
+                   : compute(window.columns, window.rows);
     for (size_t i = plan_.input_count; i < operands_.size(); ++i) {
       if (slots[i].mover != nullptr)
         operands_[i].store(memory(i, window), buffer(i), window.columns, window.rows);
@@ -176,16 +192,19 @@ class Schedule::Pass {
   const int64_t shift_;
   PerSlot<Cursor> operands_;
   PerSlot<std::byte*> tiles_;
-  detail::SmallVector<void*, 16 * kMaxFusedCalls> arrays_;
+  detail::SmallVector<void*, kUsualArguments> arrays_;
+  detail::SmallVector<int64_t, kUsualArguments> row_steps_;
   detail::SmallVector<CacheLine, kTileMemory / kAlignment> buffers_;
 };
 
 Schedule::Schedule(const Target& target, const Plan& plan, const Computation& computation)
     : plan_(plan), program_(target, plan, computation), tiling_(choose_tiling(plan, program_)) {
   for (size_t i = 0; i < program_.itemsizes.size(); ++i) add_slot(target, i);
+  is_one_tile_ = plan.numel == tiling_.columns * tiling_.rows &&
+                 (tiling_.joined || tiling_.rows == 1) && plan.numel <= kAlignedFrom;
+  is_flat_ = is_flat();
   const auto& arguments = program_.arguments;
-  is_one_call_ = program_.stages.size() == 1 && buffer_bytes_ == 0 && plan.sizes.size() == 1 &&
-                 plan.numel <= kAlignedFrom && work_of(plan.numel, program_.cost) < 2 * kGrain;
+  is_one_call_ = program_.stages.size() == 1 && buffer_bytes_ == 0 && is_flat_ && is_one_tile_;
   for (size_t i = 0; i < arguments.size(); ++i) is_one_call_ = is_one_call_ && arguments[i] == i;
 }
 
@@ -213,6 +232,44 @@ void Schedule::add_slot(const Target& target, size_t index) {
       -kLine;
 }
 
+bool Schedule::is_flat() const {
+  const size_t loops = plan_.sizes.size();
+  if (program_.stages.empty() || program_.arguments.size() > kUsualArguments ||
+      buffer_bytes_ > kTileMemory || loops > (tiling_.joined ? 2 : 1))
+    return false;
+  for (size_t i = 0; i < plan_.operands.size(); ++i) {
+    const bool repeats = is_one_tile_ || plan_.operands[i].strides[loops - 1] == 0;
+    if (slots_[i].mover != nullptr && (i >= plan_.input_count || !repeats)) return false;
+  }
+  return true;
+}
+
+void Schedule::sweep(std::byte* const* firsts, int64_t begin, int64_t end, int64_t length) const {
+  alignas(kAlignment) std::array<std::byte, kTileMemory> buffers;
+  for (size_t i = 0; i < plan_.input_count; ++i) {
+    const Slot& slot = slots_[i];
+    if (slot.mover == nullptr) continue;
+    slot.mover({&buffers[slot.buffer], slot.itemsize, slot.tile_row_stride},
+               {first_of(plan_.operands[i], firsts[i]), slot.column_stride, slot.row_stride},
+               tiling_.columns, tiling_.rows);
+  }
+  std::array<void*, kUsualArguments> arrays;
+  std::array<int64_t, kUsualArguments> steps;
+  const size_t count = program_.arguments.size();
+  for (size_t i = 0; i < count; ++i) {
+    const Slot& slot = slots_[program_.arguments[i]];
+    steps[i] = slot.buffer < 0 ? slot.itemsize : 0;
+    arrays[i] = slot.buffer < 0 ? firsts[program_.arguments[i]] + begin * slot.itemsize
+                                : &buffers[slot.buffer];
+  }
+  while (true) {
+    program_.run(arrays.data(), length);
+    if ((begin += length) == end) return;
+    move_on(arrays.data(), steps.data(), count, length);
+    length = std::min(tiling_.columns * tiling_.rows, end - begin);
+  }
+}
+
 void Schedule::run_in_tiles(std::byte* const* firsts, const Context& context) const {
   // Vectors that straddle cache lines are slow, so a long flat loop's tiles start on the output's.
   int64_t shift = 0;
@@ -226,8 +283,13 @@ void Schedule::run_in_tiles(std::byte* const* firsts, const Context& context) co
                   divide_up(tiling_.row_count(plan_), tiling_.rows);
   for (size_t loop = 1; loop < plan_.sizes.size(); ++loop)
     tiles *= loop == tiling_.row_loop ? 1 : plan_.sizes[loop];
-  for_ranges(context, tiles, tiling_.work,
-             [&](int64_t begin, int64_t end) { Pass(*this, firsts, shift).run(begin, end); });
+  for_ranges(context, tiles, tiling_.work, [&](int64_t begin, int64_t end) {
+    if (!is_flat_) return Pass::run(*this, firsts, shift, begin, end);
+    const auto start_of = [&](int64_t tile) {
+      return std::clamp<int64_t>(tile * tiling_.columns * tiling_.rows - shift, 0, plan_.numel);
+    };
+    sweep(firsts, start_of(begin), start_of(end), start_of(begin + 1) - start_of(begin));
+  });
 }
 
 }  // namespace stridewise::cpu

@@ -8,12 +8,34 @@
 namespace stridewise::cpu {
 namespace {
 
-/// Calls `write(first, places, count, slot)` for pieces of the mask: `places` count from element
-/// `first`, and their findings go to the slots from `slot` on.
+/// A stretch of a mask, and the slots that are left for its findings.
+struct Piece {
+  const uint8_t* flags;
+  int64_t first;
+  int64_t length;
+  int64_t slot;
+  int64_t room;
+};
+
+/// The places in a piece that there is room for.
+class Places {
+ public:
+  explicit Places(const Piece& piece)
+      : count_(std::min(active_picking().find_true(piece.flags, piece.length, places_.data()),
+                        piece.room)) {}
+
+  const int32_t* data() const { return places_.data(); }
+  int64_t count() const { return count_; }
+
+ private:
+  std::array<int32_t, kMaskPiece + kMaskSlack> places_;
+  int64_t count_;
+};
+
+/// `write(piece)` returns the number of slots that it fills.
 template <class Write>
-void for_true_places(const Tensor& mask, const Findings& findings, const Context& context,
-                     Write write) {
-  const PickingKernels& kernels = active_target().picking;
+void for_pieces(const Tensor& mask, const Findings& findings, const Context& context, Write write) {
+  const PickingKernels& kernels = active_picking();
   const auto* flags = static_cast<const uint8_t*>(mask.data_ptr());
   const int64_t count = mask.numel();
   const int parts = thread_count(context, findings.capacity == 0 ? count / 8 : count);
@@ -28,18 +50,19 @@ void for_true_places(const Tensor& mask, const Findings& findings, const Context
   *findings.count = slots.back();
   if (findings.capacity == 0) return;
   for_parts(context, parts, [&](int part) {
-    std::array<int32_t, kMaskPiece + kMaskSlack> places;
     const int64_t end = begin_of(part + 1);
     const int64_t last_slot = std::min(slots[part + 1], findings.capacity);
     for (int64_t first = begin_of(part), slot = slots[part]; first < end && slot < last_slot;
-         first += kMaskPiece) {
-      const int64_t found = std::min(
-          kernels.find_true(flags + first, std::min(kMaskPiece, end - first), places.data()),
-          last_slot - slot);
-      write(first, places.data(), found, slot);
-      slot += found;
-    }
+         first += kMaskPiece)
+      slot += write(
+          Piece{flags + first, first, std::min(kMaskPiece, end - first), slot, last_slot - slot});
   });
+}
+
+template <class Word>
+int64_t compress(const void* from, const Piece& piece, void* to) {
+  return std::get<KeyKernels<Word>>(active_picking().keys)
+      .compress(static_cast<const Word*>(from), piece.flags, piece.length, static_cast<Word*>(to));
 }
 
 /// Writes the indices of some places in a shape of several dimensions.
@@ -66,25 +89,31 @@ void CpuBackend::nonzero(const Tensor& mask, const Findings& findings,
                          const Context& context) const {
   auto* indices = static_cast<int64_t*>(findings.values);
   const int64_t rank = mask.dim();
-  for_true_places(
-      mask, findings, context,
-      [&](int64_t first, const int32_t* places, int64_t count, int64_t slot) {
-        if (rank > 1)
-          write_indices(mask.shape(), first, {places, places + count}, indices + slot * rank);
-        if (rank == 1)
-          std::transform(places, places + count, indices + slot,
-                         [first](uint32_t place) { return first + place; });
-      });
+  for_pieces(mask, findings, context, [&](const Piece& piece) {
+    const Places places(piece);
+    int64_t* to = indices + piece.slot * rank;
+    if (rank > 1)
+      write_indices(mask.shape(), piece.first, {places.data(), places.data() + places.count()}, to);
+    if (rank == 1) active_picking().widen(places.data(), places.count(), piece.first, to);
+    return places.count();
+  });
 }
 
 void CpuBackend::masked_select(const Tensor& input, const Tensor& mask, const Findings& findings,
                                const Context& context) const {
   const int64_t size = itemsize(input.dtype());
-  for_true_places(mask, findings, context,
-                  [&](int64_t first, const int32_t* places, int64_t count, int64_t slot) {
-                    gather(static_cast<const std::byte*>(input.data_ptr()) + first * size, places,
-                           count, size, static_cast<std::byte*>(findings.values) + slot * size);
-                  });
+  const bool is_of_words = (size == 4 || size == 8) && size == itemsize(to_real(input.dtype()));
+  for_pieces(mask, findings, context, [&](const Piece& piece) {
+    const std::byte* from = static_cast<const std::byte*>(input.data_ptr()) + piece.first * size;
+    std::byte* to = static_cast<std::byte*>(findings.values) + piece.slot * size;
+    // Compressing reads every element, which pays only while the findings are dense.
+    const bool is_dense = *findings.count > mask.numel() / 16;
+    if (is_of_words && is_dense && piece.room >= piece.length + kMaskSlack)
+      return size == 4 ? compress<uint32_t>(from, piece, to) : compress<uint64_t>(from, piece, to);
+    const Places places(piece);
+    gather(from, places.data(), places.count(), size, to);
+    return places.count();
+  });
 }
 
 }  // namespace stridewise::cpu

@@ -3,9 +3,9 @@
 
 #include <array>
 
+#include "built.h"
 #include "picking_kernels.h"
 #include "reduction_kernels.h"
-#include "stridewise/catalogue.h"
 #include "stridewise/settings.h"
 #include "stridewise/tile_kernel.h"
 
@@ -60,7 +60,11 @@ struct Target {
   const ReducerRow* reducers;
   const PickingKernels& picking;
 
-  KernelFunction cast(DType from, DType to) const { return casts[index_of(from)][index_of(to)]; }
+  KernelFunction cast(DType from, DType to) const {
+    const KernelFunction function = casts[index_of(from)][index_of(to)];
+    if (function == nullptr) refuse_unbuilt_cast(from, to);
+    return function;
+  }
   Mover mover(int64_t itemsize, bool streams) const {
     return (streams ? streamers : movers)[std::countr_zero(static_cast<uint64_t>(itemsize))];
   }
@@ -68,6 +72,12 @@ struct Target {
 
 /// The target that `simd_target()` names.
 const Target& active_target();
+
+/// Its kernels for sorting and selection.
+inline const PickingKernels& active_picking() {
+  if (!kBuildsPicking) refuse_unbuilt_picking();
+  return active_target().picking;
+}
 
 /// Whether one core of this CPU writes faster past the cache than through it.
 bool streaming_pays();

@@ -29,12 +29,7 @@ int64_t round_down(int64_t count) {
 /// The outer loop along which an input is densest, if it is denser there than along the columns.
 std::optional<size_t> transposing_loop(const Plan& plan) {
   for (const PlanOperand& operand : plan.operands) {
-    size_t densest = 0;
-    for (size_t loop = 1; loop < plan.sizes.size(); ++loop) {
-      const int64_t stride = std::abs(operand.strides[loop]);
-      if (stride != 0 && stride < std::abs(operand.strides[densest])) densest = loop;
-    }
-    if (densest != 0) return densest;
+    if (const size_t densest = operand.densest_loop(); densest != 0) return densest;
   }
   return std::nullopt;
 }
@@ -56,6 +51,16 @@ bool joins_freely(const Plan& plan, const Tiling& tiling) {
     const int64_t row_stride = tiling.row_stride(operand);
     return operand.strides[0] != bytes || row_stride == 0 || row_stride == plan.sizes[0] * bytes;
   });
+}
+
+bool pays_to_join(const Plan& plan, const Program& program, const Tiling& tiling, bool transposes) {
+  const int64_t width = plan.sizes[0];
+  if (width < kShortRow) return true;
+  if (2 * width > kLinearTile) return false;
+  if (!transposes && joins_freely(plan, tiling)) return true;
+  // In the cache, one more load costs less than a kernel call for each of many short rows.
+  return program.bytes <= kNearBytes && !program.stages.empty() &&
+         tiling.row_count(plan) >= kShortRow && (transposes || width < 4 * kShortRow);
 }
 
 /// The bytes of buffer that one element of a tile needs.
@@ -82,8 +87,7 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
   tiling.row_loop = choose_row_loop(plan, transposing.value_or(1));
   const int64_t height = tiling.row_count(plan);
   tiling.joined = height > 1 && width * slots <= kWholeVectors * kFewSlots &&
-                  (width < kShortRow ||
-                   (!transposing && 2 * width <= kLinearTile && joins_freely(plan, tiling)));
+                  pays_to_join(plan, program, tiling, transposing.has_value());
 
   const int64_t bytes = buffered_bytes(plan, program, tiling);
   if (bytes == 0 || (program.stages.empty() && !transposing)) {
@@ -106,10 +110,12 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
     tiling.columns = std::min(width, round_down(std::min(capacity / height, kLinearTile)));
   } else {
     // Joined rows take more room, so that their number can be a multiple of the vector's length.
-    const int64_t elements =
-        round_down(std::min(capacity, tiling.joined ? 4 * kLinearTile : kLinearTile));
+    // With small buffers and data in the cache, the cost of starting a tile is what counts.
+    const int64_t scale = tiling.joined ? 4 : (bytes <= 8 && program.bytes <= kNearBytes ? 2 : 1);
+    const int64_t elements = round_down(std::min(capacity, scale * kLinearTile));
     tiling.columns = tiling.joined ? width : std::min(width, elements);
-    tiling.rows = std::min(height, round_down(elements / tiling.columns));
+    const int64_t least_rows = transposing ? std::min(kShortRow, capacity / width) : 1;
+    tiling.rows = std::min(height, std::max(round_down(elements / tiling.columns), least_rows));
   }
   return tiling;
 }

@@ -13,7 +13,7 @@ namespace {
 constexpr Kernels (*kKernels[])(size_t) = {STRIDEWISE_ELEMENTWISE_OPS(STRIDEWISE_LIST_KERNELS)};
 
 Step copy_step(Use input) {
-  Step step = {&all_ops()[static_cast<size_t>(OpId::copy)]};
+  Step step = {&op_of(OpId::copy)};
   step.inputs.push_back(input);
   step.results.push_back(input.dtype);
   return step;
@@ -86,15 +86,18 @@ class Stepper {
     for (size_t i = 0; i < outputs.size(); ++i)
       run_into(copy_step({outputs[i], plan_.outputs()[i].value_dtype}),
                plan_.outputs().subspan(i, 1));
-    if (guard == nullptr) return;
-    run_into_temporaries(copy_step(guard->use));
-    Guard on_copy = *guard;
-    on_copy.use.value = 0;
-    interpret(gpu_, plan_of(copy_step({values_.size() - 1, guard->use.dtype}), {}),
-              {{}, {}, &on_copy}, context_);
+    if (guard != nullptr) search(*guard);
   }
 
  private:
+  /// Only the interpreter searches, so it gets the value alone, in the dtype that is searched.
+  void search(Guard guard) {
+    run_into_temporaries(copy_step(guard.use));
+    guard.use.value = 0;
+    interpret(gpu_, plan_of(copy_step({values_.size() - 1, guard.use.dtype}), {}), {{}, {}, &guard},
+              context_);
+  }
+
   Plan plan_of(const Step& step, std::span<const PlanOperand> outputs) const {
     Plan plan;
     plan.sizes = plan_.sizes;

@@ -44,12 +44,7 @@ bool is_denser_along(const PlanOperand& operand, size_t loop) {
 /// The loop along which an input is densest, if tiles of it and the first would be mostly full.
 std::optional<size_t> transposing_loop(const Plan& plan) {
   for (const PlanOperand& input : plan.inputs()) {
-    size_t densest = 0;
-    for (size_t loop = 1; loop < plan.sizes.size(); ++loop) {
-      if (input.strides[loop] != 0 &&
-          std::abs(input.strides[loop]) < std::abs(input.strides[densest]))
-        densest = loop;
-    }
+    const size_t densest = input.densest_loop();
     if (densest != 0 && std::min(plan.sizes[0], plan.sizes[densest]) >= kTileSide / 2)
       return densest;
   }

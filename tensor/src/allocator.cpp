@@ -1,10 +1,12 @@
+#include "allocator.h"
+
 #include <sys/mman.h>
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <cstdlib>
 
-#include "stridewise/context.h"
 #include "stridewise/detail/immortal.h"
 
 namespace stridewise {
@@ -35,10 +37,31 @@ class SystemAllocator final : public Allocator {
   }
 };
 
+/// So few bytes share a block with their owners' count, which saves a call of malloc.
+struct SmallBlock {
+  static constexpr size_t kBytes = 128;
+
+  SmallBlock() {}  // NOLINT(modernize-use-equals-default): that would zero it.
+  void* data() { return &bytes[-reinterpret_cast<uintptr_t>(this) % kAlignment]; }
+
+  std::array<std::byte, kBytes + kAlignment> bytes;
+};
+
 constinit detail::Immortal<SystemAllocator> built_in;
 constinit std::atomic<Allocator*> current = &built_in.value;
 
 }  // namespace
+
+std::shared_ptr<void> detail::allocate_owned(Allocator& allocator, size_t bytes) {
+  if (&allocator == &built_in.value && bytes <= SmallBlock::kBytes) {
+    auto block = std::make_shared<SmallBlock>();
+    void* data = block->data();
+    return {std::move(block), data};
+  }
+  void* block = allocator.allocate(bytes);
+  if (block == nullptr) return nullptr;
+  return {block, [&allocator, bytes](void* data) { allocator.deallocate(data, bytes); }};
+}
 
 Allocator& default_allocator() { return *current.load(std::memory_order_acquire); }
 

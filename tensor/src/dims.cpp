@@ -6,6 +6,20 @@
 
 namespace stridewise {
 
+void Dims::insert(size_t index, int64_t value) {
+  push_back(value);
+  std::rotate(begin() + index, end() - 1, end());
+}
+
+void Dims::erase(size_t index) {
+  std::copy(begin() + index + 1, end(), begin() + index);
+  --size_;
+}
+
+void Dims::assign_rest(const Dims& other) noexcept {
+  std::copy(other.begin() + kUsualDims, other.end(), begin() + kUsualDims);
+}
+
 void Dims::refuse_more() {
   detail::fail(ErrorCode::Shape, "shape", "got more than {} dimensions, which is the limit",
                kMaxDims);

@@ -55,6 +55,10 @@ Tensor import_dlpack(const DLPackView& view, std::shared_ptr<void> owner, bool r
   if (view.ndim > 0 && view.shape == nullptr) {
     fail(ErrorCode::InvalidArgument, kImport, "the shape is null, but ndim is {}", view.ndim);
   }
+  if (view.byte_offset >= uint64_t{1} << 60) {
+    fail(ErrorCode::InvalidArgument, kImport, "byte_offset is {}, but must be below 2^60",
+         view.byte_offset);
+  }
   const Shape shape(view.shape, view.shape + view.ndim);
   const Strides strides = view.strides != nullptr ? Strides(view.strides, view.strides + view.ndim)
                                                   : contiguous_strides(shape);

@@ -1,5 +1,6 @@
 #include "stridewise/tensor.h"
 
+#include "allocator.h"
 #include "stridewise/detail/fail.h"
 
 namespace stridewise {
@@ -54,14 +55,13 @@ Tensor::Tensor(const TensorSpec& spec, Allocator* allocator) : spec_(spec) {
          "the device is {}, but only `empty` and the other factories allocate there",
          spec.device());
   if (spec.numel() == 0) return;
-  Allocator* source = allocator != nullptr ? allocator : &default_allocator();
+
   const auto bytes = static_cast<size_t>(spec.end_offset() - spec.begin_offset());
-  void* block = source->allocate(bytes);
-  if (block == nullptr) {
+  owner_ = detail::allocate_owned(allocator != nullptr ? *allocator : default_allocator(), bytes);
+  if (owner_ == nullptr) {
     fail(ErrorCode::OutOfMemory, "tensor", "cannot allocate {} bytes for {}", bytes, spec);
   }
-  owner_.reset(block, [source, bytes](void* data) { source->deallocate(data, bytes); });
-  data_ = static_cast<std::byte*>(block) - spec.begin_offset();
+  data_ = static_cast<std::byte*>(owner_.get()) - spec.begin_offset();
 }
 
 Tensor::Tensor(const TensorSpec& spec, void* data, std::shared_ptr<void> owner, bool read_only)
@@ -74,8 +74,13 @@ Tensor::Tensor(const TensorSpec& spec, void* data, std::shared_ptr<void> owner, 
   if (data == nullptr) {
     fail(ErrorCode::InvalidArgument, "tensor", "the data is null, but {} has elements", spec);
   }
+  const auto address = reinterpret_cast<uintptr_t>(data);
+  if (address + spec.begin_offset() > address + spec.end_offset()) {
+    fail(ErrorCode::InvalidArgument, "tensor",
+         "the data is at {}, from where {} would leave the address space", data, spec);
+  }
   const auto alignment = static_cast<uintptr_t>(itemsize(to_real(dtype())));
-  if ((reinterpret_cast<uintptr_t>(data) & (alignment - 1)) != 0) {
+  if ((address & (alignment - 1)) != 0) {
     fail(ErrorCode::InvalidArgument, "tensor",
          "the data is at {}, but {} must be aligned to {} bytes", data, dtype(), alignment);
   }

@@ -15,6 +15,18 @@ bool scale_within_limit(int64_t& value, int64_t factor) {
   return !__builtin_mul_overflow(value, factor, &value) && value < kMaxBytes && value > -kMaxBytes;
 }
 
+uint64_t to_word(DType dtype, const Shape& shape, const Strides& strides) {
+  constexpr std::array kFieldBits = {0, 28, 14, 9, 7};
+  if (shape.size() >= kFieldBits.size()) return 0;
+  const int bits = kFieldBits[shape.size()];
+  uint64_t fields = 0;
+  for (size_t i = 0; i < shape.size(); ++i) {
+    if ((shape[i] | strides[i]) >> bits != 0) return 0;
+    fields = (fields << bits | shape[i]) << bits | strides[i];
+  }
+  return fields << 8 | 0x80 | shape.size() << 4 | index_of(dtype);
+}
+
 }  // namespace
 
 Strides contiguous_strides(const Shape& shape) {
@@ -26,6 +38,8 @@ Strides contiguous_strides(const Shape& shape) {
   }
   return strides;
 }
+
+TensorSpec::TensorSpec() : shape_{0}, strides_{1} { word_ = to_word(dtype_, shape_, strides_); }
 
 TensorSpec::TensorSpec(DType dtype, const Shape& shape, Device device)
     : TensorSpec(dtype, shape, contiguous_strides(shape), device) {}
@@ -63,6 +77,7 @@ TensorSpec::TensorSpec(DType dtype, const Shape& shape, const Strides& strides, 
     contiguous_ = true;
     begin_offset_ = end_offset_ = 0;
   }
+  if (device == kCpu) word_ = to_word(dtype, shape, strides);
 }
 
 bool TensorSpec::is_dense() const {

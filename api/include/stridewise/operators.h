@@ -8,17 +8,15 @@ namespace stridewise {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators and names.
 
-#define STRIDEWISE_OPERATOR(symbol, op)                                                \
-  inline Tensor operator symbol(const Tensor& a, const Tensor& b) { return op(a, b); } \
-  inline Tensor operator symbol(const Tensor& a, const Scalar& b) { return op(a, b); } \
-  inline Tensor operator symbol(const Scalar& a, const Tensor& b) { return op(a, b); }
+#define STRIDEWISE_OPERATOR(symbol, op)                                                    \
+  STRIDEWISE_RETURNING(Tensor operator symbol(const Tensor& a, const Tensor& b), op(a, b)) \
+  STRIDEWISE_RETURNING(Tensor operator symbol(const Tensor& a, const Scalar& b), op(a, b)) \
+  STRIDEWISE_RETURNING(Tensor operator symbol(const Scalar& a, const Tensor& b), op(a, b))
 
-#define STRIDEWISE_ASSIGNING_OPERATOR(symbol, op)                              \
-  STRIDEWISE_OPERATOR(symbol, op)                                              \
-  inline const Tensor& operator symbol##=(const Tensor& a, const Operand& b) { \
-    op##_(a, b);                                                               \
-    return a;                                                                  \
-  }
+#define STRIDEWISE_ASSIGNING_OPERATOR(symbol, op)                                           \
+  STRIDEWISE_OPERATOR(symbol, op)                                                           \
+  STRIDEWISE_RETURNING(const Tensor& operator symbol##=(const Tensor& a, const Operand& b), \
+                       (op##_(a, b), a))
 
 #define STRIDEWISE_BINARY_OPERATORS                      \
   STRIDEWISE_ASSIGNING_OPERATOR(+, add)                  \
@@ -45,8 +43,8 @@ STRIDEWISE_BINARY_OPERATORS
 
 // NOLINTEND(bugprone-macro-parentheses)
 
-inline Tensor operator-(const Tensor& a) { return neg(a); }
-inline Tensor operator+(const Tensor& a) { return positive(a); }
-inline Tensor operator~(const Tensor& a) { return bitwise_not(a); }
+STRIDEWISE_RETURNING(Tensor operator-(const Tensor& a), neg(a))
+STRIDEWISE_RETURNING(Tensor operator+(const Tensor& a), positive(a))
+STRIDEWISE_RETURNING(Tensor operator~(const Tensor& a), bitwise_not(a))
 
 }  // namespace stridewise

@@ -29,17 +29,14 @@ Value to_value(const T& value) {
 template <class OpOptions, class... Values>
 Traced trace(OpId id, const OpOptions& options, const Values&... values) {
   const Value arguments[] = {to_value(values)...};
-  return record(all_ops()[static_cast<size_t>(id)], arguments, options.types(),
-                options.out.has_value())[0]
-      .traced();
+  return record(op_of(id), arguments, options.types(), options.out.has_value())[0].traced();
 }
 
 }  // namespace detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names, types and operators.
 
-// One macro per signature, as in functions.h. All are templates, which cost little until they are
-// used.
+// One macro for each shape in function_shapes.h. Templates cost little until they are used.
 
 #define STRIDEWISE_TRACE_ONE(name, OpOptions, ...)                               \
   template <std::same_as<Traced> A>                                              \
@@ -54,40 +51,23 @@ Traced trace(OpId id, const OpOptions& options, const Values&... values) {
     return detail::trace(OpId::name, options, a, b __VA_OPT__(, ) __VA_ARGS__); \
   }
 
-#define STRIDEWISE_TRACE_THREE(name, OpOptions, ...)                                  \
-  template <class A, class B, class C>                                                \
-  requires detail::AnyTraced<A, B, C> Traced name(const A& a, const B& b, const C& c, \
-                                                  const OpOptions& options = {}) {    \
-    return detail::trace(OpId::name, options, a, b, c __VA_OPT__(, ) __VA_ARGS__);    \
+#define STRIDEWISE_TRACE_THREE(name, OpOptions, second, third, ...)                                \
+  template <class A, class B, class C>                                                             \
+  requires detail::AnyTraced<A, B, C> Traced name(const A& input, const B& second, const C& third, \
+                                                  const OpOptions& options = {}) {                 \
+    return detail::trace(OpId::name, options, input, second, third __VA_OPT__(, ) __VA_ARGS__);    \
   }
 
-#define STRIDEWISE_TRACE_Unary(name) STRIDEWISE_TRACE_ONE(name, Options)
-#define STRIDEWISE_TRACE_Predicate STRIDEWISE_TRACE_Unary
+#define STRIDEWISE_TRACE_Predicate(name) STRIDEWISE_TRACE_ONE(name, Options)
 #define STRIDEWISE_TRACE_Copy(name) STRIDEWISE_TRACE_ONE(name, CopyOptions)
-#define STRIDEWISE_TRACE_Round(name) STRIDEWISE_TRACE_ONE(name, RoundOptions, options.decimals)
-#define STRIDEWISE_TRACE_Gelu(name) STRIDEWISE_TRACE_ONE(name, GeluOptions, options.approximate)
-#define STRIDEWISE_TRACE_Logit(name) STRIDEWISE_TRACE_ONE(name, LogitOptions, options.eps)
-#define STRIDEWISE_TRACE_Softplus(name) \
-  STRIDEWISE_TRACE_ONE(name, SoftplusOptions, options.beta, options.threshold)
-#define STRIDEWISE_TRACE_NanToNum(name) \
-  STRIDEWISE_TRACE_ONE(name, NanToNumOptions, options.nan, options.posinf, options.neginf)
-#define STRIDEWISE_TRACE_Binary(name) STRIDEWISE_TRACE_TWO(name, Options)
-#define STRIDEWISE_TRACE_Power STRIDEWISE_TRACE_Binary
-#define STRIDEWISE_TRACE_Parts STRIDEWISE_TRACE_Binary
+#define STRIDEWISE_TRACE_Parts(name) STRIDEWISE_TRACE_TWO(name, Options)
 #define STRIDEWISE_TRACE_Cast(name) STRIDEWISE_TRACE_TWO(name, CastOptions)
 #define STRIDEWISE_TRACE_Fill STRIDEWISE_TRACE_Cast
-#define STRIDEWISE_TRACE_Scaled(name) STRIDEWISE_TRACE_TWO(name, AlphaOptions, options.alpha)
-#define STRIDEWISE_TRACE_Rounded(name) STRIDEWISE_TRACE_TWO(name, DivOptions, options.rounding_mode)
-#define STRIDEWISE_TRACE_Close(name) \
-  STRIDEWISE_TRACE_TWO(name, IsCloseOptions, options.rtol, options.atol, options.equal_nan)
-#define STRIDEWISE_TRACE_Where(name) STRIDEWISE_TRACE_THREE(name, Options)
-#define STRIDEWISE_TRACE_Lerp STRIDEWISE_TRACE_Where
-#define STRIDEWISE_TRACE_MaskedFill STRIDEWISE_TRACE_Where
-#define STRIDEWISE_TRACE_Addcmul(name) STRIDEWISE_TRACE_THREE(name, ValueOptions, options.value)
-#define STRIDEWISE_TRACE_Addcdiv STRIDEWISE_TRACE_Addcmul
+#define STRIDEWISE_TRACE_Where(name) STRIDEWISE_TRACE_THREE(name, Options, chosen, other)
+#define STRIDEWISE_TRACE_MaskedFill(name) STRIDEWISE_TRACE_THREE(name, Options, mask, value)
 #define STRIDEWISE_TRACE_Clamp(name)                                 \
   STRIDEWISE_TRACE_ONE(name, ClampOptions, options.min, options.max) \
-  STRIDEWISE_TRACE_THREE(name, Options)
+  STRIDEWISE_TRACE_THREE(name, Options, min, max)
 
 #define STRIDEWISE_TRACE_Frexp(name)               \
   template <std::same_as<Traced> A>                \
@@ -96,7 +76,7 @@ Traced trace(OpId id, const OpOptions& options, const Values&... values) {
     return {parts[0].traced(), parts[1].traced()}; \
   }
 
-#define STRIDEWISE_TRACE(name, signature, ...) STRIDEWISE_TRACE_##signature(name)
+#define STRIDEWISE_TRACE(name, signature, ...) STRIDEWISE_SHAPE_##signature(STRIDEWISE_TRACE, name)
 STRIDEWISE_ELEMENTWISE_OPS(STRIDEWISE_TRACE)
 
 template <std::same_as<Traced> A>

@@ -4,7 +4,7 @@
 
 namespace stridewise {
 
-/// Whether two elements of a tensor share memory. The answer is exact.
+/// Whether two elements of a tensor share memory. As below, a search that runs out says true.
 STRIDEWISE_API bool overlaps_itself(const TensorSpec& spec);
 
 /// Whether two tensors, with their first elements at these addresses, may share a byte. False is

@@ -10,13 +10,16 @@
 namespace stridewise {
 
 /// One operand of a plan.
-struct PlanOperand {
+struct STRIDEWISE_API PlanOperand {
   /// The first element that the loops visit.
   const std::byte* first() const { return is_scalar ? constant.data() : data; }
   void advance(int64_t bytes) {
     offset += bytes;
     if (data != nullptr) data += bytes;
   }
+
+  /// The loop with the shortest stride that is not 0, or the first if that has none shorter.
+  size_t densest_loop() const;
 
   /// Null for a scalar, and in a plan that has no addresses yet.
   std::byte* data = nullptr;

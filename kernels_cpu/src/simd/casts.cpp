@@ -77,9 +77,18 @@ constexpr KernelFunction choose_cast() {
   }
 }
 
+template <class From, class To>
+constexpr KernelFunction built_cast() {
+  if constexpr (kMovedDTypes.contains(dtype_of<From>) && kMovedDTypes.contains(dtype_of<To>)) {
+    return choose_cast<From, To>();
+  } else {
+    return nullptr;
+  }
+}
+
 template <class From, size_t... kTo>
 constexpr CastTable::value_type casts_from(std::index_sequence<kTo...> /*dtypes*/) {
-  return {choose_cast<From, ElementOf<static_cast<DType>(kTo)>>()...};
+  return {built_cast<From, ElementOf<static_cast<DType>(kTo)>>()...};
 }
 
 template <size_t... kFrom>

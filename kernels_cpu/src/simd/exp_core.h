@@ -29,12 +29,18 @@ HWY_INLINE ExpArgument<V> reduce_by_ln2(V x) {
   return {n, mul_add(n, -kLn2[0], x), n * -kLn2[1]};
 }
 
-/// Also bounds x below where nothing is left of e^x, even times a large factor.
+/// Bounds x where e^x overflows, and where nothing is left of it, even times a large factor.
+template <class V>
+HWY_INLINE Pair<V> bounded_for_exp(Pair<V> x) {
+  const V bounded = at_most(at_least(x.hi, kExpUnderflow<V> - 20), kExpOverflow<V>);
+  return {bounded, IfThenElseZero(Eq(bounded, x.hi), x.lo)};
+}
+
 template <class V>
 HWY_INLINE ExpArgument<V> reduce_by_ln2(Pair<V> x) {
-  const V bounded = at_most(at_least(x.hi, kExpUnderflow<V> - 20), kExpOverflow<V>);
-  const auto [n, r, lacking] = reduce_by_ln2(bounded);
-  return {n, r, lacking + IfThenElseZero(Eq(bounded, x.hi), x.lo)};
+  const Pair<V> bounded = bounded_for_exp(x);
+  const auto [n, r, lacking] = reduce_by_ln2(bounded.hi);
+  return {n, r, lacking + bounded.lo};
 }
 
 /// e^(r + lacking) - 1 - r, which is below 0.07. `series` is kExp or kExpm1.

@@ -2,6 +2,7 @@
 
 #include "kernels.h"
 #include "log_core.h"
+#include "tabled.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
@@ -22,10 +23,26 @@ HWY_INLINE V apply(Careful<ops::Exp>, V x) {
   return exponential(reduce_by_ln2(at_most(at_least(x, kExpUnderflow<V>), kExpOverflow<V>)));
 }
 
+template <HasTables V>
+HWY_INLINE V apply(Tabled<ops::Exp>, V x) {
+  return tabled_exp<V>({at_most(at_least(x, kExpUnderflow<V>), kExpOverflow<V>), as<V>(-0.0)});
+}
+
+template <class V>
+HWY_INLINE V bounded_exponent(V x) {
+  return at_most(at_least(x, -1.5 * kExponentBias<V>), 1.5 * kExponentBias<V>);
+}
+
+template <HasTables V>
+HWY_INLINE V apply(Tabled<ops::Exp2>, V x) {
+  const V bounded = bounded_exponent(x);
+  const V stepped = bounded + kStepRounder<V>;
+  return power_times_exp(stepped, (bounded - (stepped - kStepRounder<V>)) * std::numbers::ln2);
+}
+
 template <class V>
 HWY_INLINE V apply(Careful<ops::Exp2>, V x) {
-  constexpr double kFar = 1.5 * kExponentBias<V>;
-  const V bounded = at_most(at_least(x, -kFar), kFar);
+  const V bounded = bounded_exponent(x);
   const V n = Round(bounded);
   const Pair<V> r = product(bounded - n, pair_of<V>(coefficients::kLn2<TFromV<V>>));
   return exponential<V>({n, r.hi, r.lo});
@@ -89,27 +106,33 @@ HWY_INLINE MaskOf<V> is_usual(Tag, V x) {
   return is_positive_normal(x);
 }
 
-/// The logarithm of a positive normal x, after `k` halvings that made it so.
-template <class Base, class V>
-HWY_INLINE V normal_logarithm(V x, V k) {
-  const LogParts<V> parts = log_parts(x);
-  return Base::of(LogParts<V>{parts.k + k, parts.f});
-}
-
 template <class Tag, class V, class Base = BaseOf<Tag>>
 HWY_INLINE V apply_usual(Tag, V x) {
-  return normal_logarithm<Base>(x, as<V>(-0.0));
+  return Base::of(log_parts(x));
 }
 
 template <class Tag, class V, class Base = BaseOf<Tag>>
 HWY_INLINE V apply(Tag, V x) {
-  const MaskOf<V> subnormal = x < Limits<V>::min();
-  return with_special_logs(x, normal_logarithm<Base>(IfThenElse(subnormal, x * 0x1p64, x),
-                                                     IfThenElseZero(subnormal, as<V>(-64))));
+  return logarithm<Base>(x);
+}
+
+template <HasTables V>
+HWY_INLINE V apply(Tabled<ops::Log>, V x) {
+  return tabled_log<tables::Log<TFromV<V>>>(x);
+}
+
+template <HasTables V>
+HWY_INLINE V apply(Tabled<ops::Log2>, V x) {
+  return tabled_log<tables::Log2<TFromV<V>>>(x);
+}
+
+template <HasTables V>
+HWY_INLINE V apply(Tabled<ops::Log10>, V x) {
+  return tabled_log<tables::Log10<TFromV<V>>>(x);
 }
 
 template <class V>
-HWY_INLINE MaskOf<V> is_usual(Careful<ops::Log1p>, V x) {
+HWY_INLINE MaskOf<V> is_usual(ScalarCode<ops::Log1p>, V x) {
   return And(x > -1, x < ops::kInfinity);
 }
 
@@ -118,8 +141,13 @@ HWY_INLINE V apply_usual(Careful<ops::Log1p>, V x) {
   return Or(BaseE::of(log1p_parts(x)), sign_bit(x));  // Only -0 lacks its sign.
 }
 
-template <class V>
-HWY_INLINE V apply(Careful<ops::Log1p> op, V x) {
+template <HasTables V>
+HWY_INLINE V apply_usual(Tabled<ops::Log1p>, V x) {
+  return Or(tabled_log1p(x), sign_bit(x));
+}
+
+template <template <class> class Tag, class V>
+HWY_INLINE auto apply(Tag<ops::Log1p> op, V x) -> decltype(apply_usual(op, x)) {
   return with_special_logs(x + 1, apply_usual(op, x));
 }
 

@@ -22,7 +22,12 @@ using namespace hwy::HWY_NAMESPACE;
 
 inline constexpr bool kHasFma = HWY_NATIVE_FMA != 0;
 
-/// x * 2^n in one instruction, on the targets that have it.
+// What only some targets do in one instruction:
+//
+//   scale_natively(x, n)   x * 2^floor(n)
+//   exponent_of(x)         floor(log2 |x|), also for subnormals, zeros and infinities
+//   mantissa_of(x)         the rest of x, from 1 to 2, or NaN for a negative x
+//   look_up(table, index)  the entries of a table of two vectors, at the low bits of `index`
 #if HWY_TARGET == HWY_AVX3
 HWY_INLINE Vec512<float> scale_natively(Vec512<float> x, Vec512<float> n) {
   return Vec512<float>{_mm512_scalef_ps(x.raw, n.raw)};
@@ -30,19 +35,37 @@ HWY_INLINE Vec512<float> scale_natively(Vec512<float> x, Vec512<float> n) {
 HWY_INLINE Vec512<double> scale_natively(Vec512<double> x, Vec512<double> n) {
   return Vec512<double>{_mm512_scalef_pd(x.raw, n.raw)};
 }
-#else
-void scale_natively() = delete;
-#endif
-
-/// The entries of a table of 32 at the low bits of `index`, on the targets that do it in registers.
-#if HWY_TARGET == HWY_AVX3
+HWY_INLINE Vec512<float> exponent_of(Vec512<float> x) {
+  return Vec512<float>{_mm512_getexp_ps(x.raw)};
+}
+HWY_INLINE Vec512<double> exponent_of(Vec512<double> x) {
+  return Vec512<double>{_mm512_getexp_pd(x.raw)};
+}
+HWY_INLINE Vec512<float> mantissa_of(Vec512<float> x) {
+  return Vec512<float>{_mm512_getmant_ps(x.raw, _MM_MANT_NORM_1_2, _MM_MANT_SIGN_nan)};
+}
+HWY_INLINE Vec512<double> mantissa_of(Vec512<double> x) {
+  return Vec512<double>{_mm512_getmant_pd(x.raw, _MM_MANT_NORM_1_2, _MM_MANT_SIGN_nan)};
+}
 HWY_INLINE Vec512<float> look_up(const std::array<float, 32>& table, Vec512<uint32_t> index) {
   return Vec512<float>{
       _mm512_permutex2var_ps(_mm512_loadu_ps(&table[0]), index.raw, _mm512_loadu_ps(&table[16]))};
 }
+HWY_INLINE Vec512<double> look_up(const std::array<double, 16>& table, Vec512<uint64_t> index) {
+  return Vec512<double>{
+      _mm512_permutex2var_pd(_mm512_loadu_pd(&table[0]), index.raw, _mm512_loadu_pd(&table[8]))};
+}
 #else
+void scale_natively() = delete;
+void exponent_of() = delete;
+void mantissa_of() = delete;
 void look_up() = delete;
 #endif
+
+template <class V>
+concept HasTables = requires(V x) {
+  exponent_of(x);
+};
 
 /// Whether Min and Max give their second argument if either is NaN.
 inline constexpr bool kMinTakesSecond = HWY_ARCH_X86;
@@ -77,15 +100,17 @@ HWY_INLINE void store_masks([[maybe_unused]] D d, Mask<D> first, Mask<D> second,
 #endif
 }
 
+/// Asks for a cache line that may be outside the array, where no pointer may go.
+HWY_INLINE void prefetch(const void* data, intptr_t offset) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(data) + offset));
+}
+
 /// Asks for the cache lines that a forward loop reaches a while after these bytes.
-HWY_INLINE void prefetch_ahead(const void* data, size_t bytes) {
-  constexpr uintptr_t kDistance = 2048;
+HWY_INLINE void prefetch_ahead(const void* data, intptr_t bytes) {
+  constexpr intptr_t kDistance = 2048;
 #pragma GCC unroll 8
-  for (size_t line = 0; line < bytes; line += 64) {
-    // It may be outside the array, where no pointer may go.
-    const uintptr_t address = reinterpret_cast<uintptr_t>(data) + kDistance + line;
-    __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(*-no-int-to-ptr)
-  }
+  for (intptr_t line = 0; line < bytes; line += 64) prefetch(data, kDistance + line);
 }
 
 inline constexpr size_t kShortCopy = size_t{2} * HWY_MAX_BYTES;

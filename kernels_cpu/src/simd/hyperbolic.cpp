@@ -7,32 +7,49 @@
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 
-/// (e^a + kSign e^-a) / 2. With a = n ln 2 + r and t = kSign 2^-2n, that is 2^(n - 1) times
-/// (1 + t) cosh r + (1 - t) sinh r, which needs no division and overflows only if the result does.
-template <int kSign, class V>
-HWY_INLINE V half_sum_of_exponentials(V a) {
-  const auto [n, r, lacking] = reduce_by_ln2(at_most(a, kExpOverflow<V> + 1));
-  const V square = r * r;
-  const V even = square * polynomial(square, coefficients::kCosh<TFromV<V>>);
-  const V odd = square * r * polynomial(square, coefficients::kSinh<TFromV<V>>);
-  const V cosh_tail = mul_add(lacking, r + odd, even);
-  const V sinh_tail = mul_add(lacking, even, lacking) + odd;
-  // Once t is too small for 1 + t to hold, it goes into the tail as a whole.
-  const V t = power_of_two(at_most(n, 50) * -2) * kSign;
-  const V held = IfThenElseZero(n < 8, t);
-  const Pair<V> head = product_plus(1 - held, r, held + 1);
-  const V small = mul_add(t, cosh_tail - sinh_tail, mul_add(t - held, 1 - r, head.lo));
-  return times_power_of_two(head.hi + (cosh_tail + (sinh_tail + small)), n - 1);
+/// The sign of e^-x in (e^x +- e^-x) / 2.
+template <class Definition>
+constexpr int kSignOf = std::same_as<Definition, ops::Sinh> ? -1 : 1;
+
+template <class Definition>
+concept HalfSum = std::same_as<Definition, ops::Sinh> || std::same_as<Definition, ops::Cosh>;
+
+/// Up to here, 2^n + 2^-n is exact.
+template <HalfSum Definition, class V>
+HWY_INLINE MaskOf<V> is_usual(Careful<Definition>, V x) {
+  return Abs(x) < (kIsSingle<V> ? 7.9 : 18);
 }
 
-template <class V>
-HWY_INLINE V apply(Careful<ops::Sinh>, V x) {
-  return flip_sign(half_sum_of_exponentials<-1>(Abs(x)), x);
+/// With x = n ln 2 + r, the function at n ln 2 times cosh r, plus its slope there times sinh r.
+template <HalfSum Definition, class V>
+HWY_INLINE V apply_usual(Careful<Definition>, V x) {
+  constexpr int kSign = kSignOf<Definition>;
+  const auto [n, r, lacking] = reduce_by_ln2(x);
+  const V rising = power_of_two(n - 1);
+  const V falling = power_of_two(-1 - n);
+  const V value = kSign < 0 ? rising - falling : rising + falling;
+  const V slope = kSign < 0 ? rising + falling : rising - falling;
+  const V whole = r + lacking;
+  const V square = whole * whole;
+  const V even = square * horner(square, coefficients::kCosh<TFromV<V>>);
+  const V odd = mul_add(square * whole, horner(square, coefficients::kSinh<TFromV<V>>), lacking);
+  const Pair<V> head = product_plus(slope, r, value);
+  const V result = head.hi + MulAdd(value, even, MulAdd(slope, odd, head.lo));
+  return kSign < 0 ? Or(result, sign_bit(x)) : result;  // Only -0 lacks its sign.
 }
 
-template <class V>
-HWY_INLINE V apply(Careful<ops::Cosh>, V x) {
-  return half_sum_of_exponentials<1>(Abs(x));
+/// Beyond that, the smaller exponential only joins the other's tail.
+template <HalfSum Definition, class V>
+HWY_INLINE V apply(Careful<Definition> op, V x) {
+  constexpr int kSign = kSignOf<Definition>;
+  const ExpArgument<V> reduced = reduce_by_ln2(at_most(Abs(x), kExpOverflow<V> + 1));
+  const V smaller = power_of_two(at_most(reduced.n, 50) * -2) *
+                    mul_add(mul_add(reduced.r, 0.5, -1), reduced.r, 1);
+  const Pair<V> head = ordered_sum(as<V>(1), reduced.r);
+  const V tail =
+      exp_tail(reduced, coefficients::kExpm1<TFromV<V>>) + mul_add(smaller, kSign, head.lo);
+  const V far = times_power_of_two(head.hi + tail, reduced.n - 1);
+  return IfThenElse(is_usual(op, x), apply_usual(op, x), kSign < 0 ? flip_sign(far, x) : far);
 }
 
 /// m / (m + 2) for m = e^2a - 1. Beyond the moderate values, the error of m cancels.
@@ -42,9 +59,9 @@ HWY_INLINE V apply(Careful<ops::Tanh>, V x) {
   return flip_sign(rounded(quotient(top, plus_small(sum(top.hi, as<V>(2)), top.lo))), x);
 }
 
-template <HasPieces V>
-HWY_INLINE V apply(Careful<ops::Tanh>, V x) {
-  return saturating(x, pieces::kTanh);
+template <HasTables V>
+requires kIsSingle<V> HWY_INLINE V apply(Tabled<ops::Tanh>, V x) {
+  return saturating(x, pieces::kTanh<float>);
 }
 
 /// Below this, x^2 is lost beside 1. Above its reciprocal, 1 is lost beside x^2.

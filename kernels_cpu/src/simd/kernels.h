@@ -33,12 +33,21 @@ struct Exact : ScalarCode<Definition> {};
 /// Tags longer code for floats and doubles. Without FMA, floats go through it as doubles.
 template <class Definition>
 struct Careful : ScalarCode<Definition> {
+  static constexpr bool kIsLong = true;
   static constexpr bool kUnifiesNans = true;
+};
+
+/// Tags code for the targets that have tables, where it goes before the others. It must not let two
+/// different NaNs meet.
+template <class Definition>
+struct Tabled : ScalarCode<Definition> {
+  static constexpr bool kIsLong = true;
 };
 
 /// Tags code that takes floats as doubles, where that is simpler than being careful.
 template <class Definition>
 struct Widened : ScalarCode<Definition> {
+  static constexpr bool kIsLong = true;
   static constexpr bool kUnifiesNans = true;
 };
 
@@ -99,6 +108,8 @@ constexpr KernelFunction choose_loop() {
     return VectorLoop<Short, Lane, Output, Inputs...>::run;
   } else if constexpr (HalfElement<T>) {
     return nullptr;
+  } else if constexpr (FloatElement<T> && HasVectorCode<Tabled<Definition>, Lane, Inputs...>) {
+    return VectorLoop<Tabled<Definition>, T, Output, Inputs...>::run;
   } else if constexpr (std::is_same_v<T, float> &&
                        HasVectorCode<Widened<Definition>, double, Inputs...>) {
     return VectorLoop<Widened<Definition>, double, Output, Inputs...>::run;
@@ -111,16 +122,15 @@ constexpr KernelFunction choose_loop() {
 }
 
 template <class Definition, DType kDType, size_t... kIndex>
-constexpr KernelFunction choose_kernel(std::index_sequence<kIndex...> inputs) {
-  using T = ElementOf<kDType>;
+constexpr KernelFunction choose_kernel(std::index_sequence<kIndex...> /*inputs*/) {
   constexpr TypeRule kRule = Definition::kRule;
-  if constexpr (!kRule.dtypes.contains(kDType) ||
+  if constexpr (!(kRule.dtypes & kBuiltDTypes).contains(kDType) ||
                 (kRule.scalars == ScalarInputs::Truth && kDType != DType::Bool)) {
     return nullptr;
-  } else if constexpr (Definition::kMovesBits &&
-                       (kHalves | kSigned | DType::Complex64).contains(kDType)) {
-    return choose_kernel<Definition, integer_dtype(sizeof(T), false)>(inputs);
   } else {
+    constexpr bool kAsBits =
+        Definition::kMovesBits && (kHalves | kSigned | DType::Complex64).contains(kDType);
+    using T = ElementOf<kAsBits ? integer_dtype(itemsize(kDType), false) : kDType>;
     return choose_loop<Definition, T, std::conditional_t<kRule.is_condition(kIndex), bool, T>...>();
   }
 }
@@ -132,16 +142,21 @@ constexpr KernelRow make_row(std::index_sequence<kDType...> /*dtypes*/) {
     row = {choose_kernel<Definition, static_cast<DType>(kDType)>(
         std::make_index_sequence<Definition::kInputs>())...};
   }
-  if constexpr (Definition::kRule.scalars == ScalarInputs::Exact) {
+  if constexpr (Definition::kRule.scalars == ScalarInputs::Exact &&
+                kBuiltDTypes.contains(DType::UInt64)) {
     row[kSignedWithUnsigned] = scalar_loop<ScalarCode<Definition>, int64_t, uint64_t>;
     row[kUnsignedWithSigned] = scalar_loop<ScalarCode<Definition>, uint64_t, int64_t>;
   }
   return row;
 }
 
-template <class... Definitions>
+template <OpId kOp, class... Definitions>
 constexpr KernelRows<Definitions...> make_rows() {
-  return {make_row<Definitions>(std::make_index_sequence<kDTypeCount>())...};
+  if constexpr (is_built(kOp)) {
+    return {make_row<Definitions>(std::make_index_sequence<kDTypeCount>())...};
+  } else {
+    return {};
+  }
 }
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET
@@ -149,7 +164,8 @@ HWY_AFTER_NAMESPACE();
 
 /// Defines the kernels of a catalogue row. It expands in namespace `ops`, where the row's
 /// definitions have their names.
-#define STRIDEWISE_DEFINE_KERNELS(name, signature, bound, aliases, summary, ...)           \
-  namespace STRIDEWISE_TARGET {                                                            \
-  extern constexpr auto name##_kernels = cpu::STRIDEWISE_TARGET::make_rows<__VA_ARGS__>(); \
+#define STRIDEWISE_DEFINE_KERNELS(name, signature, bound, aliases, summary, ...) \
+  namespace STRIDEWISE_TARGET {                                                  \
+  extern constexpr auto name##_kernels =                                         \
+      cpu::STRIDEWISE_TARGET::make_rows<OpId::name, __VA_ARGS__>();              \
   }

@@ -97,6 +97,15 @@ HWY_INLINE V with_one_nan(V x) {
   return IfThenElse(IsNaN(x), as<V>(ops::kNaN), x);
 }
 
+template <class Tag>
+HWY_INLINE auto apply_once(const Tag& tag, auto... inputs) {
+  if constexpr (requires { Tag::kUnifiesNans; }) {
+    return with_one_nan(apply(tag, inputs...));
+  } else {
+    return apply(tag, inputs...);
+  }
+}
+
 /// A kernel may offer a shortcut, `apply_usual`, which gives the same bits as `apply` in the lanes
 /// where `is_usual` holds. One branch then serves both vectors, and their work can interleave.
 template <class Tag, class... V>
@@ -108,13 +117,11 @@ HWY_INLINE auto apply_twice(const Tag& tag, Two<V>... inputs) {
       return Two{apply_usual(tag, inputs.first...), apply_usual(tag, inputs.second...)};
     }
   }
-  if constexpr (requires { Tag::kUnifiesNans; }) {
-    return Two{with_one_nan(apply(tag, inputs.first...)),
-               with_one_nan(apply(tag, inputs.second...))};
-  } else {
-    return Two{apply(tag, inputs.first...), apply(tag, inputs.second...)};
-  }
+  return Two{apply_once(tag, inputs.first...), apply_once(tag, inputs.second...)};
 }
+
+template <class Tag>
+concept LongCode = Tag::kIsLong;
 
 /// Calls `apply(tag, inputs...)` on vectors of `Lane`. `Output` is an element, or a Both of two.
 template <class Tag, class Lane, class Output, class... Inputs>
@@ -128,11 +135,18 @@ struct VectorLoop {
   static constexpr bool kOverlaps = !std::is_same_v<Output, bool>;
 
   /// Long formulas need four, where there are registers for so many.
-  static constexpr bool kGoesByFours = HWY_MAX_BYTES >= 64 && FloatElement<Output> && requires {
-    Tag::kUnifiesNans;
-  };
+  static constexpr bool kGoesByFours = HWY_MAX_BYTES >= 64 && FloatElement<Output> && LongCode<Tag>;
+
+  /// A formula so short that the loop around it counts.
+  static constexpr bool kIsShort = !LongCode<Tag> && !ComplexElement<Output>;
 
   static void run(void* const* operands, int64_t count, const void* state) {
+    if constexpr (kIsShort && FloatElement<Output>) {
+      if (count >= 4 * kStep &&
+          reinterpret_cast<uintptr_t>(operands[kInputs]) % HWY_MAX_BYTES != 0 &&
+          run_realigned(operands, count, state, std::index_sequence_for<Inputs...>()))
+        return;
+    }
     const int64_t whole = kOverlaps && (count & kVector) != 0 ? count : count & -kStep;
     run_whole(with_settings<Tag>(state), operands, whole, looks_ahead(state),
               std::index_sequence_for<Inputs...>());
@@ -146,13 +160,39 @@ struct VectorLoop {
     }
   }
 
+  /// Stores that straddle cache lines are slow, so only the first and the last step have such. They
+  /// overlap their neighbours, which a call in place cannot take: for that it returns false.
+  template <size_t... kIndex>
+  static HWY_NOINLINE bool run_realigned(void* const* operands, int64_t count, const void* state,
+                                         std::index_sequence<kIndex...> /*inputs*/) {
+    const void* const inputs[] = {operands[kIndex]...};
+    void* const output = operands[kInputs];
+    if (((inputs[kIndex] == output) || ...)) return false;
+    const auto tag = with_settings<Tag>(state);
+    const bool is_far = looks_ahead(state);
+    const auto behind =
+        static_cast<int64_t>(reinterpret_cast<uintptr_t>(output) / sizeof(Output) % kVector);
+    for (int64_t next = -behind; next < count; next += kStep) {
+      const int64_t i = std::clamp<int64_t>(next, 0, count - kStep);
+      if (is_far)
+        prefetch_all<kStep>(static_cast<const Inputs*>(inputs[kIndex]) + i...,
+                            static_cast<Output*>(output) + i);
+      run_two(tag, &output, i, kVector, static_cast<const Inputs*>(inputs[kIndex]) + i...);
+    }
+    return true;
+  }
+
   template <size_t... kIndex>
   static HWY_INLINE void run_whole(const Tag tag, void* const* operands, int64_t count, bool is_far,
                                    std::index_sequence<kIndex...> /*inputs*/) {
-    const ScalableTag<Lane> d;
     const void* const inputs[] = {operands[kIndex]...};
     void* const outputs[] = {operands[kInputs], operands[Element<Output> ? kInputs : kInputs + 1]};
-    for (int64_t i = 0; i < count; i += kStep) {
+    int64_t i = 0;
+    if constexpr (kIsShort) {
+      for (const int64_t end = is_far ? 0 : count & -kStep; i < end; i += kStep)
+        run_two(tag, outputs, i, kVector, static_cast<const Inputs*>(inputs[kIndex]) + i...);
+    }
+    for (; i < count; i += kStep) {
       if constexpr (kGoesByFours) {
         while (i + 2 * kStep <= count &&
                run_four(tag, is_far, static_cast<Output*>(outputs[0]) + i,
@@ -166,17 +206,22 @@ struct VectorLoop {
                               static_cast<Output*>(outputs[0]) + i);
       }
       const int64_t gap = kOverlaps ? std::min(kVector, count - kVector - i) : kVector;
-      const auto [first, second] =
-          apply_twice(tag, Two{load(d, static_cast<const Inputs*>(inputs[kIndex]) + i),
-                               load(d, static_cast<const Inputs*>(inputs[kIndex]) + i + gap)}...);
-      if constexpr (Element<Output>) {
-        store_two(first, second, static_cast<Output*>(outputs[0]) + i, gap);
-      } else {
-        store_two(first.first, second.first, static_cast<decltype(Output::first)*>(outputs[0]) + i,
-                  gap);
-        store_two(first.second, second.second,
-                  static_cast<decltype(Output::second)*>(outputs[1]) + i, gap);
-      }
+      run_two(tag, outputs, i, gap, static_cast<const Inputs*>(inputs[kIndex]) + i...);
+    }
+  }
+
+  /// The second vector starts `gap` elements after the first, whose results go to place `i`.
+  static HWY_INLINE void run_two(const Tag& tag, void* const* outputs, int64_t i, int64_t gap,
+                                 const Inputs*... from) {
+    const ScalableTag<Lane> d;
+    const auto [first, second] = apply_twice(tag, Two{load(d, from), load(d, from + gap)}...);
+    if constexpr (Element<Output>) {
+      store_two(first, second, static_cast<Output*>(outputs[0]) + i, gap);
+    } else {
+      store_two(first.first, second.first, static_cast<decltype(Output::first)*>(outputs[0]) + i,
+                gap);
+      store_two(first.second, second.second, static_cast<decltype(Output::second)*>(outputs[1]) + i,
+                gap);
     }
   }
 
@@ -201,8 +246,7 @@ struct VectorLoop {
       for (int64_t i = 0; i < 4; ++i) results[i] = apply_usual(tag, load(d, from + i * kVector)...);
     } else {
 #pragma GCC unroll 4
-      for (int64_t i = 0; i < 4; ++i)
-        results[i] = with_one_nan(apply(tag, load(d, from + i * kVector)...));
+      for (int64_t i = 0; i < 4; ++i) results[i] = apply_once(tag, load(d, from + i * kVector)...);
     }
 #pragma GCC unroll 4
     for (int64_t i = 0; i < 4; ++i) store(d, results[i], to + i * kVector);

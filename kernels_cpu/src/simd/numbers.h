@@ -132,13 +132,14 @@ HWY_INLINE V round_product(V x, double factor) {
 /// 2^n for a whole n that gives a normal number.
 template <class V>
 HWY_INLINE V power_of_two(V n) {
+  if constexpr (HasTables<V>) return scale_natively(as<V>(1), n);
   return from_bits<V>(ShiftLeft<kFractionBits<V>>(bits_of(n + (kRounder<V> + kExponentBias<V>))));
 }
 
 /// x * 2^n, for a moderate x and a whole n within twice the range of exponents.
 template <class V>
 HWY_INLINE V times_power_of_two(V x, V n) {
-  if constexpr (requires { scale_natively(x, n); }) {
+  if constexpr (HasTables<V>) {
     return scale_natively(x, n);
   } else {
     const auto both = bits_of(n + (kRounder<V> + 2 * kExponentBias<V>));

@@ -90,8 +90,29 @@ int64_t drop_repeats(Key* keys, int64_t count) {
   return kept;
 }
 
+template <class Word>
+int64_t compress(const Word* words, const uint8_t* mask, int64_t count, Word* to) {
+  const ScalableTag<Word> d;
+  const RebindToFloat<decltype(d)> floats;
+  constexpr int64_t kLanes = HWY_LANES(Word);
+  int64_t found = 0;
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    const auto chosen = RebindMask(d, load(floats, reinterpret_cast<const bool*>(mask + i)));
+    prefetch_ahead(words + i, 1);
+    prefetch_ahead(to + found, 1);
+    found += store_chosen(d, LoadU(d, words + i), chosen, to + found);
+  }
+  for (; i < count; ++i) {
+    to[found] = words[i];
+    found += mask[i] != 0 ? 1 : 0;
+  }
+  return found;
+}
+
 template <class Key>
-constexpr KeyKernels<Key> kKeyKernels = {sort<Key>, extract<Key>, span<Key>, drop_repeats<Key>};
+constexpr KeyKernels<Key> kKeyKernels = {sort<Key>, extract<Key>, span<Key>, compress<Key>,
+                                         drop_repeats<Key>};
 
 template <class T>
 struct Encode {
@@ -152,12 +173,34 @@ int64_t find_true(const uint8_t* mask, int64_t count, int32_t* places) {
   return found;
 }
 
+void widen(const int32_t* places, int64_t count, int64_t first, int64_t* to) {
+  const ScalableTag<int64_t> d;
+  constexpr int64_t kLanes = HWY_LANES(int64_t);
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    prefetch_ahead(to + i, 1);
+    StoreU(Add(PromoteTo(d, LoadU(Rebind<int32_t, decltype(d)>(), places + i)), Set(d, first)), d,
+           to + i);
+  }
+  for (; i < count; ++i) to[i] = first + places[i];
+}
+
+template <class... Keys>
+constexpr PickingKernels make_picking() {
+  if constexpr (kBuildsPicking) {
+    return {{kKeyKernels<Keys>...},
+            make_codecs(std::make_index_sequence<kDTypeCount>()),
+            count_true,
+            find_true,
+            widen};
+  } else {
+    return {};
+  }
+}
+
 }  // namespace
 
-extern constexpr PickingKernels kPicking = {{kKeyKernels<uint32_t>, kKeyKernels<uint64_t>},
-                                            make_codecs(std::make_index_sequence<kDTypeCount>()),
-                                            count_true,
-                                            find_true};
+extern constexpr PickingKernels kPicking = make_picking<uint32_t, uint64_t>();
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET
 HWY_AFTER_NAMESPACE();

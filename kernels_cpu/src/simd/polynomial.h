@@ -31,7 +31,17 @@ HWY_INLINE V polynomial(V x, const std::array<T, kCount>& c) {
   }
 }
 
-/// The same in pairs for the first terms, whose coefficients continue in `lows`.
+/// The same as one chain, which saves a product where enough vectors are in flight.
+template <size_t kFirst = 0, class V, class T, size_t kCount>
+HWY_INLINE V horner(V x, const std::array<T, kCount>& c) {
+  if constexpr (kFirst + 1 == kCount) {
+    return as<V>(c[kFirst]);
+  } else {
+    return mul_add(horner<kFirst + 1>(x, c), x, c[kFirst]);
+  }
+}
+
+/// `polynomial` in pairs for the first terms, whose coefficients continue in `lows`.
 template <size_t kFirst = 0, class V, class T, size_t kCount, size_t kPairs>
 HWY_INLINE Pair<V> polynomial(Pair<V> x, const std::array<T, kCount>& c,
                               const std::array<T, kPairs>& lows) {

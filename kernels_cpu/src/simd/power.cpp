@@ -2,6 +2,7 @@
 
 #include "kernels.h"
 #include "log_core.h"
+#include "tabled.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
@@ -67,13 +68,24 @@ HWY_INLINE V power(Careful<ops::Pow>, LogParts<V> x, V y) {
   return times_power_of_two(exp_mantissa_pair(reduced).hi, reduced.n);
 }
 
+/// x^y for a positive finite x, which must be normal unless `kAnySize`.
+template <bool kAnySize, class Tag, class V>
+HWY_INLINE auto positive_power(Tag op, V x, V y) -> decltype(power(op, log_parts(x), y)) {
+  return power(op, kAnySize ? subnormal_log_parts(x) : log_parts(x), y);
+}
+
+template <bool kAnySize, HasTables V>
+HWY_INLINE V positive_power(Tabled<ops::Pow>, V x, V y) {
+  return tabled_exp(bounded_for_exp(product(y, tabled_log_pair(x))));
+}
+
 /// C's rules for a base that is not positive and normal, or an exponent that is not finite.
 template <class V>
 HWY_INLINE V unusual_power(auto op, V x, V y) {
   const V size = Abs(x);
   const MaskOf<V> at_limit = Or(Or(equals(size, 0), IsInf(x)), IsInf(y));
   const V limit = IfThenElseZero(Not(Xor(size > 1, y > 0)), as<V>(ops::kInfinity));
-  V result = IfThenElse(at_limit, limit, power(op, subnormal_log_parts(size), y));
+  V result = IfThenElse(at_limit, limit, positive_power<true>(op, size, y));
   const MaskOf<V> whole = Eq(Trunc(y), y);
   const MaskOf<V> odd = AndNot(Eq(Trunc(y * 0.5), y * 0.5), whole);
   result = Or(IfThenElse(equals(size, 1), size, result), IfThenElseZero(odd, sign_bit(x)));
@@ -83,14 +95,14 @@ HWY_INLINE V unusual_power(auto op, V x, V y) {
 }
 
 /// Squares and square roots are common enough to be fast and correctly rounded.
-template <class V>
-HWY_INLINE V any_power(auto op, V x, V y) {
+template <template <class> class Tag, class V>
+HWY_INLINE auto apply(Tag<ops::Pow> op, V x, V y) -> decltype(positive_power<false>(op, x, y)) {
   const MaskOf<V> square = equals(y, 2);
   if (all<V>(square)) return x * x;
   const MaskOf<V> root = And(equals(y, 0.5), x > 0);
   if (all<V>(root)) return Sqrt(x);
   const bool usual = all<V>(And(is_positive_normal(x), IsFinite(y)));
-  const V result = usual ? power(op, log_parts(x), y) : unusual_power(op, x, y);
+  const V result = usual ? positive_power<false>(op, x, y) : unusual_power(op, x, y);
   if (HWY_LIKELY(none<V>(Or(square, root)))) return result;
   return IfThenElse(square, x * x, IfThenElse(root, Sqrt(x), result));
 }
@@ -101,19 +113,9 @@ HWY_INLINE MaskOf<V> is_usual(ScalarCode<ops::Pow>, V x, V y) {
                 And(is_positive_normal(x), Abs(y) < ops::kInfinity));
 }
 
-template <class Tag, class V>
-HWY_INLINE auto apply_usual(Tag op, V x, V y) -> decltype(power(op, log_parts(x), y)) {
-  return power(op, log_parts(x), y);
-}
-
-template <class V>
-HWY_INLINE V apply(Widened<ops::Pow> op, V x, V y) {
-  return any_power(op, x, y);
-}
-
-template <class V>
-HWY_INLINE V apply(Careful<ops::Pow> op, V x, V y) {
-  return any_power(op, x, y);
+template <template <class> class Tag, class V>
+HWY_INLINE V apply_usual(Tag<ops::Pow> op, V x, V y) {
+  return positive_power<false>(op, x, y);
 }
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

@@ -23,44 +23,65 @@ HWY_INLINE T element(const std::byte* row, int64_t column) {
   return load_element(reinterpret_cast<const T*>(row), column);
 }
 
-/// `Place::add` for some rows of whole vectors: compilers leave its two selections scalar. Returns
-/// the number of columns that it took.
-template <int64_t kRows, class T, bool kLargest>
-HWY_INLINE int64_t add_vectors(States<ops::Place<T, kLargest>> states, const Tile& tile,
-                               int64_t position, int64_t step) {
-  if constexpr (std::is_same_v<T, bool>) {
-    return 0;
-  } else {
-    const ScalableTag<T> d;
-    const RebindToSigned<decltype(d)> di;
-    constexpr int64_t kLanes = HWY_LANES(T);
-    int64_t i = 0;
-    for (; i + kLanes <= tile.columns; i += kLanes) {
-      auto best = LoadU(d, states.template field<T>(0) + i);
-      auto best_row = Set(di, kRows);
-      HWY_UNROLL(8)
-      for (int64_t row = 0; row < kRows; ++row) {
-        const auto* elements = reinterpret_cast<const T*>(tile.data + row * tile.row_stride) + i;
-
-        const auto x = LoadU(d, elements);
-        auto wins = kLargest ? Gt(x, best) : Lt(x, best);
-        if constexpr (FloatElement<T>)
-          wins = AndNot(kLargest ? Le(x, best) : Ge(x, best), Eq(best, best));
-        best = IfThenElse(wins, x, best);
-        best_row = IfThenElse(RebindMask(di, wins), Set(di, row), best_row);
-      }
-      if (AllTrue(di, Eq(best_row, Set(di, kRows)))) continue;
-      StoreU(best, d, states.template field<T>(0) + i);
-      std::array<hwy::MakeSigned<T>, kLanes> rows;
-      StoreU(best_row, di, rows.data());
-      int64_t* positions = states.template field<int64_t>(1) + i;
-      _Pragma("GCC unroll 1") for (int64_t lane = 0; lane < kLanes; ++lane) {
-        const int64_t kept = rows[lane] == kRows ? -1 : 0;
-        positions[lane] = (positions[lane] & kept) | ((position + rows[lane] * step) & ~kept);
-      }
-    }
-    return i;
+/// `Place::add` for a vector of columns and a few rows: compilers leave its two selections scalar.
+template <class T, bool kLargest>
+HWY_INLINE void add_vector(States<ops::Place<T, kLargest>> states, const Tile& tile,
+                           int64_t position, int64_t step) {
+  const ScalableTag<T> d;
+  const RebindToSigned<decltype(d)> di;
+  constexpr int64_t kLanes = HWY_LANES(T);
+  const int64_t ahead =
+      tile.row_stride <= kShortRowBytes ? tile.rows * tile.row_stride : kShortRowBytes;
+  auto best = LoadU(d, states.template field<T>(0));
+  auto best_row = Set(di, -1);
+  auto row = Zero(di);
+  const std::byte* data = tile.data;
+  HWY_UNROLL(4)
+  for (int64_t left = tile.rows; left > 0; --left, data += tile.row_stride) {
+    prefetch(data, ahead);
+    const auto x = LoadU(d, reinterpret_cast<const T*>(data));
+    auto wins = kLargest ? Gt(x, best) : Lt(x, best);
+    if constexpr (FloatElement<T>)
+      wins = AndNot(kLargest ? Le(x, best) : Ge(x, best), Eq(best, best));
+    best = IfThenElse(wins, x, best);
+    best_row = IfThenElse(RebindMask(di, wins), row, best_row);
+    row = Add(row, Set(di, 1));
   }
+  if (AllTrue(di, Eq(best_row, Set(di, -1)))) return;
+  StoreU(best, d, states.template field<T>(0));
+  std::array<hwy::MakeSigned<T>, kLanes> rows;
+  StoreU(best_row, di, rows.data());
+  int64_t* positions = states.template field<int64_t>(1);
+  _Pragma("GCC unroll 1") for (int64_t lane = 0; lane < kLanes; ++lane) {
+    const int64_t kept = rows[lane] < 0 ? -1 : 0;
+    positions[lane] = (positions[lane] & kept) | ((position + rows[lane] * step) & ~kept);
+  }
+}
+
+/// Adds as many of a tile's columns as have vector code of their own, and returns their number.
+template <class State>
+HWY_INLINE int64_t add_vectors(States<State> /*states*/, const Tile& /*tile*/, int64_t /*position*/,
+                               int64_t /*step*/) {
+  return 0;
+}
+
+template <class T, bool kLargest>
+requires(!std::is_same_v<T, bool>) HWY_INLINE int64_t
+    add_vectors(States<ops::Place<T, kLargest>> states, const Tile& tile, int64_t position,
+                int64_t step) {
+  constexpr int64_t kLanes = HWY_LANES(T);
+  // Many rows share one update of the positions, but far ones would crowd the cache's sets.
+  const int64_t most_rows = std::abs(tile.row_stride) <= kShortRowBytes ? 24 : 8;
+  const int64_t columns = tile.columns & -kLanes;
+  for (int64_t row = 0; row < tile.rows && columns > 0; row += most_rows) {
+    for (int64_t i = 0; i < columns; i += kLanes) {
+      add_vector<T, kLargest>({states.lanes.from(i)},
+                              {tile.data + row * tile.row_stride + i * sizeof(T), tile.row_stride,
+                               kLanes, std::min(most_rows, tile.rows - row)},
+                              position + row * step, step);
+    }
+  }
+  return columns;
 }
 
 template <class State, class T>
@@ -91,12 +112,8 @@ struct Loops {
   static HWY_INLINE void add_rows(Array states, const std::byte* data, int64_t stride,
                                   int64_t columns, int64_t position, int64_t step,
                                   std::integer_sequence<int64_t, kRow...> /*rows*/) {
-    constexpr int64_t kRows = sizeof...(kRow);
-    int64_t done = 0;
-    if constexpr (requires { add_vectors<kRows>(states, Tile{}, 0, 0); })
-      done = add_vectors<kRows>(states, {data, stride, columns, kRows}, position, step);
     STRIDEWISE_EACH_LANE
-    for (int64_t i = done; i < columns; ++i) {
+    for (int64_t i = 0; i < columns; ++i) {
       State state = states[i];
       if constexpr (std::is_same_v<State, ops::Total<T>> && sizeof(T) == 1) {
         state.add(static_cast<uint16_t>((element<T>(data + kRow * stride, i) + ...)));
@@ -111,7 +128,11 @@ struct Loops {
   [[gnu::flatten]] static void add(LaneSpan lanes, const Tile& tile, int64_t position,
                                    int64_t step) {
     constexpr int64_t kRows = ComplexElement<T> ? 2 : 8;
-    const auto [data, stride, columns, rows] = tile;
+    const int64_t done = add_vectors(Array{lanes}, tile, position, step);
+    if (done == tile.columns) return;
+    lanes = lanes.from(done);
+    const auto [data, stride, columns, rows] =
+        Tile{tile.data + done * sizeof(T), tile.row_stride, tile.columns - done, tile.rows};
     int64_t row = 0;
     for (; row + kRows <= rows; row += kRows) {
       // Short rows are read a column at a time, which confuses the hardware's prefetchers.
@@ -142,9 +163,7 @@ struct Loops {
   [[gnu::flatten]] static void collapse(LaneSpan lanes, int64_t count, int64_t repeats) {
     while (repeats > 1) {
       const int64_t half = (repeats + 1) / 2;
-      LaneSpan upper = lanes;
-      upper.first += half * count;
-      merge_moved({lanes}, {upper}, (repeats - half) * count, half);
+      merge_moved({lanes}, {lanes.from(half * count)}, (repeats - half) * count, half);
       repeats = half;
     }
   }
@@ -214,10 +233,10 @@ template <class State>
     States<State>{lanes}.set(i, State::after(States<typename State::Survey>{surveys}[i], elements));
 }
 
-template <class Definition, DType kDType>
+template <class Definition, DType kDType, bool kIsBuilt>
 constexpr Reducer make_reducer() {
   Reducer reducer;
-  if constexpr (Definition::kKernels.contains(kDType)) {
+  if constexpr (kIsBuilt && (Definition::kKernels & kMovedDTypes).contains(kDType)) {
     using T = ElementOf<kDType>;
     using State = typename Definition::template State<T>;
     using Outcome = decltype(Definition::finish(State(), 0, 0));
@@ -232,15 +251,16 @@ constexpr Reducer make_reducer() {
   return reducer;
 }
 
-template <class Definition, size_t... kDType>
+template <OpId kOp, class Definition, size_t... kDType>
 constexpr ReducerRow make_row(std::index_sequence<kDType...> /*dtypes*/) {
-  return {Definition::kKernels, {make_reducer<Definition, static_cast<DType>(kDType)>()...}};
+  return {Definition::kKernels & kMovedDTypes,
+          {make_reducer<Definition, static_cast<DType>(kDType), is_built(kOp)>()...}};
 }
 
 }  // namespace
 
 #define STRIDEWISE_REDUCERS(name, signature, bound, aliases, summary, Definition) \
-  make_row<ops::Definition>(std::make_index_sequence<kDTypeCount>()),
+  make_row<OpId::name, ops::Definition>(std::make_index_sequence<kDTypeCount>()),
 extern constexpr ReducerRow kReducers[] = {STRIDEWISE_REDUCTION_OPS(STRIDEWISE_REDUCERS)};
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

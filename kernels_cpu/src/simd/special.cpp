@@ -28,9 +28,9 @@ HWY_INLINE V apply(Careful<ops::Erf>, V x) {
   return flip_sign(result, x);
 }
 
-template <HasPieces V>
-HWY_INLINE V apply(Careful<ops::Erf>, V x) {
-  return saturating(x, pieces::kErf);
+template <HasTables V>
+HWY_INLINE V apply(Tabled<ops::Erf>, V x) {
+  return saturating(x, pieces::kErf<TFromV<V>>);
 }
 
 /// erfc(a) is e^(-a^2) / (1 + 2 a) times a function that stays between 1 and 1.3, and is a

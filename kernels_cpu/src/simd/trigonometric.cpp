@@ -1,6 +1,7 @@
 #include "stridewise/ops/trigonometric.h"
 
 #include "kernels.h"
+#include "piecewise.h"
 #include "polynomial.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -143,6 +144,17 @@ HWY_INLINE V angle_of(V rise, V run) {
 template <class V>
 HWY_INLINE V apply(Careful<ops::Atan>, V x) {
   return flip_sign(angle_of(at_most(Abs(x), 0x1p60), as<V>(1)), x);
+}
+
+/// Beyond 1, the second half of the pieces takes the reciprocal.
+template <HasTables V>
+HWY_INLINE V apply(Tabled<ops::Atan>, V x) {
+  constexpr int kHalf = HWY_LANES(TFromV<V>);
+  const V a = Abs(x);
+  const V t = IfThenElse(a > 1, 1 / a, a);
+  const V place = mul_add(t, kHalf - 1, kRounder<V>);
+  return flip_sign(
+      piece_at(t, bits_of(IfThenElse(a > 1, place + kHalf, place)), pieces::kAtan<TFromV<V>>), x);
 }
 
 template <class V>

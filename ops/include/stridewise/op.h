@@ -46,4 +46,6 @@ inline constexpr auto kOwnOp = static_cast<OpId>(UINT16_MAX);
 /// The catalogue, in the order of OpId.
 STRIDEWISE_API std::span<const Op> all_ops();
 
+inline const Op& op_of(OpId id) { return all_ops()[static_cast<size_t>(id)]; }
+
 }  // namespace stridewise

@@ -21,8 +21,8 @@ constexpr std::string_view name(Strategy strategy) {
   return strategy == Strategy::Check ? "check" : "invalid";
 }
 
-/// What a caller says about dtypes.
-struct TypeOptions {
+/// What a caller says about dtypes. As a whole word, it is put together in a register.
+struct alignas(8) TypeOptions {
   std::optional<DType> dtype = std::nullopt;
   Strategy strategy = Strategy::Promote;
   Casting casting = Casting::SameKind;

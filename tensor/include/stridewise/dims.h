@@ -39,7 +39,7 @@ class STRIDEWISE_API Dims {
   using value_type = int64_t;
   using const_iterator = const int64_t*;
 
-  Dims() { std::fill_n(values_.begin(), kUsualDims, 0); }
+  Dims() { std::memset(values_.data(), 0, kUsualDims * sizeof(int64_t)); }
   Dims(std::initializer_list<int64_t> values) : Dims(values.begin(), values.end()) {}
 
   template <std::input_iterator Iterator>
@@ -87,14 +87,8 @@ class STRIDEWISE_API Dims {
     if (size_ == kMaxDims) refuse_more();
     values_[size_++] = value;
   }
-  void insert(size_t index, int64_t value) {
-    push_back(value);
-    std::rotate(begin() + index, end() - 1, end());
-  }
-  void erase(size_t index) {
-    std::copy(begin() + index + 1, end(), begin() + index);
-    --size_;
-  }
+  void insert(size_t index, int64_t value);
+  void erase(size_t index);
 
   friend bool operator==(const Dims& a, const Dims& b) {
     if (a.size_ != b.size_) return false;
@@ -111,8 +105,10 @@ class STRIDEWISE_API Dims {
   void assign(const Dims& other) {
     size_ = other.size_;
     std::memcpy(values_.data(), other.data(), kUsualDims * sizeof(int64_t));
-    if (size_ > kUsualDims) std::copy(other.begin(), other.end(), begin());
+    if (size_ > kUsualDims) [[unlikely]]
+      assign_rest(other);
   }
+  void assign_rest(const Dims& other) noexcept;
   [[noreturn]] static void refuse_more();
 
   size_t size_ = 0;

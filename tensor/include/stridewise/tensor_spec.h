@@ -19,7 +19,7 @@ STRIDEWISE_API Strides contiguous_strides(const Shape& shape);
 class STRIDEWISE_API TensorSpec {
  public:
   /// An empty float32 vector.
-  TensorSpec() : shape_{0}, strides_{1} {}
+  TensorSpec();
   /// A row-major tensor.
   TensorSpec(DType dtype, const Shape& shape, Device device = {});
   TensorSpec(DType dtype, const Shape& shape, const Strides& strides, Device device = {});
@@ -42,12 +42,17 @@ class STRIDEWISE_API TensorSpec {
   int64_t begin_offset() const { return begin_offset_; }
   int64_t end_offset() const { return end_offset_; }
 
+  /// The whole spec of a small CPU tensor in one word, whose bit 7 is set. Other specs give 0. It
+  /// may change between releases.
+  uint64_t as_word() const { return word_; }
+
   operator OperandType() const {
     return {dtype_, shape_.empty() ? Tier::ZeroDim : Tier::Dimensioned};
   }
   bool operator==(const TensorSpec&) const = default;
 
  private:
+  uint64_t word_ = 0;
   int64_t numel_ = 0;
   int64_t begin_offset_ = 0;
   int64_t end_offset_ = 0;

@@ -198,7 +198,9 @@ struct Place {
   STRIDEWISE_HOST_DEVICE void add(T x, int64_t at) { take_if(beats(x, best), x, at); }
   STRIDEWISE_HOST_DEVICE void merge(const Place& other, int64_t offset = 0) {
     const int64_t at = other.position + offset;
-    take_if(beats(other.best, best) | (!beats(best, other.best) & (at < position)), other.best, at);
+    const bool is_better = beats(other.best, best);
+    const bool is_worse = beats(best, other.best);
+    take_if(is_better | (!is_worse & (at < position)), other.best, at);
   }
   STRIDEWISE_HOST_DEVICE int64_t value() const { return position; }
   void members(auto visit) { visit(best, position); }

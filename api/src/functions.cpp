@@ -1,0 +1,90 @@
+// Compiles the functions and operators, whose bodies are in their headers' macros.
+
+// With the variants in registers, GCC suspects reads of the alternatives that they do not hold.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
+#include <tuple>
+
+#include "execute.h"
+#include "stridewise/detail/fail.h"
+#include "stridewise/reduction_options.h"
+
+namespace stridewise {
+namespace {
+
+using detail::run_op;
+using detail::test_scalar;
+
+[[noreturn]] void refuse_out_in_place(OpId id) {
+  detail::fail(ErrorCode::InvalidArgument, std::string(op_of(id).name) + "_",
+               "out is given, but the in-place form writes to its first argument");
+}
+
+Argument argument(const std::convertible_to<Operand> auto& value) { return Operand(value); }
+template <std::same_as<Argument> T>
+const T& argument(const T& value) {
+  return value;
+}
+Argument argument(DType value) { return value; }
+Argument argument(std::string_view value) { return value; }
+Argument argument(const std::variant<Tensor, Scalar>& value) {
+  const auto* tensor = std::get_if<Tensor>(&value);
+  return tensor != nullptr ? Operand(*tensor) : Operand(*std::get_if<Scalar>(&value));
+}
+template <class T>
+Argument argument(const std::optional<T>& value) {
+  return value ? argument(*value) : Argument();
+}
+
+template <class OpOptions, class... Values>
+[[gnu::noinline, gnu::flatten]] Tensor call(OpId id, OpOptions& options, const Values&... values) {
+  const Op& op = op_of(id);
+  const uint64_t target = cpu::target_key();
+  const Argument arguments[] = {argument(values)...};
+  if (op.is_elementwise()) {
+    detail::run_elementwise(op, arguments, options.types(), options.context, {&options.out, 1},
+                            target);
+  } else {
+    run_op(op, arguments, options.types(), options.context, {&options.out, 1});
+  }
+  return *std::move(options.out);
+}
+
+/// For an op whose results are the fields of a `Result`.
+template <class Result, class OpOptions, class... Values>
+Result call_for(OpId id, OpOptions& options, const Values&... values) {
+  const Argument arguments[] = {argument(values)...};
+  run_op(op_of(id), arguments, options.types(), options.context, options.out);
+  return std::apply([](auto&... results) { return Result{*std::move(results)...}; }, options.out);
+}
+
+template <class OpOptions, class... Values>
+Tensor call_in_place(OpId id, OpOptions& options, const Tensor& input, const Values&... values) {
+  if (options.out) refuse_out_in_place(id);
+  options.out = input;
+  return call(id, options, input, values...);
+}
+
+Argument to_argument(const DimList& list) {
+  return list.is_all() ? Argument() : std::span(list.dims().begin(), list.dims().end());
+}
+Argument to_argument(const OptionalDim& dim) { return argument(dim.index); }
+Argument to_argument(const RequiredDim& dim) { return argument(dim.index); }
+
+/// Runs an op of a fixed capacity, and returns its count.
+template <size_t kCount, class... Values>
+Tensor call_into(OpId id, Outs<kCount> outs, const Context& context, const Values&... values) {
+  const Argument arguments[] = {argument(values)...};
+  run_op(op_of(id), arguments, {}, context, outs);
+  return *std::move(outs.back());
+}
+
+}  // namespace
+}  // namespace stridewise
+
+#define STRIDEWISE_RETURNING(function, ...) \
+  STRIDEWISE_API function { return __VA_ARGS__; }
+#include "stridewise/operators.h"
+#include "stridewise/reductions.h"

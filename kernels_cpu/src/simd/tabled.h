@@ -1,0 +1,120 @@
+// Exponentials and logarithms by short tables, on the targets that hold those in registers.
+#pragma once
+
+#include "polynomial.h"
+#include "tables.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stridewise::cpu::STRIDEWISE_TARGET {
+
+template <class V>
+inline constexpr int kIndexBits = kIsSingle<V> ? 5 : 4;
+
+/// Adding this rounds a small value to a table's steps, and leaves the index in the low bits.
+template <class V>
+inline constexpr double kStepRounder = kRounder<V> / (1 << kIndexBits<V>);
+
+/// 2^n e^r, given n + kStepRounder and an r of at most half a step.
+template <class V>
+HWY_INLINE V power_times_exp(V stepped, V r) {
+  using T = TFromV<V>;
+  const V power = look_up(tables::kPowers<T>, bits_of(stepped));
+  const V growth = mul_add(mul_add(horner(r, tables::kExp<T>), r, 1), r,
+                           look_up(tables::kPowerErrors<T>, bits_of(stepped)));
+  return scale_natively(MulAdd(power, growth, power), stepped - kStepRounder<V>);
+}
+
+/// x must be normalized, and within twice the range of finite results.
+template <class V>
+HWY_INLINE V tabled_exp(Pair<V> x) {
+  constexpr auto kLn2 = coefficients::kLn2<TFromV<V>>;
+  const V stepped = mul_add(x.hi, std::numbers::log2e, kStepRounder<V>);
+  const V n = stepped - kStepRounder<V>;
+  return power_times_exp(stepped, mul_add(n, -kLn2[1], mul_add(n, -kLn2[0], x.hi)) + x.lo);
+}
+
+template <class V>
+HWY_INLINE auto log_index(V normal) {
+  return ShiftRight<kFractionBits<V> - kIndexBits<V>>(bits_of(normal));
+}
+
+/// The logarithm of 2^k / kReciprocals[index]. The high part is exact, and the pair not normalized.
+template <class Base, class V>
+HWY_INLINE Pair<V> log_of_entry(V k, auto index) {
+  // The last entries are the logarithm of 2. Its tail is not negative, so infinities add up.
+  const V tail = look_up(Base::kTails, index);
+  return {mul_add(k, Base::kHeads.back(), look_up(Base::kHeads, index)),
+          Base::kTails.back() == 0 ? tail : mul_add(k, Base::kTails.back(), tail)};
+}
+
+/// A logarithm is that of a table's entry, plus that of 1 + r.
+template <class V>
+struct LogSplit {
+  Pair<V> entry;
+  V r;
+};
+
+/// For any x. r is exact.
+template <class Base, class V>
+HWY_INLINE LogSplit<V> split_log(V x) {
+  const V mantissa = mantissa_of(x);
+  const auto index = log_index(mantissa);
+  return {log_of_entry<Base>(exponent_of(x), index),
+          mul_add(mantissa, look_up(tables::kReciprocals<TFromV<V>>, index), -1)};
+}
+
+/// The logarithm without its two largest terms.
+template <class Base, class V>
+HWY_INLINE V small_terms(LogSplit<V> x) {
+  const V series = mul_add(horner<1>(x.r, Base::kSeries), x.r, Base::kSeriesLows[0]);
+  return MulAdd(series, x.r, x.entry.lo);
+}
+
+template <class Base, class V>
+HWY_INLINE V tabled_log(V x) {
+  const LogSplit<V> split = split_log<Base>(x);
+  return split.entry.hi + mul_add(split.r, Base::kSeries[0], small_terms<Base>(split));
+}
+
+/// For x above -1 and finite. r comes from x itself, since 1 + x is rounded.
+template <class V>
+HWY_INLINE V tabled_log1p(V x) {
+  // The entries change a little late, so that a rounded r never meets a result of its own size.
+  constexpr double kNearlyOne = 1 - 0.55 / (1 << 2 * kIndexBits<V>);
+  const V near_sum = mul_add(x, kNearlyOne, kNearlyOne);
+  const V k = exponent_of(near_sum);
+  const auto index = log_index(near_sum);
+  const V reciprocal = look_up(tables::kReciprocals<TFromV<V>>, index);
+  const V scale = power_of_two(Neg(k));
+  const LogSplit<V> split = {log_of_entry<tables::Log<TFromV<V>>>(k, index),
+                             MulAdd(x * scale, reciprocal, mul_add(scale, reciprocal, -1))};
+  return rounded(
+      plus_small(ordered_sum(split.entry.hi, split.r), small_terms<tables::Log<TFromV<V>>>(split)));
+}
+
+/// log(1 + r) - r with the digits that a power needs.
+template <class V>
+HWY_INLINE Pair<V> log1p_excess(V r) {
+  constexpr auto& kCubic = tables::kLogCubic<TFromV<V>>;
+  const V rest = mul_add(horner<1>(r, kCubic), r, tables::kLogCubicLows<TFromV<V>>[0]);
+  const Pair<V> square = product(r, r);
+  if constexpr (kIsSingle<V>) {
+    return {square.hi * -0.5, mul_add(square.hi * r, rest + kCubic[0], square.lo * -0.5)};
+  } else {
+    const Pair<V> factor = product_plus(r, as<V>(kCubic[0]), as<V>(-0.5));
+    return product(square, Pair<V>{factor.hi, MulAdd(r, rest, factor.lo)});
+  }
+}
+
+/// The natural logarithm of a positive finite x, with about ten digits to spare. Normalized.
+template <class V>
+HWY_INLINE Pair<V> tabled_log_pair(V x) {
+  const auto [entry, r] = split_log<tables::Log<TFromV<V>>>(x);
+  const Pair<V> excess = log1p_excess(r);
+  const Pair<V> fraction = ordered_sum(r, excess.hi);
+  return normalized(
+      plus_small(ordered_sum(entry.hi, fraction.hi), (fraction.lo + entry.lo) + excess.lo));
+}
+
+}  // namespace stridewise::cpu::STRIDEWISE_TARGET
+HWY_AFTER_NAMESPACE();

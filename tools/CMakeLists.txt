@@ -1,0 +1,6 @@
+foreach(name describe_ops describe_promotion)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE stridewise::stridewise fmt::fmt-header-only)
+  stridewise_enable_warnings(${name})
+endforeach()
+set_target_properties(describe_promotion PROPERTIES EXCLUDE_FROM_ALL ${STRIDEWISE_PYTHON})

@@ -1,0 +1,60 @@
+# The parts of ./dev that use sanitizers, fuzzers and other platforms.
+
+CLANG_PACKAGES=("${TEST_PACKAGES[@]}" clang libclang-rt-dev libomp-dev)
+
+# run_sharded [EMULATOR...] PROGRAM: runs GoogleTest's tests in a process per core.
+run_sharded() {
+  seq 0 $(($(cores) - 1)) |
+    GTEST_BRIEF=1 GTEST_TOTAL_SHARDS=$(cores) xargs -P 0 -I {} env GTEST_SHARD_INDEX={} "$@"
+}
+
+test_asan() {
+  need "${CLANG_PACKAGES[@]}"
+  build asan unit_tests conformance_tests
+  export UBSAN_OPTIONS=print_stacktrace=1
+  run_sharded build/asan/tests/unit_tests "$@"
+  run_sharded build/asan/tests/conformance_tests "$@"
+}
+
+test_tsan() {
+  need "${CLANG_PACKAGES[@]}"
+  build tsan unit_tests conformance_tests
+  # LLVM's OpenMP tells TSan of its barriers, but is not instrumented itself.
+  export TSAN_OPTIONS="halt_on_error=1 ignore_noninstrumented_modules=1"
+  GTEST_FILTER='Threads.*:Executors.*:Prepared.*:Remembered*:Iterator.*:Fuse.*:Register.*:CApi.*' \
+    run_sharded build/tsan/tests/unit_tests "$@"
+  GTEST_FILTER='*.Layouts/add:*.Layouts/expm1:*.Layouts/div_floor:*.Layouts/frexp:*/sum:*/var:*/argmax:*/cumsum:*/Picking.*' \
+    run_sharded build/tsan/tests/conformance_tests "$@"
+}
+
+# fuzz TARGET [LIBFUZZER_ARGS]
+fuzz() {
+  if [[ ! ${1:-} =~ ^(calls|dlpack|npy)$ ]]; then
+    echo "./dev fuzz: the target must be calls, dlpack or npy" >&2
+    exit 2
+  fi
+  need "${CLANG_PACKAGES[@]}"
+  build fuzz "fuzz_$1"
+  local corpus=build/corpus/$1 options=(-max_total_time=600 -timeout=10 -max_len=512)
+  [[ ! -f tests/fuzz/$1.dict ]] || options+=(-dict="tests/fuzz/$1.dict")
+  mkdir -p "$corpus"
+  "build/fuzz/tests/fuzz/fuzz_$1" "${options[@]}" -artifact_prefix="$corpus-" "${@:2}" "$corpus"
+}
+
+test_portable() {
+  need "${TEST_PACKAGES[@]}" googletest g++-aarch64-linux-gnu qemu-user
+  conda_packages build/latest-packages libhwy=1.4 'fmt>=12'
+  configure latest -Dhwy_ROOT="$PWD/build/latest-packages" -Dfmt_ROOT="$PWD/build/latest-packages"
+  build latest unit_tests conformance_tests
+  run_sharded build/latest/tests/unit_tests
+  run_sharded build/latest/tests/conformance_tests
+
+  build aarch64 conformance_tests
+  # An op or two of each family, since the references take long in an emulator.
+  local op sample='Fusion.*'
+  for op in add mul div_floor expm1 log pow sin atan2 sinh erf gelu round lt isfinite maximum where astype \
+    bitwise_left_shift sum var argmax cumsum sort unique nonzero masked_select; do
+    sample+=":*/$op"
+  done
+  GTEST_FILTER=$sample run_sharded qemu-aarch64 -L /usr/aarch64-linux-gnu build/aarch64/tests/conformance_tests
+}
