@@ -1,14 +1,13 @@
-cmake_minimum_required(VERSION 3.22)
-project(consumer C CXX)
+# Tests that use the library as another project does, from outside the checkout.
+foreach(name embedded exports installed misuse nvcc packages)
+  add_test(NAME Consumer.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check ${name} ${PROJECT_BINARY_DIR})
+  set_tests_properties(Consumer.${name} PROPERTIES
+    ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE=${CMAKE_COMMAND};CMAKE_GENERATOR=${CMAKE_GENERATOR}"
+    SKIP_RETURN_CODE 77)
+endforeach()
+# It is the longest test, so it starts first.
+set_tests_properties(Consumer.embedded PROPERTIES COST 1000)
 
-find_package(stridewise REQUIRED)
-
-# The headers get no leniency as system headers.
-set(CMAKE_NO_SYSTEM_FROM_IMPORTED ON)
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY bin)
-add_compile_options(-Wall -Wextra -Wpedantic -Werror -O2)
-link_libraries(stridewise::stridewise)
-
-add_executable(main main.cpp)
-add_executable(no_exceptions no_exceptions.cpp)
-target_compile_options(no_exceptions PRIVATE -fno-exceptions)
+if(STRIDEWISE_EXAMPLES)
+  add_test(NAME Examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_examples ${PROJECT_BINARY_DIR}/examples)
+endif()

@@ -29,8 +29,3 @@ add_test(NAME Cuda.Example COMMAND simulated_device_lambda)
 set_tests_properties(Cuda.Example PROPERTIES PASS_REGULAR_EXPRESSION "-1.0, +6.0, +2.0, +-2.0")
 add_test(NAME Cuda.MachineCode COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_machine_code $<TARGET_OBJECTS:stridewise_cuda> COMMAND_EXPAND_LISTS)
 set_directory_properties(PROPERTIES LABELS cuda)
-
-add_executable(gpu_benchmark ${PROJECT_SOURCE_DIR}/bench/gpu_benchmark.cpp)
-target_include_directories(gpu_benchmark SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
-target_link_libraries(gpu_benchmark PRIVATE stridewise::stridewise)
-stridewise_enable_warnings(gpu_benchmark)

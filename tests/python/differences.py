@@ -1,4 +1,4 @@
-"""Every way in which we differ from a peer on purpose. docs/semantics.md explains them.
+"""Every way in which we differ from a peer on purpose. docs/differences.md explains them.
 
 Each has a test of our own answer, and says which outcomes or which elements it excuses.
 """

@@ -66,6 +66,11 @@ TEST(Calls, AFailedMatchExplainsEachCandidate) {
   EXPECT_REFUSAL(find_op("Multiply"), UnknownOp, "\"multiply\"");
 }
 
+TEST(Calls, InferenceRefusesANumberThatAPredicateDoes) {
+  EXPECT_REFUSAL(find_op("isposinf").infer({Complex<float>{}}), DType, "complex128");
+  EXPECT_EQ(find_op("isposinf").infer({1.5})[0], TensorSpec(DType::Bool, {}));
+}
+
 TEST(Calls, InferWithoutData) {
   const TensorSpec columns(Int8, {2, 3}, {1, 2});
   EXPECT_EQ(find_op("div").infer({columns, 2}), std::vector{TensorSpec(Float32, {2, 3}, {1, 2})});

@@ -66,7 +66,8 @@ TEST_F(DLPack, ARefusedImportCallsTheDeleter) {
   EXPECT_REFUSAL(import([](auto&, auto& t) { t.ndim = 17; }), Shape, "17");
   EXPECT_REFUSAL(import([](auto&, auto& t) { t.shape = nullptr; }), InvalidArgument, "null");
   EXPECT_REFUSAL(import([](auto&, auto& t) { t.byte_offset = 1; }), InvalidArgument, "aligned");
-  EXPECT_EQ(deleted_, 7);
+  EXPECT_REFUSAL(import([](auto&, auto& t) { t.byte_offset = -4; }), InvalidArgument, "2^60");
+  EXPECT_EQ(deleted_, 8);
   EXPECT_REFUSAL(from_dlpack(static_cast<DLManagedTensor*>(nullptr)), InvalidArgument, "null");
 }
 

@@ -1,5 +1,11 @@
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <numeric>
+#include <thread>
 
 #include "support/checks.h"
 #include "support/random.h"
@@ -75,13 +81,52 @@ TEST_F(Npy, RefusesOtherContentsByName) {
   EXPECT_REFUSAL(load(file("'<i4'", "False", "(-1,)", "")), Format, "damaged");
   EXPECT_REFUSAL(load(file("'<i4'", "False", "(4294967296, 4294967296)", "")), Format, "damaged");
   EXPECT_REFUSAL(load(file("'<i4'", "False", "()", "abcd", 4)), Format, "4.0");
+  EXPECT_REFUSAL(load(file("'<i4'", "False", "(1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1)", "abcd")),
+                 Format, "16 dimensions");
+  EXPECT_REFUSAL(load("\x93NUMPY\2\0\xFF\xFF\xFF\xFF{"s), Format, "truncated");
   EXPECT_REFUSAL(load("PK\3\4 and so on"), Format, ".npz");
   EXPECT_REFUSAL(load_npy(folder_ + "/absent.npy"), Io, "absent.npy");
+}
+
+TEST_F(Npy, TrustsAPipesHeaderNoMoreThanItsData) {
+  const auto through_pipe = [](const std::string& contents) {
+    std::array<int, 2> ends = {};
+    EXPECT_EQ(pipe(ends.data()), 0);
+    const std::jthread writer([&] {
+      EXPECT_EQ(::write(ends[1], contents.data(), contents.size()), std::ssize(contents));
+      close(ends[1]);
+    });
+    const std::shared_ptr<int> reader(&ends[0], [](const int* end) { close(*end); });
+    return load_npy("/dev/fd/" + std::to_string(*reader));
+  };
+  std::string data(2'000'000, 0);
+  std::iota(data.begin(), data.end(), uint8_t{0});
+  const Tensor loaded = through_pipe(file("'|u1'", "False", "(2000000,)", data));
+  EXPECT_TRUE(std::string_view(static_cast<const char*>(loaded.data_ptr()), loaded.numel()) ==
+              data);
+  EXPECT_REFUSAL(through_pipe(file("'|u1'", "False", "(100000000000000000,)", data)), Format,
+                 "but has 2000000");
+}
+
+TEST_F(Npy, ASaveThatFailsHalfwayKeepsTheOldFile) {
+  save_npy(path_, arange(2));
+  rlimit usual = {};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit full_disk = {4096, usual.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &full_disk);
+  const auto refused = refuses([&] { save_npy(path_, arange(1000)); }, ErrorCode::Io, {"write"});
+  setrlimit(RLIMIT_FSIZE, &usual);
+  std::signal(SIGXFSZ, handler);
+  EXPECT_TRUE(refused);
+  EXPECT_TRUE(holds(load_npy(path_), Int64, {0, 1}));
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder_), {}), 1);
 }
 
 TEST_F(Npy, ARefusedSaveKeepsTheOldFile) {
   save_npy(path_, arange(2));
   EXPECT_REFUSAL(save_npy(path_, ones({2}, BFloat16)), DType, "bfloat16");
+  EXPECT_REFUSAL(save_npy(path_ + "\0.new"s, arange(3)), InvalidArgument, "null character");
   EXPECT_REFUSAL(save_npy(folder_ + "/absent/x.npy", arange(2)), Io, "absent");
   EXPECT_TRUE(holds(load_npy(path_), Int64, {0, 1}));
 }

@@ -69,6 +69,15 @@ TEST(Plan, RefusesBadOutputs) {
                  "output 1", "output 0");
 }
 
+TEST(Plan, GivesUpOnTangledStrides) {
+  // Each stride is a different large number, so no search can rule out a collision early.
+  Strides strides;
+  for (uint64_t state = 1; strides.size() < kMaxDims;)
+    strides.push_back(static_cast<int64_t>((state = state * 0x5851F42D4C957F2D + 1) >> 14));
+  const TensorSpec out(DType::Int8, Shape::filled(kMaxDims, 7), strides);
+  EXPECT_REFUSAL(find_op("neg").infer({out}, {{"out", out}}), Overlap, "tangled");
+}
+
 TEST(Plan, InferenceNeedsNoData) {
   const TensorSpec a(Int8, {int64_t{1} << 40, 1});
   const TensorSpec b(UInt8, {5});

@@ -1,5 +1,7 @@
 #include <stridewise/format.h>
 
+#include <map>
+
 #include "support/checks.h"
 #include "support/random.h"
 
@@ -48,6 +50,7 @@ TEST(Tensor, RefusesWhatNoTensorCanBe) {
   EXPECT_REFUSAL(from_blob(data, {3}, {1, 1}, Int8), Shape, "strides");
   EXPECT_REFUSAL(from_blob(data + 1, {1}, Float32), InvalidArgument, "aligned");
   EXPECT_REFUSAL(from_blob(nullptr, {1}, Float32), InvalidArgument, "null");
+  EXPECT_REFUSAL(from_blob("", {2}, {-(int64_t{1} << 59)}, Int8), InvalidArgument, "address space");
   EXPECT_REFUSAL(empty({1}, static_cast<DType>(99)), InvalidArgument, "99");
   EXPECT_REFUSAL(empty({1}, {.device = {DeviceType::CUDA}}), Device, "cuda:0");
   EXPECT_EQ(from_blob(nullptr, {0, 3}, Float32).numel(), 0);
@@ -57,6 +60,29 @@ TEST(Tensor, SizesHaveSixtyFourBits) {
   const Tensor wide = tensor({7}).expand({int64_t{1} << 20, int64_t{1} << 20});
   EXPECT_EQ(wide.numel(), int64_t{1} << 40);
   EXPECT_EQ(wide[-1][-1].item<int>(), 7);
+}
+
+TEST(Tensor, SmallSpecsHaveDistinctWords) {
+  std::map<uint64_t, TensorSpec> seen;
+  Random random(3);
+  for (int trial = 0; trial < 20000; ++trial) {
+    Shape shape;
+    Strides strides;
+    const auto field = [&] {
+      return (int64_t{1} << (7 * random.integer(0, 2) + 2 * random.integer(0, 1))) -
+             random.integer(0, 1);
+    };
+    for (int64_t rank = random.integer(0, 3); rank > 0; --rank) {
+      shape.push_back(field());
+      strides.push_back(field() - random.integer(0, 1));
+    }
+    const TensorSpec spec(random.dtype({Bool, Complex128}), shape, strides);
+    if (spec.as_word() != 0) {
+      ASSERT_EQ(seen.emplace(spec.as_word(), spec).first->second, spec);
+    }
+  }
+  EXPECT_GT(seen.size(), 1000);
+  EXPECT_EQ(TensorSpec(Bool, {2}, kCuda).as_word(), 0);
 }
 
 TEST(Tensor, AllocationsAreAligned) {

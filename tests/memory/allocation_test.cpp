@@ -1,28 +1,5 @@
-// Counts every allocation of the process, by standing in front of glibc's malloc.
-#include <atomic>
-
+#include "memory/heap.h"
 #include "support/checks.h"
-
-namespace {
-std::atomic<int64_t> allocations = 0;
-}
-
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
-extern "C" {
-void* __libc_malloc(size_t);
-void* __libc_calloc(size_t, size_t);
-void* __libc_realloc(void*, size_t);
-void* __libc_memalign(size_t, size_t);
-
-void* malloc(size_t bytes) { return ++allocations, __libc_malloc(bytes); }
-void* calloc(size_t count, size_t bytes) { return ++allocations, __libc_calloc(count, bytes); }
-void* realloc(void* data, size_t bytes) { return ++allocations, __libc_realloc(data, bytes); }
-void* memalign(size_t alignment, size_t bytes) {
-  return ++allocations, __libc_memalign(alignment, bytes);
-}
-void* aligned_alloc(size_t alignment, size_t bytes) { return memalign(alignment, bytes); }
-}
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
 
 namespace stridewise::test {
 namespace {
@@ -30,9 +7,9 @@ namespace {
 template <class Call>
 int64_t allocations_when_warm(Call call) {
   call();
-  const int64_t before = allocations;
+  const int64_t before = heap.requests;
   call();
-  return allocations - before;
+  return heap.requests - before;
 }
 
 TEST(Allocations, AreCounted) {
@@ -76,10 +53,10 @@ TEST(Allocations, NoneInAPreparedCallOrAWarmFusedOne) {
   const PreparedCall prepared = chain.prepare({x, y});
   const PreparedCall sum = find_op("sum").prepare({x, 0}, {{"out", y}});
   set_num_threads(1);
-  const int64_t before = allocations;
+  const int64_t before = heap.requests;
   prepared({x.data_ptr(), y.data_ptr()}, {x.mutable_data_ptr()});
   sum({x.data_ptr()}, {y.mutable_data_ptr()});
-  EXPECT_EQ(allocations - before, 0);
+  EXPECT_EQ(heap.requests - before, 0);
   fill_(y, 1);
   EXPECT_EQ(allocations_when_warm([&] { chain(x, y, {.out = x}); }), 0);
 }
