@@ -35,7 +35,7 @@ fuzz() {
   fi
   need "${CLANG_PACKAGES[@]}"
   build fuzz "fuzz_$1"
-  local corpus=build/corpus/$1 options=(-max_total_time=600 -timeout=10 -max_len=512)
+  local corpus=build/corpus/$1 options=(-max_total_time=600 -timeout=10 -max_len=512 -len_control=0 -print_funcs=0)
   [[ ! -f tests/fuzz/$1.dict ]] || options+=(-dict="tests/fuzz/$1.dict")
   mkdir -p "$corpus"
   "build/fuzz/tests/fuzz/fuzz_$1" "${options[@]}" -artifact_prefix="$corpus-" "${@:2}" "$corpus"

@@ -24,7 +24,7 @@ class CallKey {
     const auto add_spec = [&](const TensorSpec& spec) {
       if (spec.as_word() != 0) [[likely]]
         return add(spec.as_word());
-      for (uint64_t* end = spell_out(spec, next); next != end;) add(*next);
+      for (const uint64_t word : std::span(next, spell_out(spec, next))) add(word);
     };
     add(callee);
     add(target);

@@ -78,7 +78,7 @@ class Arguments {
   Value any_tensor() {
     const TensorSpec spec = any_spec();
     const int64_t span = spec.end_offset() - spec.begin_offset();
-    if (span > 1 << 16 || spec.numel() > 1 << 13) {
+    if (span > 1 << 14 || spec.numel() > 1 << 12) {
       has_specs = true;
       return spec;
     }
@@ -154,7 +154,7 @@ void fuzz_calls(std::string_view bytes) {
   Choices choose(bytes);
   const std::string_view target = simd_target();
   set_simd_target(choose.among(simd_targets()));
-  if (choose.rarely()) refusal_of([&] { find_op(bytes.substr(2)); });
+  if (choose.raw<uint8_t>() == 255) refusal_of([&] { find_op(bytes.substr(2, 8)); });
   // The other ops are few, but have the most parameters.
   const OpHandle& op = choose.among(list_ops().subspan(choose.below(2) * kElementwiseOpCount));
   std::optional<Arguments> call;

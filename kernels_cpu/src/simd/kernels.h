@@ -128,8 +128,8 @@ constexpr KernelFunction choose_kernel(std::index_sequence<kIndex...> /*inputs*/
                 (kRule.scalars == ScalarInputs::Truth && kDType != DType::Bool)) {
     return nullptr;
   } else {
-    constexpr bool kAsBits =
-        Definition::kMovesBits && (kHalves | kSigned | DType::Complex64).contains(kDType);
+    // Not complex64, which is less aligned than an integer of its size.
+    constexpr bool kAsBits = Definition::kMovesBits && (kHalves | kSigned).contains(kDType);
     using T = ElementOf<kAsBits ? integer_dtype(itemsize(kDType), false) : kDType>;
     return choose_loop<Definition, T, std::conditional_t<kRule.is_condition(kIndex), bool, T>...>();
   }
