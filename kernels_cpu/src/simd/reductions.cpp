@@ -2,7 +2,7 @@
 #include "stridewise/ops/reductions.h"
 
 #include "../target.h"
-#include "highway.h"
+#include "memory.h"
 #include "states.h"
 
 // Lanes are identical or disjoint, so iterations are independent.
@@ -79,6 +79,36 @@ requires(!std::is_same_v<T, bool>) HWY_INLINE int64_t
                               {tile.data + row * tile.row_stride + i * sizeof(T), tile.row_stride,
                                kLanes, std::min(most_rows, tile.rows - row)},
                               position + row * step, step);
+    }
+  }
+  return columns;
+}
+
+/// Sums of floats in short rows stay in registers for many rows, which only just keeps up with the
+/// third-level cache.
+HWY_INLINE int64_t add_vectors(States<ops::Total<float>> states, const Tile& tile,
+                               int64_t /*position*/, int64_t /*step*/) {
+  const ScalableTag<double> d;
+  constexpr int64_t kLanes = HWY_LANES(double);
+  constexpr int64_t kVectors = 8;
+  constexpr int64_t kRows = 32;
+  const int64_t columns =
+      std::abs(tile.row_stride) <= kShortRowBytes ? tile.columns & -(kVectors * kLanes) : 0;
+  for (int64_t first = 0; first < tile.rows && columns > 0; first += kRows) {
+    for (int64_t i = 0; i < columns; i += kVectors * kLanes) {
+      double* stored = states.field<double>(0) + i;
+      Vec<decltype(d)> sums[kVectors];
+#pragma GCC unroll 8
+      for (int64_t k = 0; k < kVectors; ++k) sums[k] = LoadU(d, stored + k * kLanes);
+      for (int64_t row = first; row < std::min(first + kRows, tile.rows); ++row) {
+        const auto* elements =
+            reinterpret_cast<const float*>(tile.data + row * tile.row_stride) + i;
+        prefetch_ahead(elements, kVectors * kLanes * sizeof(float));
+#pragma GCC unroll 8
+        for (int64_t k = 0; k < kVectors; ++k) sums[k] += load(d, elements + k * kLanes);
+      }
+#pragma GCC unroll 8
+      for (int64_t k = 0; k < kVectors; ++k) StoreU(sums[k], d, stored + k * kLanes);
     }
   }
   return columns;
