@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from snippets import PAGES, ROOT, snippets
+from snippets import BLOCK, PAGES, ROOT, snippets
 
 OTHERS = [s for s in snippets() if s.source or s.language not in ("cpp", "c", "mermaid")]
 
@@ -25,7 +25,7 @@ def test_snippet(snippet):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", BLOCK.sub("", page.read_text())):
         target = page.parent / path if path else page
         headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
         anchors = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings]
