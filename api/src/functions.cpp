@@ -84,7 +84,9 @@ Tensor call_into(OpId id, Outs<kCount> outs, const Context& context, const Value
 }  // namespace
 }  // namespace stridewise
 
+// NOLINTBEGIN(misc-definitions-in-headers): only this source makes them definitions.
 #define STRIDEWISE_RETURNING(function, ...) \
   STRIDEWISE_API function { return __VA_ARGS__; }
+// NOLINTEND(misc-definitions-in-headers)
 #include "stridewise/operators.h"
 #include "stridewise/reductions.h"

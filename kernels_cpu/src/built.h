@@ -17,10 +17,10 @@ constexpr bool is_built([[maybe_unused]] OpId op) {
 #endif
 }
 
-#define STRIDEWISE_OR_IS_BUILT(name, ...) || is_built(OpId::name)
+#define STRIDEWISE_COUNT_BUILT(name, ...) +is_built(OpId::name)  // NOLINT(*-macro-parentheses)
 /// These ops share their kernels, so any of them brings all.
-inline constexpr bool kBuildsPicking = false STRIDEWISE_PICKING_OPS(STRIDEWISE_OR_IS_BUILT);
-#undef STRIDEWISE_OR_IS_BUILT
+inline constexpr bool kBuildsPicking = 0 < STRIDEWISE_PICKING_OPS(STRIDEWISE_COUNT_BUILT);
+#undef STRIDEWISE_COUNT_BUILT
 
 /// A dtype with the float that it computes in or consists of.
 constexpr DTypeSet with_parts(DType dtype) { return {dtype, widen_half(to_real(dtype))}; }

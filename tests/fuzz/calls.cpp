@@ -138,7 +138,7 @@ void check_call(const OpHandle& op, const Arguments& call) {
           "inference foresees the refusals of " + std::string(op.name()));
   require(!refusal || call.contents() == before, "a refused call writes nothing");
   for (size_t i = 0; i < results.size(); ++i) {
-    const Tensor* result = results[i].get_if<Tensor>();
+    const auto* result = results[i].get_if<Tensor>();
     require(
         result == nullptr || (result->dtype() == specs[i].dtype() &&
                               (specs[i].has_unknown_size() ? result->numel() <= specs[i].numel()

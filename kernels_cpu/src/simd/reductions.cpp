@@ -51,7 +51,7 @@ HWY_INLINE void add_vector(States<ops::Place<T, kLargest>> states, const Tile& t
   StoreU(best, d, states.template field<T>(0));
   std::array<hwy::MakeSigned<T>, kLanes> rows;
   StoreU(best_row, di, rows.data());
-  int64_t* positions = states.template field<int64_t>(1);
+  auto* positions = states.template field<int64_t>(1);
   _Pragma("GCC unroll 1") for (int64_t lane = 0; lane < kLanes; ++lane) {
     const int64_t kept = rows[lane] < 0 ? -1 : 0;
     positions[lane] = (positions[lane] & kept) | ((position + rows[lane] * step) & ~kept);
@@ -96,7 +96,7 @@ HWY_INLINE int64_t add_vectors(States<ops::Total<float>> states, const Tile& til
       std::abs(tile.row_stride) <= kShortRowBytes ? tile.columns & -(kVectors * kLanes) : 0;
   for (int64_t first = 0; first < tile.rows && columns > 0; first += kRows) {
     for (int64_t i = 0; i < columns; i += kVectors * kLanes) {
-      double* stored = states.field<double>(0) + i;
+      auto* stored = states.field<double>(0) + i;
       Vec<decltype(d)> sums[kVectors];
 #pragma GCC unroll 8
       for (int64_t k = 0; k < kVectors; ++k) sums[k] = LoadU(d, stored + k * kLanes);
