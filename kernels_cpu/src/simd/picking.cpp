@@ -140,7 +140,7 @@ constexpr std::array<KeyCodec, kDTypeCount> make_codecs(std::index_sequence<kDTy
   return {make_codec<ElementOf<static_cast<DType>(kDType)>>()...};
 }
 
-int64_t count_true(const uint8_t* mask, int64_t count) {
+[[maybe_unused]] int64_t count_true(const uint8_t* mask, int64_t count) {
   const ScalableTag<uint8_t> d;
   constexpr int64_t kLanes = HWY_LANES(uint8_t);
   int64_t zeros = 0;
@@ -151,7 +151,7 @@ int64_t count_true(const uint8_t* mask, int64_t count) {
   return count - zeros;
 }
 
-int64_t find_true(const uint8_t* mask, int64_t count, int32_t* places) {
+[[maybe_unused]] int64_t find_true(const uint8_t* mask, int64_t count, int32_t* places) {
   const ScalableTag<int32_t> d;
   const ScalableTag<uint8_t> bytes;
   constexpr int32_t kLanes = HWY_LANES(int32_t);
@@ -173,7 +173,7 @@ int64_t find_true(const uint8_t* mask, int64_t count, int32_t* places) {
   return found;
 }
 
-void widen(const int32_t* places, int64_t count, int64_t first, int64_t* to) {
+[[maybe_unused]] void widen(const int32_t* places, int64_t count, int64_t first, int64_t* to) {
   const ScalableTag<int64_t> d;
   constexpr int64_t kLanes = HWY_LANES(int64_t);
   int64_t i = 0;

@@ -19,14 +19,14 @@ bool names_option(std::string_view option, auto call) {
 
 int main() {
   const sw::Tensor x = sw::arange(40, sw::DType::Float32);
-  const sw::Tensor doubles = sw::ones({2}, sw::DType::Float64);
+  const sw::Tensor longs = sw::ones({2}, sw::DType::Int64);
   const bool refuses =
       names_option("STRIDEWISE_OPS", [&] { sw::sin_(x); }) &&
       names_option("STRIDEWISE_OPS", [&] { sw::amax(x); }) &&
       names_option("STRIDEWISE_OPS", [&] { sw::sort(x); }) &&
       names_option("STRIDEWISE_OPS",
                    [&] { sw::fuse([](auto a) { return -(a * 2); })(x, {.out = x}); }) &&
-      names_option("STRIDEWISE_DTYPES", [&] { sw::add(doubles, doubles); }) &&
+      names_option("STRIDEWISE_DTYPES", [&] { sw::add(longs, longs); }) &&
       names_option("STRIDEWISE_DTYPES", [&] { sw::astype(x, sw::DType::UInt16); });
   return refuses && sw::sum(x * 2).item<float>() == 1560 ? 0 : 1;
 }
