@@ -18,7 +18,9 @@ STRIDEWISE_API void for_each_job(const TensorIterator& iterator, std::span<const
   detail::check_before_kernel(iterator, {not_on_the_cpu, nullptr, dtypes});
   if (plan.numel == 0) return;
   const PerOperand<Tensor> copies = detail::detach_inputs(plan, iterator.context());
-  start_jobs(plan, dtypes, iterator.context(), start);
+  // The caller has compiled only two kernels.
+  const int own = widest_size(Plan(), dtypes);
+  start_jobs(plan, dtypes, widest_size(plan, dtypes) == own ? own : 16, iterator.context(), start);
 }
 
 }  // namespace stridewise::cuda

@@ -1,8 +1,8 @@
-// Applies the scalar definitions of ops/ to quads.
+// Applies the scalar definitions of ops/ to batches.
 #pragma once
 
 #include "kernels.h"
-#include "stridewise/cuda/quads.cuh"
+#include "stridewise/cuda/general_kernel.cuh"
 #include "stridewise/ops/all.h"
 
 namespace stridewise::cuda {
@@ -59,11 +59,12 @@ inline constexpr bool kIsGeneralType = [] {
 
 /// The first input is a `First`, and the others are `Rest`.
 template <class Definition, class First, class Rest, int kBytes, size_t... kIndex>
-__device__ __forceinline__ void apply_to_quads(const Settings& settings, const Quad<kBytes>* inputs,
-                                               Quad<kBytes>* outputs,
-                                               std::index_sequence<kIndex...> /*inputs*/) {
+__device__ __forceinline__ void apply_to_batches(const Settings& settings,
+                                                 const Batch<kBytes>* inputs,
+                                                 Batch<kBytes>* outputs,
+                                                 std::index_sequence<kIndex...> /*inputs*/) {
 #pragma unroll
-  for (int i = 0; i < kQuad; ++i) {
+  for (int i = 0; i < batch_length(kBytes); ++i) {
     const auto result = apply<Definition>(
         settings,
         inputs[kIndex]
@@ -81,16 +82,16 @@ __device__ __forceinline__ void apply_to_quads(const Settings& settings, const Q
 
 template <class Definition, bool kWithComplex, int kBytes>
 __device__ __forceinline__ void apply_definition(const Instruction& instruction,
-                                                 const Quad<kBytes>* inputs,
-                                                 Quad<kBytes>* outputs) {
+                                                 const Batch<kBytes>* inputs,
+                                                 Batch<kBytes>* outputs) {
   using Reading = Instruction::Reading;
   if constexpr (Definition::kIsIdentity) {
     outputs[0] = inputs[0];
     if (instruction.dtype != DType::Bool) return;  // A true byte must become 1.
   }
   const auto run = [&]<class Applied, class First, class Rest>(Applied, First, Rest) {
-    apply_to_quads<Applied, First, Rest>(instruction.settings, inputs, outputs,
-                                         std::make_index_sequence<Definition::kInputs>());
+    apply_to_batches<Applied, First, Rest>(instruction.settings, inputs, outputs,
+                                           std::make_index_sequence<Definition::kInputs>());
   };
   if constexpr (Definition::kTakesHalves) {
     if (instruction.reading == Reading::Float16)
@@ -120,7 +121,8 @@ struct Forms {
 
   template <bool kWithComplex, int kBytes>
   __device__ __forceinline__ static void apply(const Instruction& instruction,
-                                               const Quad<kBytes>* inputs, Quad<kBytes>* outputs) {
+                                               const Batch<kBytes>* inputs,
+                                               Batch<kBytes>* outputs) {
     int form = 0;
     ((instruction.form == form++
           ? apply_definition<Definitions, kWithComplex>(instruction, inputs, outputs)

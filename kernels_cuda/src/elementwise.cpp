@@ -44,19 +44,21 @@ std::optional<DType> vector_dtype(const Plan& plan, const Step& step, PerOperand
 /// The plan's operands are the step's inputs and results.
 void run_step(const Plan& plan, const Step& step, const Context& context) {
   const Lowered lowered(step);
-  const Start general = [&](const Job& job, unsigned blocks, void* stream) {
-    launch(lowered.kernels.general[widest_size(job) / 8], blocks, stream, job, lowered.instruction);
+  const int bytes = widest_size(plan, lowered.dtypes);
+  const Start start_general = [&](const Job& job, unsigned blocks, void* stream) {
+    launch(lowered.kernels.general[bytes / 8], blocks, stream, job, lowered.instruction);
   };
+  const Taker general = {lowered.dtypes, kPackBytes / bytes, kPacks, start_general};
   PerOperand<DType> dtypes;
   const std::optional<DType> dtype = vector_dtype(plan, step, dtypes);
   const void* kernel = dtype ? lowered.kernels.vectors[index_of(*dtype)] : nullptr;
-  if (kernel == nullptr) return start_jobs(plan, lowered.dtypes, context.stream, general, nullptr);
-  const VectorKernel vectors = {static_cast<int>(16 / itemsize(*dtype)),
-                                unrolling_for(plan.input_count), dtypes,
-                                [&](const Job& job, unsigned blocks, void* stream) {
-                                  launch(kernel, blocks, stream, job, lowered.instruction.settings);
-                                }};
-  start_jobs(plan, lowered.dtypes, context.stream, general, &vectors);
+  if (kernel == nullptr) return start_jobs(plan, general, nullptr, context.stream);
+  const Start start_special = [&](const Job& job, unsigned blocks, void* stream) {
+    launch(kernel, blocks, stream, job, lowered.instruction.settings);
+  };
+  const Taker special = {dtypes, static_cast<int>(kPackBytes / itemsize(*dtype)),
+                         unrolling_for(plan.input_count), start_special};
+  start_jobs(plan, general, &special, context.stream);
 }
 
 /// Runs a computation a kernel per step, with a temporary for each value.

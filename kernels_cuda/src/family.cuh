@@ -8,8 +8,8 @@ namespace {
 struct Family {
   template <int kBytes>
   __device__ __forceinline__ void operator()(const cuda::Walker<kBytes>& /*walker*/,
-                                             const cuda::Quad<kBytes>* inputs,
-                                             cuda::Quad<kBytes>* outputs) const {
+                                             const cuda::Batch<kBytes>* inputs,
+                                             cuda::Batch<kBytes>* outputs) const {
     constexpr bool kWithComplex = true;
     switch (instruction.op) {
       STRIDEWISE_FAMILY(STRIDEWISE_APPLY_ROW)

@@ -7,8 +7,8 @@ namespace {
 
 template <int kBytes>
 __device__ __forceinline__ void apply_any(const cuda::Instruction& instruction,
-                                          const cuda::Quad<kBytes>* inputs,
-                                          cuda::Quad<kBytes>* outputs) {
+                                          const cuda::Batch<kBytes>* inputs,
+                                          cuda::Batch<kBytes>* outputs) {
   constexpr bool kWithComplex = false;
   switch (instruction.op) {
     STRIDEWISE_ELEMENTWISE_OPS(STRIDEWISE_APPLY_ROW)
@@ -23,24 +23,27 @@ namespace stridewise::cuda {
 namespace {
 
 template <int kBytes>
-__device__ __forceinline__ Quad<kBytes> read(const Script& script, const Quad<kBytes>* slots,
-                                             const Script::Source& source) {
+__device__ __forceinline__ Batch<kBytes> read(const Script& script, const Batch<kBytes>* slots,
+                                              const Script::Source& source) {
   if (source.slot < Script::kSlots)
     return cast_via(slots[source.slot], source.from, source.via, source.to);
   const auto constant =
       Bits<kBytes>::of(static_cast<std::conditional_t<kBytes == 4, uint32_t, uint64_t>>(
           script.constants[source.slot - Script::kSlots]));
-  return {{constant, constant, constant, constant}};
+  Batch<kBytes> batch;
+#pragma unroll
+  for (Bits<kBytes>& element : batch.at) element = constant;
+  return batch;
 }
 
 template <int kBytes>
 __device__ __forceinline__ void search(const Script& script, const Walker<kBytes>& walker,
-                                       const Quad<kBytes>& quad) {
+                                       const Batch<kBytes>& batch) {
   using Signed = std::conditional_t<kBytes == 4, int32_t, int64_t>;
 #pragma unroll
-  for (int i = 0; i < kQuad; ++i) {
-    const Signed value = script.searched.to == DType::Int32 ? quad.at[i].template get<int32_t>()
-                                                            : quad.at[i].template get<Signed>();
+  for (int i = 0; i < batch_length(kBytes); ++i) {
+    const Signed value = script.searched.to == DType::Int32 ? batch.at[i].template get<int32_t>()
+                                                            : batch.at[i].template get<Signed>();
     if (walker.has(i) && (script.seeks_zero ? value == 0 : value < 0)) *script.alarm = 1;
   }
 }
@@ -50,15 +53,26 @@ __global__ __launch_bounds__(kBlock) void interpreter_kernel(
     const __grid_constant__ Job job, const __grid_constant__ Script script) {
   const Walker<kBytes> walker(job);
   if (walker.is_idle()) return;
-  Quad<kBytes> slots[Script::kSlots];
+  Batch<kBytes> slots[Script::kSlots];
+  constexpr int kInFlight = 3;
 #pragma unroll 1
-  for (int i = 0; i < job.input_count; ++i)
-    slots[i] = walker.settle(job.operands[i], walker.fetch(job.operands[i]));
+  for (int first = 0; first < job.input_count; first += kInFlight) {
+    Batch<kBytes> fetched[kInFlight];
+#pragma unroll
+    for (int i = 0; i < kInFlight; ++i) {
+      if (first + i < job.input_count) fetched[i] = walker.fetch(job.operands[first + i]);
+    }
+#pragma unroll
+    for (int i = 0; i < kInFlight; ++i) {
+      if (first + i < job.input_count)
+        slots[first + i] = walker.settle(job.operands[first + i], fetched[i]);
+    }
+  }
 #pragma unroll 1
   for (size_t number = 0; number < script.line_count; ++number) {
     const Script::Line& line = script.lines[number];
-    Quad<kBytes> inputs[4] = {};
-    Quad<kBytes> results[2] = {};
+    Batch<kBytes> inputs[4];
+    Batch<kBytes> results[2] = {};
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
       if (i < line.input_count) inputs[i] = read(script, slots, line.inputs[i]);

@@ -7,7 +7,7 @@ namespace stridewise::cuda {
 namespace {
 
 /// Indices stay below this even in a block that reaches past the last one.
-constexpr int64_t kMostItems = INT32_MAX - kBlock * kQuad;
+constexpr int64_t kMostItems = INT32_MAX - kBlock;
 
 /// The loop to halve, if the plan's indices or offsets need more than 32 bits.
 std::optional<size_t> loop_to_halve(const Plan& plan) {
@@ -24,7 +24,8 @@ std::optional<size_t> loop_to_halve(const Plan& plan) {
   return std::nullopt;
 }
 
-/// Whether every row of every operand is one repeated element, or starts with an aligned vector.
+/// Whether every row of every operand is one repeated element, or aligned vectors. A single row may
+/// have a rest.
 bool has_vectors(const Plan& plan, int64_t lanes) {
   const auto suits = [&](const PlanOperand& operand) {
     if (operand.strides[0] == 0) return true;
@@ -33,7 +34,8 @@ bool has_vectors(const Plan& plan, int64_t lanes) {
     return operand.strides[0] == itemsize(operand.dtype) &&
            bits % std::min<int64_t>(lanes * operand.strides[0], 16) == 0;
   };
-  return plan.sizes[0] >= lanes && std::all_of(plan.operands.begin(), plan.operands.end(), suits);
+  return plan.sizes[0] >= lanes && (plan.sizes.size() == 1 || plan.sizes[0] % lanes == 0) &&
+         std::all_of(plan.operands.begin(), plan.operands.end(), suits);
 }
 
 bool is_denser_along(const PlanOperand& operand, size_t loop) {
@@ -45,94 +47,115 @@ bool is_denser_along(const PlanOperand& operand, size_t loop) {
 std::optional<size_t> transposing_loop(const Plan& plan) {
   for (const PlanOperand& input : plan.inputs()) {
     const size_t densest = input.densest_loop();
-    if (densest != 0 && std::min(plan.sizes[0], plan.sizes[densest]) >= kTileSide / 2)
+    if (densest != 0 && std::min(plan.sizes[0], plan.sizes[densest]) >= kTileRows / 2)
       return densest;
   }
   return std::nullopt;
 }
 
-/// `extents` has the elements of an item along the first two loops.
-Job make_job(const Plan& plan, std::span<const DType> kernel_dtypes, Walk walk,
-             std::array<int64_t, 2> extents) {
+/// The loop to cut into so many parts: the outermost that leaves few of them short, so that the
+/// threads of a warp stay neighbours.
+size_t loop_to_cut(const Dims& sizes, int64_t parts) {
+  for (size_t loop = sizes.size(); loop-- > 0;) {
+    if (sizes[loop] % parts == 0 || sizes[loop] >= 8 * parts) return loop;
+  }
+  return std::max_element(sizes.begin(), sizes.end()) - sizes.begin();
+}
+
+Reach reach_of(const PlanOperand& operand, Walk walk, bool is_input) {
+  if (is_constant(operand)) return Reach::Constant;
+  if (walk == Walk::Vectors) return operand.strides[0] != 0 ? Reach::Packed : Reach::Repeated;
+  return walk == Walk::Tiles && is_input && is_denser_along(operand, 1) ? Reach::Transposed
+                                                                        : Reach::Single;
+}
+
+/// A job that lacks only its items and steps. `extents` has the elements of an item along the first
+/// two loops, and `sizes` gets the items along each.
+Job begin_job(const Plan& plan, const Taker& taker, Walk walk, std::array<int64_t, 2> extents,
+              Dims& sizes) {
   const auto extent = [&](size_t loop) { return loop < 2 ? extents[loop] : 1; };
   Job job = {};
   job.walk = walk;
-  job.input_count = plan.input_count;
-  job.output_count = plan.outputs().size();
-  job.rank = static_cast<int>(plan.sizes.size());
-  job.items = 1;
-  for (size_t loop = 0; loop < plan.sizes.size(); ++loop) {
-    job.sizes[loop] = Divisor(divide_up(plan.sizes[loop], extent(loop)));
-    job.items *= job.sizes[loop].size;
-  }
+  job.bytes = kPackBytes / taker.lanes;
+  job.input_count = static_cast<int>(plan.input_count);
+  job.output_count = static_cast<int>(plan.outputs().size());
+  sizes = plan.sizes;
+  for (size_t loop = 0; loop < sizes.size(); ++loop)
+    sizes[loop] = divide_up(sizes[loop], extent(loop));
   for (size_t i = 0; i < plan.operands.size(); ++i) {
     const PlanOperand& operand = plan.operands[i];
     Access& access = job.operands[i];
-    access.dtype = access.value_dtype = access.kernel_dtype = kernel_dtypes[i];
+    access.reach = reach_of(operand, walk, i < plan.input_count);
+    access.dtype = access.value_dtype = access.kernel_dtype = taker.dtypes[i];
     if (is_constant(operand)) {
-      write_constant(operand, operand.value_dtype, kernel_dtypes[i], access.constant);
+      write_constant(operand, operand.value_dtype, taker.dtypes[i], access.constant);
       continue;
     }
     access.data = operand.data;
     access.dtype = operand.dtype;
     access.value_dtype = operand.value_dtype;
+    access.is_cast = access.dtype != access.value_dtype || access.dtype != access.kernel_dtype;
     access.itemsize = itemsize(operand.dtype);
-    for (size_t loop = 0; loop < plan.sizes.size(); ++loop)
+    for (size_t loop = 0; loop < sizes.size(); ++loop)
       access.strides[loop] = operand.strides[loop] * extent(loop);
-    if (walk != Walk::Tiles) continue;
-    access.column_stride = static_cast<int32_t>(operand.strides[0]);
-    access.row_stride = static_cast<int32_t>(operand.strides[1]);
-    access.is_transposed = i < plan.input_count && is_denser_along(operand, 1);
-    job.columns = plan.sizes[0];
-    job.rows = plan.sizes[1];
   }
   return job;
 }
 
-struct Starter {
-  void run(const Plan& plan) const {
-    if (const std::optional<size_t> loop = loop_to_halve(plan)) {
-      const int64_t half = (plan.sizes[*loop] + 1) / 2;
-      return run_both(plan, *loop, half < 64 ? half : (half + 63) & -64);
-    }
-    const bool is_special = vectors != nullptr && has_vectors(plan, vectors->lanes);
-    const int64_t lanes = is_special ? vectors->lanes : kQuad;
-    // A wider vector takes several accesses, each of which would use only part of a sector.
-    const bool is_narrow =
-        is_special ||
-        std::all_of(plan.operands.begin(), plan.operands.end(), [](const PlanOperand& operand) {
-          return is_constant(operand) || kQuad * itemsize(operand.dtype) <= 16;
-        });
-    if (is_narrow && has_vectors(plan, lanes) &&
-        (plan.sizes.size() == 1 || plan.sizes[0] % lanes == 0)) {
-      if (plan.sizes[0] % lanes != 0) return run_both(plan, 0, plan.sizes[0] & -lanes);
-      const Job job =
-          make_job(plan, is_special ? vectors->dtypes : dtypes, Walk::Vectors, {lanes, 1});
-      return (is_special ? vectors->start : start)(
-          job, divide_up(job.items, kBlock * (is_special ? vectors->unrolling : 1)), stream);
-    }
-    if (const std::optional<size_t> loop = transposing_loop(plan)) {
-      Plan tiled = plan;
-      std::swap(tiled.sizes[1], tiled.sizes[*loop]);
-      for (PlanOperand& operand : tiled.operands)
-        std::swap(operand.strides[1], operand.strides[*loop]);
-      const Job job = make_job(tiled, dtypes, Walk::Tiles, {kTileSide, kTileSide});
-      return start(job, job.items, stream);
-    }
-    const Job job = make_job(plan, dtypes, Walk::Elements, {1, 1});
-    start(job, divide_up(job.items, kBlock * kQuad), stream);
+void count_items(Job& job, const Dims& sizes) {
+  static const Divisor kOne(1);
+  std::fill_n(job.sizes, kMaxDims, kOne);
+  job.rank = static_cast<int>(sizes.size());
+  job.items = 1;
+  for (size_t loop = 0; loop < sizes.size(); ++loop) {
+    job.sizes[loop] = Divisor(sizes[loop]);
+    job.items *= sizes[loop];
   }
+}
 
-  /// `length` is at least half of the loop.
-  void run_both(const Plan& plan, size_t loop, int64_t length) const {
-    for (const int part : {0, 1}) run(plan.range({loop, plan.sizes[loop], length}, part));
+/// `walk` is Vectors or Elements.
+void start_in_parts(const Plan& plan, const Taker& taker, Walk walk, void* stream) {
+  constexpr int64_t kLongPart = 1024;
+  constexpr int64_t kWholeSectors = 32;
+  const int64_t lanes = walk == Walk::Vectors ? taker.lanes : 1;
+  const int64_t parts = taker.vectors * (taker.lanes / lanes);
+  Dims sizes;
+  Job job = begin_job(plan, taker, walk, {lanes, 1}, sizes);
+  const size_t loop = loop_to_cut(sizes, parts);
+  int64_t part = divide_up(sizes[loop], parts);
+  if (part >= kLongPart && parts > 1) part = divide_up(part, kWholeSectors) * kWholeSectors;
+  job.cut[loop] = 1;
+  job.cut_size = std::exchange(sizes[loop], part);
+  job.part = Divisor(part);
+  for (Access& access : std::span(job.operands, plan.operands.size()))
+    access.step = static_cast<int32_t>(access.strides[loop] * job.part.size);
+  count_items(job, sizes);
+  taker.start(job, divide_up(job.items, kBlock), stream);
+}
+
+/// The tiles' rows lie along `row_loop`.
+void start_in_tiles(Plan plan, const Taker& taker, size_t row_loop, void* stream) {
+  std::swap(plan.sizes[1], plan.sizes[row_loop]);
+  for (PlanOperand& operand : plan.operands)
+    std::swap(operand.strides[1], operand.strides[row_loop]);
+  const int columns = tile_columns(kPackBytes / taker.lanes);
+  Dims sizes;
+  Job job = begin_job(plan, taker, Walk::Tiles, {columns, kTileRows}, sizes);
+  job.columns = static_cast<int32_t>(plan.sizes[0]);
+  job.rows = static_cast<int32_t>(plan.sizes[1]);
+  for (size_t i = 0; i < plan.operands.size(); ++i) {
+    Access& access = job.operands[i];
+    const Dims& strides = plan.operands[i].strides;
+    const bool is_transposed = access.reach == Reach::Transposed;
+    const int64_t line_stride = strides[is_transposed ? 0 : 1];
+    access.lane_stride = static_cast<int32_t>(strides[is_transposed ? 1 : 0]);
+    access.line_stride = static_cast<int32_t>(line_stride);
+    access.step =
+        static_cast<int32_t>(line_stride * kBlock / (is_transposed ? kTileRows : columns));
   }
-
-  std::span<const DType> dtypes;
-  void* stream;
-  const Start& start;
-  const VectorKernel* vectors;
-};
+  count_items(job, sizes);
+  taker.start(job, job.items, stream);
+}
 
 }  // namespace
 
@@ -142,20 +165,45 @@ void write_constant(const PlanOperand& operand, DType via, DType to, void* bytes
   Scalar::load(via, &rounded).store(to, bytes);
 }
 
-void start_jobs(const Plan& plan, std::span<const DType> kernel_dtypes, void* stream,
-                const Start& start, const VectorKernel* vectors) {
-  Starter{kernel_dtypes, stream, start, vectors}.run(plan);
+int widest_size(const Plan& plan, std::span<const DType> kernel_dtypes) {
+  int64_t bytes = 4;
+  for (const DType dtype : kernel_dtypes) bytes = std::max(bytes, itemsize(dtype));
+  for (const PlanOperand& operand : plan.operands) {
+    if (!is_constant(operand))
+      bytes = std::max({bytes, itemsize(operand.dtype), itemsize(operand.value_dtype)});
+  }
+  return static_cast<int>(bytes);
 }
 
-void start_jobs(const Plan& plan, std::span<const DType> kernel_dtypes, const Context& context,
-                const Start& start) {
+void start_jobs(const Plan& plan, const Taker& general, const Taker* special, void* stream) {
+  // `length` is at least half of the loop.
+  const auto start_both = [&](size_t loop, int64_t length) {
+    for (const int part : {0, 1})
+      start_jobs(plan.range({loop, plan.sizes[loop], length}, part), general, special, stream);
+  };
+  if (const std::optional<size_t> loop = loop_to_halve(plan)) {
+    const int64_t half = (plan.sizes[*loop] + 1) / 2;
+    return start_both(*loop, half < 64 ? half : (half + 63) & -64);
+  }
+  for (const Taker* taker : {special, general.lanes > 1 ? &general : nullptr}) {
+    if (taker == nullptr || !has_vectors(plan, taker->lanes)) continue;
+    if (plan.sizes[0] % taker->lanes != 0) return start_both(0, plan.sizes[0] & -taker->lanes);
+    return start_in_parts(plan, *taker, Walk::Vectors, stream);
+  }
+  if (const std::optional<size_t> loop = transposing_loop(plan))
+    return start_in_tiles(plan, general, *loop, stream);
+  start_in_parts(plan, general, Walk::Elements, stream);
+}
+
+void start_jobs(const Plan& plan, std::span<const DType> kernel_dtypes, int bytes,
+                const Context& context, const Start& start) {
   if (plan.operands.size() > kMaxOperands) {
     detail::fail(ErrorCode::InvalidArgument, "cuda",
                  "the call has {} operands, but a kernel takes at most {}", plan.operands.size(),
                  kMaxOperands);
   }
   const OnDevice current(plan.device.index);
-  start_jobs(plan, kernel_dtypes, context.stream, start, nullptr);
+  start_jobs(plan, {kernel_dtypes, kPackBytes / bytes, kPacks, start}, nullptr, context.stream);
 }
 
 }  // namespace stridewise::cuda

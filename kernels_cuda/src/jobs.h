@@ -12,17 +12,17 @@ inline bool is_constant(const PlanOperand& operand) {
 /// Writes a constant's value, cast to `via` and then to `to`, into 16 bytes.
 void write_constant(const PlanOperand& operand, DType via, DType to, void* bytes);
 
-/// A kernel that walks only vectors. It gets the jobs that it can take.
-struct VectorKernel {
+/// A kernel, as far as its jobs depend on it.
+struct Taker {
+  std::span<const DType> dtypes;
   /// The elements of a vector, and the vectors of a thread.
   int lanes;
-  int unrolling;
-  std::span<const DType> dtypes;
-  Start start;
+  int vectors;
+  const Start& start;
 };
 
-/// `start_jobs`, on the current device.
-void start_jobs(const Plan& plan, std::span<const DType> kernel_dtypes, void* stream,
-                const Start& start, const VectorKernel* vectors);
+/// `start_jobs`, on the current device. `special` may be a kernel that walks only vectors, which
+/// then gets the jobs that it can take.
+void start_jobs(const Plan& plan, const Taker& general, const Taker* special, void* stream);
 
 }  // namespace stridewise::cuda

@@ -56,6 +56,16 @@ struct Elements {
     return found;
   }
 
+  /// `copy` for an element whose key is known. That spares the read, but for zeros and NaNs.
+  __device__ __forceinline__ void restore(uint64_t key, int64_t index, void* to,
+                                          int64_t to_index) const {
+    if (is_nan(key) || (is_float && key == last_key / 2 + 1)) return copy(index, to, to_index);
+    visit_any<8>(dtype, [&]<class T>(T) {
+      if constexpr (!ComplexElement<T>)
+        static_cast<T*>(to)[to_index] = ops::SortKey<T>::value_of(key);
+    });
+  }
+
   __device__ __forceinline__ bool is_nan(uint64_t key) const { return is_float && key == last_key; }
 
   const std::byte* data;

@@ -5,23 +5,22 @@
 namespace stridewise::cuda {
 namespace {
 
-/// How a launch's threads share `count` lines. Both sides of a block are powers of two.
+/// How a launch's threads share `count` lines of so many packs. Both sides of a block are powers of
+/// two.
 struct Shares {
-  Shares(int64_t count, int64_t length, bool side_by_side, int64_t most_chunks)
-      : count(count), length(length), side_by_side(side_by_side) {
-    constexpr int64_t kPerThread = 16;
+  Shares(int64_t count, int64_t packs, bool side_by_side, int64_t most_chunks)
+      : count(count), side_by_side(side_by_side) {
+    constexpr int64_t kPerThread = 4;
     const auto fit = [](int64_t wanted, int64_t most) {
       return static_cast<int>(std::bit_ceil<uint64_t>(std::clamp<int64_t>(wanted, 1, most)));
     };
-    height = fit(length / (side_by_side ? kPerThread : 4),
-                 side_by_side ? kBlock / fit(count, 32) : kBlock);
+    height = fit(packs / kPerThread, side_by_side ? kBlock / fit(count, 32) : kBlock);
     groups = divide_up(count, kBlock / height);
-    chunks = std::clamp<int64_t>(std::min(kBusyBlocks / groups, length / (height * kPerThread)), 1,
-                                 most_chunks);
+    chunks = std::clamp<int64_t>(std::min(kBusyBlocks / groups, packs / (height * 2 * kPerThread)),
+                                 1, most_chunks);
   }
 
   int64_t count;
-  int64_t length;
   bool side_by_side;
   /// The threads of a line in one block, and the blocks that cover all lines once.
   int height;
@@ -29,22 +28,67 @@ struct Shares {
   int64_t chunks;
 };
 
-template <class State, class T>
-struct Elements {
-  __device__ __forceinline__ State take(int64_t line, int64_t first, int64_t step) const {
+/// Adds every `step`-th whole pack of a line, from the `first` on, and returns a pack's length.
+/// Those that cannot be loaded at once are gathered, so the order does not depend on addresses.
+template <class T, class Stored, class State>
+__device__ __forceinline__ int add_packs(State& state, const std::byte* line, int64_t stride,
+                                         int64_t length, int64_t first, int64_t step) {
+  constexpr int kLanes = kPackBytes / sizeof(Stored);
+  constexpr int kInFlight = sizeof(Stored) == 1 || sizeof(State) > 24 ? 2 : 4;
+  const bool has_vectors =
+      stride == sizeof(Stored) && reinterpret_cast<uintptr_t>(line) % kPackBytes == 0;
+  const int64_t count = length / kLanes;
+#pragma unroll 1
+  for (; first < count; first += kInFlight * step) {
+    Bits<kPackBytes> packs[kInFlight] = {};
+#pragma unroll
+    for (int i = 0; i < kInFlight; ++i) {
+      if (first + i * step >= count) break;
+      const std::byte* from = line + (first + i * step) * kLanes * stride;
+      if (has_vectors) {
+        packs[i].template load<kPackBytes>(from);
+        continue;
+      }
+#pragma unroll
+      for (int lane = 0; lane < kLanes; ++lane, from += stride)
+        packs[i].set(lane, load_element(reinterpret_cast<const Stored*>(from)));
+    }
+#pragma unroll
+    for (int i = 0; i < kInFlight; ++i) {
+      if (first + i * step >= count) break;
+#pragma unroll
+      for (int lane = 0; lane < kLanes; ++lane)
+        state.add(converted<T, false>(packs[i].template get<Stored>(lane)),
+                  (first + i * step) * kLanes + lane);
+    }
+  }
+  return kLanes;
+}
+
+/// One launch's work. It reads elements or an earlier launch's chunks, and writes the results or
+/// chunks of its own.
+template <class State>
+struct Pass {
+  template <class T>
+  __device__ __forceinline__ State take_elements(int64_t line, int64_t first, int64_t step) const {
     State state;
     if constexpr (ops::HasSurvey<State>)
       state = State::after(static_cast<const typename State::Survey*>(surveys)[line],
                            static_cast<double>(lines.length));
     const int64_t start = lines.kept.offsets(line).input_stride;
-    if (lines.reduced.count == 1 && lines.input_dtype == dtype_of<T> &&
-        lines.value_dtype == dtype_of<T>) {
-#pragma unroll 8
-      for (int64_t i = first; i < lines.length; i += step)
-        state.add(load_element(reinterpret_cast<const T*>(lines.input + start +
-                                                          i * lines.reduced.at[0].input_stride)),
-                  i);
-      return state;
+    if (lines.reduced.count == 1) {
+      lines.visit_stored<T>([&]<class Stored>(Stored) {
+        const int64_t stride = lines.reduced.at[0].input_stride;
+        const int lanes =
+            add_packs<T, Stored>(state, lines.input + start, stride, lines.length, first, step);
+        const int64_t rest = lines.length & -lanes;
+#pragma unroll 1
+        for (int64_t i = rest; first == 0 && i < lines.length; ++i)
+          state.add(converted<T, false>(load_element(
+                        reinterpret_cast<const Stored*>(lines.input + start + i * stride))),
+                    i);
+        first = lines.length;
+      });
     }
 #pragma unroll 1
     for (int64_t i = first; i < lines.length; i += step)
@@ -52,81 +96,88 @@ struct Elements {
     return state;
   }
 
-  Lines lines;
-  const void* surveys;
-};
-
-template <class State>
-struct Chunks {
-  __device__ __forceinline__ State take(int64_t line, int64_t first, int64_t step) const {
-    State state = ops::empty_like(partials[line * count]);
-#pragma unroll 1
-    for (int64_t i = first; i < count; i += step) state.merge(partials[line * count + i]);
+  __device__ __forceinline__ State take_chunks(int64_t line, int64_t first, int64_t step) const {
+    const State* own = earlier + line * earlier_chunks;
+    State state = ops::empty_like(*own);
+#pragma unroll 4
+    for (int64_t i = first; i < earlier_chunks; i += step) state.merge(own[i]);
     return state;
   }
 
-  const State* partials;
-  int64_t count;
+  Lines lines;
+  Shares shares;
+  const void* surveys;
+  double correction;
+  const State* earlier = nullptr;
+  int64_t earlier_chunks = 0;
+  State* chunks = nullptr;
 };
 
-template <class State, class Source>
-__global__ __launch_bounds__(kBlock) void accumulate_kernel(const __grid_constant__ Source source,
-                                                            const Shares shares, State* partials) {
+/// A survey has no definition, and only leaves its accumulators.
+template <class Definition, class State, class T>
+__global__ __launch_bounds__(kBlock) void reduce_kernel(const __grid_constant__ Pass<State> pass) {
   __shared__ __align__(8) std::byte memory[kBlock * sizeof(State)];
   State* own = reinterpret_cast<State*>(memory) + threadIdx.x;
-  const int width = kBlock / shares.height;
-  const int place = shares.side_by_side ? threadIdx.x / width : threadIdx.x % shares.height;
+  const Shares& shares = pass.shares;
+  const uint32_t height = shares.height;
+  const uint32_t width = kBlock / height;
+  const uint32_t place = shares.side_by_side ? threadIdx.x / width : threadIdx.x % height;
   const auto groups = static_cast<uint32_t>(shares.groups);
   const int64_t line = int64_t{blockIdx.x % groups} * width +
-                       (shares.side_by_side ? threadIdx.x % width : threadIdx.x / shares.height);
+                       (shares.side_by_side ? threadIdx.x % width : threadIdx.x / height);
   const int64_t chunk = blockIdx.x / groups;
   State state;
-  if (line < shares.count)
-    state = source.take(line, chunk * shares.height + place, shares.chunks * shares.height);
+  if (line < shares.count) {
+    const int64_t first = chunk * height + place;
+    const int64_t step = shares.chunks * height;
+    state = pass.earlier != nullptr ? pass.take_chunks(line, first, step)
+                                    : pass.template take_elements<T>(line, first, step);
+  }
 #pragma unroll 1
-  for (int half = shares.height / 2; half > 0; half /= 2) {
+  for (uint32_t half = height / 2; half > 0; half /= 2) {
     if (place >= half && place < 2 * half) *own = state;
     __syncthreads();
     if (place < half) state.merge(own[half * (shares.side_by_side ? width : 1)]);
   }
-  if (place == 0 && line < shares.count) partials[line * shares.chunks + chunk] = state;
-}
-
-/// An accumulator per line.
-template <class State, class T>
-States<State> accumulate(const Gpu& gpu, const Lines& lines, const void* surveys,
-                         const Context& context) {
-  const Shares shares(lines.count, lines.length, lines.lie_side_by_side(), kBusyBlocks);
-  States<State> partials(gpu, lines.count * shares.chunks, context);
-  launch(accumulate_kernel<State, Elements<State, T>>, shares.groups * shares.chunks,
-         context.stream, Elements<State, T>{lines, surveys}, shares, partials.data());
-  if (shares.chunks == 1) return partials;
-  const Shares again(lines.count, shares.chunks, false, 1);
-  States<State> totals(gpu, lines.count, context);
-  launch(accumulate_kernel<State, Chunks<State>>, again.groups, context.stream,
-         Chunks<State>{partials.data(), shares.chunks}, again, totals.data());
-  return totals;
-}
-
-template <class Definition, class State>
-__global__ __launch_bounds__(kBlock) void finish_kernel(const __grid_constant__ Lines lines,
-                                                        const State* totals, double correction) {
-  const int64_t line = int64_t{blockIdx.x} * kBlock + threadIdx.x;
-  if (line < lines.count)
+  if (place != 0 || line >= shares.count) return;
+  if (pass.chunks != nullptr) {
+    pass.chunks[line * shares.chunks + chunk] = state;
+  } else if constexpr (!std::is_void_v<Definition>) {
+    const Lines& lines = pass.lines;
     lines.write(lines.kept.offsets(line).output_stride,
-                Definition::finish(totals[line], static_cast<double>(lines.length), correction));
+                Definition::finish(state, static_cast<double>(lines.length), pass.correction));
+  }
+}
+
+/// Leaves an accumulator per line in `totals`, or without those writes the results.
+template <class Definition, class State, class T>
+void accumulate(const Gpu& gpu, const Lines& lines, const void* surveys, double correction,
+                State* totals, const Context& context) {
+  const auto start = [&](const Pass<State>& pass) {
+    launch(reduce_kernel<Definition, State, T>, pass.shares.groups * pass.shares.chunks,
+           context.stream, pass);
+  };
+  const Shares shares(lines.count, lines.length * lines.input_size / kPackBytes,
+                      lines.lie_side_by_side(), kBusyBlocks);
+  if (shares.chunks == 1) return start({lines, shares, surveys, correction, nullptr, 0, totals});
+  const States<State> chunks(gpu, lines.count * shares.chunks, context);
+  start({lines, shares, surveys, correction, nullptr, 0, chunks.data()});
+  start({lines, Shares(lines.count, shares.chunks, false, 1), nullptr, correction, chunks.data(),
+         shares.chunks, totals});
 }
 
 template <class Definition, class T>
 void reduce_elements(const Gpu& gpu, const Lines& lines, double correction,
                      const Context& context) {
   using State = typename Definition::template State<T>;
-  Tensor surveys;
-  if constexpr (ops::HasSurvey<State>)
-    surveys = accumulate<typename State::Survey, T>(gpu, lines, nullptr, context).memory;
-  const States<State> totals = accumulate<State, T>(gpu, lines, surveys.data_ptr(), context);
-  launch(finish_kernel<Definition, State>, divide_up(lines.count, kBlock), context.stream, lines,
-         totals.data(), correction);
+  Tensor memory;
+  if constexpr (ops::HasSurvey<State>) {
+    using Survey = typename State::Survey;
+    const States<Survey> surveys(gpu, lines.count, context);
+    accumulate<void, Survey, T>(gpu, lines, nullptr, 0, surveys.data(), context);
+    memory = surveys.memory;
+  }
+  accumulate<Definition, State, T>(gpu, lines, memory.data_ptr(), correction, nullptr, context);
 }
 
 template <class Definition>

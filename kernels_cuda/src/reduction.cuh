@@ -29,6 +29,27 @@ struct Loops {
   ReductionLoop at[kMaxDims] = {};
 };
 
+/// Loads an element of dtype `from`, and casts it twice.
+inline __device__ __noinline__ Bits<16> read_as(const std::byte* address, int size, DType from,
+                                                DType via, DType to) {
+  Bits<16> bits = {};
+  visit_size<16>(from, size, [&](auto bytes, auto alignment) {
+    bits.load<bytes.value, alignment.value>(address);
+  });
+  if (from != via) bits = cast(bits, from, via);
+  return via != to ? cast(bits, via, to) : bits;
+}
+
+/// The way back, to an element of dtype `to`.
+inline __device__ __noinline__ void write_as(std::byte* address, int size, Bits<16> bits,
+                                             DType from, DType via, DType to) {
+  if (from != via) bits = cast(bits, from, via);
+  if (via != to) bits = cast(bits, via, to);
+  visit_size<16>(to, size, [&](auto bytes, auto alignment) {
+    bits.store<bytes.value, alignment.value>(address);
+  });
+}
+
 /// A ReductionPlan as kernels take it.
 struct Lines {
   explicit Lines(const ReductionPlan& plan)
@@ -50,39 +71,60 @@ struct Lines {
     return count > 1 && kept.at[0].input_stride < std::abs(reduced.at[0].input_stride);
   }
 
+  /// Whether the input holds `Stored` elements whose values need no cast but a widening to `T`.
+  template <class T, class Stored>
+  __device__ __forceinline__ bool holds() const {
+    return input_dtype == dtype_of<Stored> &&
+           (value_dtype == input_dtype || value_dtype == dtype_of<T>);
+  }
+
+  /// Calls `visit` with a zero of the input's type, if that is `T` or a half that widens to it.
+  template <class T, class Visit>
+  __device__ __forceinline__ bool visit_stored(Visit visit) const {
+    if (holds<T, T>()) return visit(T{}), true;
+    if constexpr (std::is_same_v<T, float>) {
+      if (holds<T, Half>()) return visit(Half{}), true;
+      if (holds<T, BFloat16>()) return visit(BFloat16{}), true;
+    }
+    return false;
+  }
+
+  /// An element of any dtype.
   template <class T>
   __device__ __forceinline__ T read(int64_t offset) const {
-    Bits<16> bits = {};
-    if (input_dtype == dtype_of<T> && value_dtype == input_dtype) {
-      bits.load<sizeof(T), ComplexElement<T> ? sizeof(T) / 2 : sizeof(T)>(input + offset);
-      return bits.get<T>();
-    }
-    visit_size<16>(input_dtype, input_size, [&](auto size, auto alignment) {
-      bits.load<size.value, alignment.value>(input + offset);
-    });
-    if constexpr (std::is_same_v<T, float>) {
-      if (input_dtype == DType::Float16 && value_dtype != DType::BFloat16)
-        return converted<float>(bits.get<Half>());
-      if (input_dtype == DType::BFloat16 && value_dtype != DType::Float16)
-        return bits.get<BFloat16>();
-    }
-    if (input_dtype != value_dtype) bits = cast(bits, input_dtype, value_dtype);
-    return (value_dtype == dtype_of<T> ? bits : cast(bits, value_dtype, dtype_of<T>))
+    return read_as(input + offset, input_size, input_dtype, value_dtype, dtype_of<T>)
         .template get<T>();
+  }
+
+  /// Fills the first `count` of `values`, with all their loads in flight together.
+  template <class T, int kCount>
+  __device__ __forceinline__ void read(T (&values)[kCount], int64_t offset, int64_t stride,
+                                       int64_t count) const {
+    const bool is_done = visit_stored<T>([&]<class Stored>(Stored) {
+      Stored found[kCount] = {};
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) {
+        if (i < count)
+          found[i] = load_element(reinterpret_cast<const Stored*>(input + offset + i * stride));
+      }
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) values[i] = converted<T, false>(found[i]);
+    });
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) {
+      if (!is_done && i < count) values[i] = read<T>(offset + i * stride);
+    }
   }
 
   template <class T>
   __device__ __forceinline__ void write(int64_t offset, T outcome) const {
-    auto bits = Bits<16>::of(outcome);
-    if (std::is_same_v<T, double> && result_dtype == DType::Float32) {
-      bits = Bits<16>::of(convert<float>(outcome));
-    } else if (result_dtype != dtype_of<T>) {
-      bits = cast(bits, dtype_of<T>, result_dtype);
-    }
-    if (result_dtype != output_dtype) bits = cast(bits, result_dtype, output_dtype);
-    visit_size<16>(output_dtype, output_size, [&](auto size, auto alignment) {
-      bits.store<size.value, alignment.value>(output + offset);
-    });
+    const auto write_if_wanted = [&]<class Result>(Result) {
+      if (result_dtype != dtype_of<Result> || output_dtype != result_dtype) return false;
+      return *reinterpret_cast<Result*>(output + offset) = convert<Result>(outcome), true;
+    };
+    if (write_if_wanted(outcome) || (std::is_same_v<T, double> && write_if_wanted(float{}))) return;
+    write_as(output + offset, output_size, Bits<16>::of(outcome), dtype_of<T>, result_dtype,
+             output_dtype);
   }
 
   const std::byte* input;
@@ -101,7 +143,7 @@ struct Lines {
 
 /// Enough blocks to fill a large GPU. It is no property of the device, so that the order of the
 /// additions is the same on all.
-inline constexpr int64_t kBusyBlocks = 2048;
+inline constexpr int64_t kBusyBlocks = 4096;
 
 /// Working memory for some accumulators.
 template <class State>

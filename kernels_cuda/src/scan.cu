@@ -1,11 +1,16 @@
 // CUB's device-wide scan adds floats in an order that varies between runs, so this builds on its
 // block-wide one: first the total of each chunk, then the scan of each from those before it.
+#include <cub/block/block_exchange.cuh>
 #include <cub/block/block_scan.cuh>
 
 #include "reduction.cuh"
 
 namespace stridewise::cuda {
 namespace {
+
+/// The neighbours that a thread loads together, and then adds one by one.
+template <class T>
+constexpr int kRun = sizeof(T) <= 8 ? 8 : 2;
 
 /// For many lines side by side, or short ones: a thread per line.
 template <class State, class T>
@@ -16,40 +21,121 @@ __global__ __launch_bounds__(kBlock) void scan_lines_kernel(const __grid_constan
   const ReductionLoop& along = lines.reduced.at[0];
   State state;
 #pragma unroll 1
-  for (int64_t i = 0; i < lines.length; ++i) {
-    state.add(lines.read<T>(start.input_stride + i * along.input_stride));
-    lines.write(start.output_stride + i * along.output_stride, state.value());
+  for (int64_t first = 0; first < lines.length; first += kRun<T>) {
+    T values[kRun<T>];
+    lines.read(values, start.input_stride + first * along.input_stride, along.input_stride,
+               lines.length - first);
+#pragma unroll
+    for (int i = 0; i < kRun<T>; ++i) {
+      if (first + i >= lines.length) break;
+      state.add(values[i]);
+      lines.write(start.output_stride + (first + i) * along.output_stride, state.value());
+    }
   }
 }
+
+/// A block's chunk of a line. It goes through memory in stripes, a thread beside its neighbour.
+template <class State, class T>
+class Chunk {
+ public:
+  static constexpr int kTile = kBlock * kRun<T>;
+
+  __device__ __forceinline__ Chunk(const Lines& lines, uint32_t chunks, int64_t length)
+      : lines_(lines),
+        start_(lines.kept.offsets(blockIdx.x / chunks)),
+        place_(blockIdx.x % chunks),
+        begin_(place_ * length),
+        end_(begin_ + length < lines.length ? begin_ + length : lines.length) {}
+
+  __device__ __forceinline__ State total() const {
+    State own;
+#pragma unroll 1
+    for (int64_t first = begin_; first < end_; first += kTile) {
+      T values[kRun<T>];
+      read(values, first);
+#pragma unroll
+      for (int i = 0; i < kRun<T>; ++i) {
+        if (first + threadIdx.x + i * kBlock < end_) own.add(values[i]);
+      }
+    }
+    return scan_threads(own);
+  }
+
+  __device__ __forceinline__ void scan(const State* totals) const {
+    State earlier;
+#pragma unroll 1
+    for (uint32_t i = threadIdx.x; i < place_; i += kBlock)
+      earlier.merge(totals[blockIdx.x - place_ + i]);
+    State before = scan_threads(earlier);
+#pragma unroll 1
+    for (int64_t first = begin_; first < end_; first += kTile)
+      before.merge(scan_tile(first, before));
+  }
+
+ private:
+  using Outcome = decltype(State().value());
+  using BlockScan = cub::BlockScan<State, kBlock, cub::BLOCK_SCAN_WARP_SCANS>;
+  using Gather = cub::BlockExchange<T, kBlock, kRun<T>>;
+  using Scatter = cub::BlockExchange<Outcome, kBlock, kRun<T>>;
+
+  /// Replaces `own` with all of the threads before, and returns the block's total.
+  __device__ __forceinline__ static State scan_threads(State& own) {
+    __shared__ typename BlockScan::TempStorage storage;
+    const auto joined = [](State first, const State& second) { return first.merge(second), first; };
+    State all;
+    __syncthreads();
+    BlockScan(storage).ExclusiveScan(own, own, State(), joined, all);
+    return all;
+  }
+
+  __device__ __forceinline__ void read(T (&values)[kRun<T>], int64_t first) const {
+    const int64_t stride = lines_.reduced.at[0].input_stride;
+    lines_.read(values, start_.input_stride + (first + threadIdx.x) * stride, kBlock * stride,
+                (end_ - first - threadIdx.x + kBlock - 1) / kBlock);
+  }
+
+  /// Returns the tile's total. Values past the end count only towards outcomes that are not
+  /// written.
+  __device__ __forceinline__ State scan_tile(int64_t first, State running) const {
+    __shared__ typename Gather::TempStorage gathering;
+    __shared__ typename Scatter::TempStorage scattering;
+    T values[kRun<T>] = {};
+    read(values, first);
+    Gather(gathering).StripedToBlocked(values, values);
+    State own;
+#pragma unroll
+    for (const T value : values) own.add(value);
+    const State all = scan_threads(own);
+    running.merge(own);
+    Outcome outcomes[kRun<T>];
+#pragma unroll
+    for (int i = 0; i < kRun<T>; ++i) running.add(values[i]), outcomes[i] = running.value();
+    Scatter(scattering).BlockedToStriped(outcomes, outcomes);
+#pragma unroll
+    for (int i = 0; i < kRun<T>; ++i) {
+      const int64_t place = first + threadIdx.x + i * kBlock;
+      if (place < end_)
+        lines_.write(start_.output_stride + place * lines_.reduced.at[0].output_stride,
+                     outcomes[i]);
+    }
+    return all;
+  }
+
+  const Lines& lines_;
+  ReductionLoop start_;
+  uint32_t place_;
+  int64_t begin_;
+  int64_t end_;
+};
 
 template <class State, class T>
 __global__ __launch_bounds__(kBlock) void scan_chunks_kernel(const __grid_constant__ Lines lines,
                                                              uint32_t chunks, int64_t chunk_length,
                                                              State* totals, bool writes) {
-  using BlockScan = cub::BlockScan<State, kBlock, cub::BLOCK_SCAN_WARP_SCANS>;
-  __shared__ typename BlockScan::TempStorage storage;
-  const auto joined = [](State first, const State& second) { return first.merge(second), first; };
-  const uint32_t chunk = blockIdx.x % chunks;
-  const ReductionLoop start = lines.kept.offsets(blockIdx.x / chunks);
-  const ReductionLoop& along = lines.reduced.at[0];
-  State before;
-#pragma unroll 1
-  for (uint32_t earlier = blockIdx.x - chunk; writes && earlier < blockIdx.x; ++earlier)
-    before.merge(totals[earlier]);
-#pragma unroll 1
-  for (int64_t first = chunk * chunk_length;
-       first < lines.length && first < (chunk + 1) * chunk_length; first += kBlock) {
-    const int64_t i = first + threadIdx.x;
-    State own;
-    State all;
-    if (i < lines.length) own.add(lines.read<T>(start.input_stride + i * along.input_stride));
-    BlockScan(storage).InclusiveScan(own, own, joined, all);
-    if (writes && i < lines.length)
-      lines.write(start.output_stride + i * along.output_stride, joined(before, own).value());
-    before.merge(all);
-    __syncthreads();
-  }
-  if (!writes && threadIdx.x == 0) totals[blockIdx.x] = before;
+  const Chunk<State, T> chunk(lines, chunks, chunk_length);
+  if (writes) return chunk.scan(totals);
+  const State total = chunk.total();
+  if (threadIdx.x == 0) totals[blockIdx.x] = total;
 }
 
 template <class State, class T>
@@ -58,9 +144,10 @@ void scan_elements(const Gpu& gpu, const Lines& lines, const Context& context) {
     return launch(scan_lines_kernel<State, T>, divide_up(lines.count, kBlock), context.stream,
                   lines);
   }
+  constexpr int64_t kTile = Chunk<State, T>::kTile;
   const int64_t wanted =
-      std::max<int64_t>(std::min(kBusyBlocks / 2 / lines.count, lines.length / (8 * kBlock)), 1);
-  const int64_t chunk_length = divide_up(lines.length, wanted * kBlock) * kBlock;
+      std::max<int64_t>(std::min(kBusyBlocks / lines.count, lines.length / (4 * kTile)), 1);
+  const int64_t chunk_length = divide_up(lines.length, wanted * kTile) * kTile;
   const int64_t chunks = divide_up(lines.length, chunk_length);
   const States<State> totals(gpu, chunks > 1 ? lines.count * chunks : 0, context);
   for (const bool writes : {false, true}) {

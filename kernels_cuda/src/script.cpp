@@ -34,16 +34,13 @@ class Writer {
   bool start(const Gpu& gpu, const Context& context) {
     if (!fits_ || dtypes_.intersects(kComplexes)) return false;
     if (computation_.guard != nullptr) script_.alarm = gpu.alarm(computation_.guard->sought);
-    const void* kernel =
-        interpreter(dtypes_.intersects({DType::Int64, DType::UInt64, DType::Float64}) ? 8 : 4);
+    const int bytes = dtypes_.intersects({DType::Int64, DType::UInt64, DType::Float64}) ? 8 : 4;
     PerOperand<DType> dtypes;
     for (const PlanOperand& operand : tensors_.operands) dtypes.push_back(operand.value_dtype);
-    start_jobs(
-        tensors_, dtypes, context.stream,
-        [&](const Job& job, unsigned blocks, void* stream) {
-          launch(kernel, blocks, stream, job, script_);
-        },
-        nullptr);
+    const Start start = [&](const Job& job, unsigned blocks, void* stream) {
+      launch(interpreter(bytes), blocks, stream, job, script_);
+    };
+    start_jobs(tensors_, {dtypes, kPackBytes / bytes, kPacks, start}, nullptr, context.stream);
     return true;
   }
 

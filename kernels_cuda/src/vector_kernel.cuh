@@ -13,20 +13,35 @@ using Computed = std::conditional_t<HalfElement<T> && !Definition::kIsIdentity, 
 /// A constant comes as a `Value` already.
 template <class T, class Value, int kLanes>
 struct InputVector {
-  __device__ __forceinline__ void load(const Job& job, const Access& access, uint32_t item) {
-    bits = {};
-    if (access.data == nullptr) return;
-    const std::byte* from = address_of(job, access, item);
-    if (access.strides[0] != 0) return bits.template load<kLanes * sizeof(T)>(from);
-    bits.template load<sizeof(T), ComplexElement<T> ? sizeof(T) / 2 : sizeof(T)>(from);
+  __device__ __forceinline__ void load(const Access& access, const std::byte* from) {
+    if (access.reach == Reach::Packed) return bits.template load<kLanes * sizeof(T)>(from);
+    if (access.reach == Reach::Repeated)
+      bits.template load<sizeof(T), ComplexElement<T> ? sizeof(T) / 2 : sizeof(T)>(from);
   }
 
+  /// Fills the lanes of a vector that is only one element.
+  __device__ __forceinline__ void settle(const Access& access) {
+    if (access.reach == Reach::Packed) return;
+    T element = bits.template get<T>();
+    if constexpr (std::is_same_v<T, Value>) {
+      if (access.reach == Reach::Constant) element = constant(access);
+    }
+    bits = {};
+#pragma unroll
+    for (int lane = 0; lane < kLanes; ++lane) bits.set(lane, element);
+  }
+
+  template <bool kKeepsNans>
   __device__ __forceinline__ Value at(const Access& access, int lane) const {
-    const Bits<16> constant = {
-        {access.constant[0], access.constant[1], access.constant[2], access.constant[3]}};
-    const Value repeated =
-        access.data == nullptr ? constant.get<Value>() : converted<Value>(bits.template get<T>());
-    return access.strides[0] != 0 ? converted<Value>(bits.template get<T>(lane)) : repeated;
+    const auto value = converted<Value, kKeepsNans>(bits.template get<T>(lane));
+    const Value given = constant(access);
+    return !std::is_same_v<T, Value> && access.reach == Reach::Constant ? given : value;
+  }
+
+  __device__ __forceinline__ static Value constant(const Access& access) {
+    return Bits<16>{
+        {access.constant[0], access.constant[1], access.constant[2], access.constant[3]}}
+        .get<Value>();
   }
 
   Bits<kLanes * sizeof(T)> bits;
@@ -46,53 +61,68 @@ struct VectorLoop {
   static constexpr int kUnrolling = unrolling_for(sizeof...(kIndex));
   using First = ResultOf<Definition, T, 0>;
   using Second = ResultOf<Definition, T, 1>;
+  static constexpr bool kHasSecond = !std::is_same_v<First, Second>;
   using Applied = std::conditional_t<HalfElement<T> && Definition::kTakesHalves,
                                      OnHalves<Definition, T>, Definition>;
+
+  /// A long formula's NaNs are its own, so its halves take the hardware's casts as they are.
+  static constexpr bool kKeepsNans = Definition::kCost <= 2;
 
   template <size_t kInput>
   struct Input : InputVectorOf<Definition, T, kInput> {};
   struct Inputs : Input<kIndex>... {};
 
   __device__ __forceinline__ static void run(const Job& job, const Settings& settings) {
-    const uint32_t first = blockIdx.x * kBlock * kUnrolling + threadIdx.x;
+    const uint32_t number = blockIdx.x * kBlock + threadIdx.x;
+    if (number >= job.items) return;
+    const Item item(job, number);
+    const int parts = kUnrolling > 1 ? item.parts() : 1;
+    const auto addresses = [&](const Access& access) {
+      return Addresses(access, item.offset(access.strides));
+    };
+    const Addresses from[] = {addresses(job.operands[kIndex])...};
     Inputs inputs[kUnrolling] = {};
 #pragma unroll
     for (int i = 0; i < kUnrolling; ++i) {
-      if (first + i * kBlock < job.items)
-        (static_cast<Input<kIndex>&>(inputs[i]).load(job, job.operands[kIndex], first + i * kBlock),
-         ...);
+      if (i == 0 || i < parts)
+        (static_cast<Input<kIndex>&>(inputs[i]).load(job.operands[kIndex], from[kIndex][i]), ...);
     }
+    const Access* outputs = job.operands + sizeof...(kIndex);
+    const Addresses to[] = {addresses(outputs[0]), addresses(outputs[kHasSecond ? 1 : 0])};
 #pragma unroll
     for (int i = 0; i < kUnrolling; ++i) {
-      if (first + i * kBlock < job.items) compute(job, settings, inputs[i], first + i * kBlock);
+      if (i == 0 || i < parts) compute(job, settings, inputs[i], to[0][i], to[1][i]);
     }
   }
 
   __device__ __forceinline__ static void compute(const Job& job, const Settings& settings,
-                                                 const Inputs& inputs, uint32_t item) {
+                                                 Inputs& inputs, std::byte* to,
+                                                 std::byte* second_to) {
+    (static_cast<Input<kIndex>&>(inputs).settle(job.operands[kIndex]), ...);
     Bits<kLanes * sizeof(First)> firsts = {};
     Bits<kLanes * sizeof(Second)> seconds = {};
 #pragma unroll
     for (int lane = 0; lane < kLanes; ++lane) {
       const auto result = apply<Applied>(
-          settings, static_cast<const Input<kIndex>&>(inputs).at(job.operands[kIndex], lane)...);
+          settings, static_cast<const Input<kIndex>&>(inputs).template at<kKeepsNans>(
+                        job.operands[kIndex], lane)...);
       if constexpr (requires { result.second; }) {
         firsts.set(lane, converted<First>(result.first));
         seconds.set(lane, result.second);
       } else {
-        firsts.set(lane, converted<First>(result));
+        firsts.set(lane, converted<First, kKeepsNans>(result));
       }
     }
-    const Access* outputs = job.operands + sizeof...(kIndex);
-    firsts.template store<kLanes * sizeof(First)>(address_of(job, outputs[0], item));
-    if constexpr (!std::is_same_v<First, Second>)
-      seconds.template store<kLanes * sizeof(Second)>(address_of(job, outputs[1], item));
+    firsts.template store<kLanes * sizeof(First)>(to);
+    if constexpr (kHasSecond) seconds.template store<kLanes * sizeof(Second)>(second_to);
   }
 };
 
+/// ptxas would spill a complex formula's values to fit more blocks, unless it is told that one will
+/// do.
 template <class Definition, class T, size_t... kIndex>
-__global__ __launch_bounds__(kBlock) void vector_kernel(const __grid_constant__ Job job,
-                                                        const __grid_constant__ Settings settings) {
+__global__ __launch_bounds__(kBlock, ComplexElement<T> ? 1 : 0) void vector_kernel(
+    const __grid_constant__ Job job, const __grid_constant__ Settings settings) {
   VectorLoop<Definition, T, kIndex...>::run(job, settings);
 }
 

@@ -1,7 +1,7 @@
 // Runs the caller's own device code over a TensorIterator. Compile with nvcc's --extended-lambda.
 #pragma once
 
-#include "stridewise/cuda/quads.cuh"
+#include "stridewise/cuda/general_kernel.cuh"
 #include "stridewise/for_each.h"
 
 namespace stridewise::cuda {
@@ -20,17 +20,17 @@ struct EachElement<Result(Inputs...), Function> {
   static constexpr std::array kDTypes = {dtype_of<Inputs>..., dtype_of<Result>};
 
   template <int kBytes, size_t... kIndex>
-  __device__ __forceinline__ Result at(const Quad<kBytes>* inputs, int place,
+  __device__ __forceinline__ Result at(const Batch<kBytes>* inputs, int place,
                                        std::index_sequence<kIndex...> /*inputs*/) const {
     return function(inputs[kIndex].at[place].template get<Inputs>()...);
   }
 
   template <int kBytes>
   __device__ __forceinline__ void operator()(const Walker<kBytes>& walker,
-                                             const Quad<kBytes>* inputs,
-                                             Quad<kBytes>* outputs) const {
+                                             const Batch<kBytes>* inputs,
+                                             Batch<kBytes>* outputs) const {
 #pragma unroll
-    for (int i = 0; i < kQuad; ++i) {
+    for (int i = 0; i < batch_length(kBytes); ++i) {
       if (walker.has(i))
         outputs[0].at[i] = Bits<kBytes>::of(at(inputs, i, std::index_sequence_for<Inputs...>()));
     }
@@ -47,7 +47,7 @@ void for_each(const TensorIterator& iterator, Function function) {
   using Each = EachElement<Signature, Function>;
   const Each each = {function};
   for_each_job(iterator, Each::kDTypes, [&](const Job& job, unsigned blocks, void* stream) {
-    const auto kernel = widest_size(job) == Each::kWidest
+    const auto kernel = job.bytes == Each::kWidest
                             ? general_kernel<Each::kWidest, Each::kInputs, 1, Each>
                             : general_kernel<16, Each::kInputs, 1, Each>;
     const void* arguments[] = {&job, &each};

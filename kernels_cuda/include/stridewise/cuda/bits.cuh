@@ -7,22 +7,20 @@
 
 namespace stridewise::cuda {
 
-/// `convert`, with the hardware's help for the halves. That would not keep a NaN's bits.
-template <class To, class From>
+/// `convert`, with the hardware's help for float16. Without kKeepsNans, a NaN loses its bits.
+template <class To, bool kKeepsNans = true, class From>
 __device__ __forceinline__ To converted(From value) {
   if constexpr (std::is_same_v<From, Half> && std::is_same_v<To, float>) {
-    const uint16_t bits = value.bits();
     float wide;
-    asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(bits));
-    return wide == wide ? wide
-                        : __uint_as_float(uint32_t{bits} << 16 & 0x80000000 | 0x7FC00000 |
-                                          uint32_t{bits} << 13);
+    asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(value.bits()));
+    const int32_t nan = static_cast<int16_t>(value.bits()) * (1 << 13) | 0x7FC00000;
+    return !kKeepsNans || wide == wide ? wide : __int_as_float(nan);
   } else if constexpr (std::is_same_v<From, float> && std::is_same_v<To, Half>) {
     const uint32_t bits = __float_as_uint(value);
     uint16_t narrow;
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(narrow) : "f"(value));
-    return Half::from_bits(value == value ? narrow
-                                          : (bits >> 16 & 0x8000) | 0x7E00 | (bits >> 13 & 0x3FF));
+    const uint32_t nan = (bits >> 16 & 0xFE00) | (bits >> 13 & 0x1FF);
+    return Half::from_bits(!kKeepsNans || value == value ? narrow : nan);
   } else {
     return convert<To>(value);
   }

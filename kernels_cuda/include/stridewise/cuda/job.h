@@ -9,10 +9,17 @@
 namespace stridewise::cuda {
 
 inline constexpr int kBlock = 256;
-/// The elements that each thread of a general kernel takes.
-inline constexpr int kQuad = 4;
-inline constexpr int kTileSide = 32;
 inline constexpr size_t kMaxOperands = 12;
+
+/// A general kernel holds values of 4, 8 or 16 bytes. Each thread takes a batch of two packs.
+inline constexpr int kPackBytes = 16;
+inline constexpr int kPacks = 2;
+STRIDEWISE_HOST_DEVICE constexpr int batch_length(int bytes) { return kPacks * kPackBytes / bytes; }
+
+inline constexpr int kTileRows = 32;
+STRIDEWISE_HOST_DEVICE constexpr int tile_columns(int bytes) {
+  return kBlock * batch_length(bytes) / kTileRows;
+}
 
 /// Divides numbers below 2^31 by a multiplication and a shift (Granlund and Montgomery).
 struct Divisor {
@@ -31,59 +38,75 @@ struct Divisor {
   uint32_t multiplier;
 };
 
-/// What the items are that a job's loops count.
-enum class Walk : uint8_t {
+/// What the items are that a job's loops count. For the first two, one loop is cut into parts, and
+/// a thread takes the same item of each. So a fixed step leads from one of its addresses to the
+/// next.
+enum class Walk : uint32_t {
   Vectors,   ///< Neighbours along the first loop, which a thread moves at once.
   Elements,  ///< A warp's threads take neighbours.
-  Tiles,     ///< Squares of the first two loops, which a block transposes in shared memory.
+  Tiles,     ///< Rectangles of the first two loops, which a block transposes in shared memory.
 };
 
+/// How an operand's elements reach a thread.
+enum class Reach : uint32_t {
+  Constant,
+  Packed,    ///< As vectors.
+  Repeated,  ///< One element stands for a vector.
+  Single,
+  Transposed,  ///< Singly, and then through shared memory.
+};
+
+/// What each loop adds per item, modulo 2^32.
+using Increments = uint32_t[kMaxDims];
+
 struct Access {
-  /// Null for a constant.
   std::byte* data;
   uint32_t constant[4];
-  /// In bytes per item, and modulo 2^32.
-  uint32_t strides[kMaxDims];
-  /// In bytes per element of a tile.
-  int32_t column_stride;
-  int32_t row_stride;
-  /// The dtypes in memory, of the value, and in the kernel.
+  Reach reach;
+  /// These are in bytes. The last two lead along and across the lines in which a block's threads
+  /// cover a tile.
+  Increments strides;
+  int32_t step;
+  int32_t lane_stride;
+  int32_t line_stride;
+  uint32_t itemsize;
+  /// The dtypes in memory, of the value, and in the kernel, and whether any two differ.
   DType dtype;
   DType value_dtype;
   DType kernel_dtype;
-  uint8_t itemsize;
-  bool is_transposed;
+  bool is_cast;
 };
 
 struct Job {
   Walk walk;
-  uint8_t input_count;
-  uint8_t output_count;
+  /// The size of a general kernel's values.
+  int bytes;
+  int input_count;
+  int output_count;
   int rank;
   uint32_t items;
-  /// The elements along the first two loops.
-  uint32_t columns;
-  uint32_t rows;
+  /// Those past the rank are 1.
   Divisor sizes[kMaxDims];
+  /// The loop that is cut has a 1 here, `cut_size` items in all, and `part` in each but the last.
+  Increments cut;
+  uint32_t cut_size;
+  Divisor part;
+  /// For tiles, the elements along the first two loops.
+  int32_t columns;
+  int32_t rows;
   /// The inputs, then the outputs.
   Access operands[kMaxOperands];
 };
 
-/// 4, 8 or 16: the kBytes that a job needs.
-inline int widest_size(const Job& job) {
-  int64_t bytes = 4;
-  for (const Access& access : std::span(job.operands, job.input_count + job.output_count))
-    bytes = std::max({bytes, itemsize(access.dtype), itemsize(access.value_dtype),
-                      itemsize(access.kernel_dtype)});
-  return static_cast<int>(bytes);
-}
-
 /// Starts a kernel on `stream`, with that many blocks of kBlock threads.
 using Start = std::function<void(const Job& job, unsigned blocks, void* stream)>;
 
+/// 4, 8 or 16: the size of the values that hold a plan's dtypes and its kernel's.
+STRIDEWISE_API int widest_size(const Plan& plan, std::span<const DType> kernel_dtypes);
+
 /// Cuts a plan into jobs for a general kernel, and starts each on the plan's device. The kernel
-/// takes these dtypes.
-STRIDEWISE_API void start_jobs(const Plan& plan, std::span<const DType> kernel_dtypes,
+/// takes these dtypes, in values of so many bytes.
+STRIDEWISE_API void start_jobs(const Plan& plan, std::span<const DType> kernel_dtypes, int bytes,
                                const Context& context, const Start& start);
 
 /// Throws for a cudaError_t that is not cudaSuccess.
