@@ -1,13 +1,3 @@
-if(STRIDEWISE_CUDA)
-  add_executable(gpu_benchmark EXCLUDE_FROM_ALL gpu_benchmark.cpp)
-  target_include_directories(gpu_benchmark SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
-  target_link_libraries(gpu_benchmark PRIVATE stridewise::stridewise)
-  stridewise_enable_warnings(gpu_benchmark)
-endif()
-if(NOT STRIDEWISE_BENCHMARKS)
-  return()
-endif()
-
 stridewise_require(benchmark::benchmark benchmark 1.6 google/benchmark v1.9.4
                    BENCHMARK_ENABLE_TESTING=OFF BENCHMARK_ENABLE_INSTALL=OFF)
 

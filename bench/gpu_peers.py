@@ -1,38 +1,81 @@
-"""Reads gpu_benchmark's lines, and times PyTorch on the same work."""
+"""Times Stridewise and PyTorch on a GPU, taking turns on the same buffers."""
 
-import sys
-import timeit
+import argparse
+import math
+import re
+import statistics
+import time
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
+import stridewise as sw
 import torch
+from gpu_cases import LARGE, Case, all_cases, sample
+from torch.utils.dlpack import from_dlpack
 
-SIDE = 16384
-CALLS = 20
+Call = Callable[[], Any]
+
+
+def seconds_of(call: Call, repeats: int) -> float:
+    torch.cuda.synchronize()
+    start = time.perf_counter()
+    for _ in range(repeats):
+        call()
+    torch.cuda.synchronize()
+    return (time.perf_counter() - start) / repeats
+
+
+def median_seconds(*calls: Call) -> list[float]:
+    """Each of five turns repeats a call for about 10 ms, so that the wait does not count."""
+    repeats = [math.ceil(0.01 / seconds_of(call, 2)) for call in calls]
+    turns = [list(map(seconds_of, calls, repeats)) for _ in range(5)]
+    return [statistics.median(times) for times in zip(*turns, strict=True)]
+
+
+def results_of(call: Call) -> list[torch.Tensor]:
+    result = call()
+    return [from_dlpack(x) for x in (result if isinstance(result, tuple) else [result])]
+
+
+def bytes_moved(tensors: list[torch.Tensor]) -> int:
+    """Counts an `out`, which is both an operand and a result, once."""
+    return sum({x.data_ptr(): x.nbytes for x in tensors}.values())
+
+
+def measure(case: Case, copy_bandwidth: float) -> float:
+    operands = case.operands()
+    ours = partial(case.call, sw, *map(sw.from_dlpack, operands))
+    theirs = partial(case.call, torch, *operands)
+    actual = [x.clone() for x in results_of(ours)]
+    expected = results_of(theirs)
+    for found, wanted in zip(actual, expected, strict=True):
+        tolerance = 2e-3 if wanted.is_floating_point() else 0
+        torch.testing.assert_close(found, wanted, rtol=tolerance, atol=tolerance, msg=case.name)
+    our_seconds, their_seconds = median_seconds(ours, theirs)
+    share = bytes_moved(operands + expected) / our_seconds / copy_bandwidth
+    ratio = their_seconds / our_seconds
+    print(f"{case.name:37} {ratio:6.2f}x {share:4.0%} {our_seconds * 1e6:9.1f}", flush=True)
+    return ratio
 
 
 def main() -> None:
-    lines = [line.split() for line in sys.stdin]  # The other program is done by now.
-    a, b, out = (torch.ones(SIDE, SIDE, device="cuda") for _ in range(3))
-    half = a.half()
-    cases: dict[str, Callable[[], object]] = {
-        "add": lambda: torch.add(a, b, out=out),
-        "expm1": lambda: torch.expm1(a, out=out),
-        "mixed": lambda: torch.add(a, half, out=out),
-        "broadcast": lambda: torch.add(a, b[0], out=out),
-        "transposed": lambda: torch.add(a, b.T, out=out),
-        "fused": lambda: torch.mul(torch.tanh(a * 2 + b), b, out=out),
-        "sum": a.sum,
-    }
-    print(torch.cuda.get_device_name(), "with PyTorch", torch.__version__)
-    for name, seconds, share in lines:
-
-        def batch(name: str = name) -> None:
-            for _ in range(CALLS):
-                cases[name]()
-            torch.cuda.synchronize()
-
-        ratio = min(timeit.repeat(batch, number=1, repeat=5)) / CALLS / float(seconds)
-        print(f"{name:12}{float(share):5.0%} of a copy's bandwidth, {ratio:.2f}x PyTorch")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--filter", default="", help="a pattern for 'group name'")
+    options = parser.parse_args()
+    source = sample(LARGE)
+    (seconds,) = median_seconds(partial(torch.empty_like(source).copy_, source))
+    bandwidth = 2 * source.nbytes / seconds
+    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}")
+    print(f"A copy reads and writes {bandwidth / 1e12:.2f} TB/s")
+    print("work, speed against PyTorch, share of that bandwidth, microseconds")
+    ratios: dict[str, list[float]] = {}
+    for case in all_cases():
+        if re.search(options.filter, f"{case.group} {case.name}"):
+            ratios.setdefault(case.group, []).append(measure(case, bandwidth))
+    for group, values in ratios.items():
+        mean = statistics.geometric_mean(values)
+        print(f"{group}: geometric mean {mean:.2f}x, lowest {min(values):.2f}x")
 
 
 if __name__ == "__main__":

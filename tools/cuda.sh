@@ -41,19 +41,28 @@ gpu() {
   PATH=$PATH:/usr/local/cuda/bin
   [[ ! -d $OFFLINE ]] || export CMAKE_PREFIX_PATH=$OFFLINE/usr
   local found
+  if ! python3 -c 'import nanobind, pytest, torch' 2>/dev/null; then
+    echo "./dev gpu: python3 needs nanobind, pytest and a PyTorch for CUDA" >&2
+    exit 1
+  fi
   found=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | head -1 | tr -d .) || true
-  configure cuda -DCMAKE_CUDA_ARCHITECTURES="${found:-90}"
-  cmake --build --preset cuda --parallel "$(cores)" --target gpu_tests gpu_benchmark
+  configure gpu -DCMAKE_CUDA_ARCHITECTURES="${found:-90}" -DPython_EXECUTABLE="$(command -v python3)" \
+    -Dnanobind_DIR="$(python3 -m nanobind --cmake_dir)"
+  cmake --build --preset gpu --parallel "$(cores)" --target gpu_tests _core
+  mkdir -p build/gpu/module/stridewise
+  cp python/stridewise/*.py build/gpu/python/_core*.so build/gpu/module/stridewise
   if [[ -z $found ]]; then
     echo "./dev gpu: the programs are built, but this machine has no GPU" >&2
     exit 1
   fi
-  local tests=build/cuda/tests/cuda/gpu_tests status=0
-  seq 0 3 | xargs -P 4 -I {} env GTEST_TOTAL_SHARDS=4 GTEST_SHARD_INDEX={} $tests --gtest_brief=1 || status=1
-  # A sample of the per-op tests, since a sanitized launch is slow.
-  local sample='*/add:*/expm1:*/var:*/cumsum:*/unique:Devices.*:Layouts.*:Reductions.*:Prepared.*'
+  export PYTHONPATH=build/gpu/module
+  local tests=build/gpu/tests/cuda/gpu_tests status=0
+  python3 bench/gpu_peers.py || status=1
+  python3 -m pytest --quiet tests/cuda || status=1
+  run_sharded $tests || status=1
+  # A sample, since a sanitized launch is slow.
+  local sample='*.Values/add:*.Strategies/expm1:*/var:*/cumsum:*/unique:Devices.*:Layouts.*:Reductions.*:Sorting.*:Prepared.*'
   printf '%s\n' memcheck racecheck synccheck |
     xargs -P 3 -I {} compute-sanitizer --tool {} --error-exitcode 1 $tests --gtest_brief=1 --gtest_filter="$sample" || status=1
-  build/cuda/bench/gpu_benchmark | python3 bench/gpu_peers.py
   return $status
 }

@@ -118,9 +118,10 @@ TEST_P(Conformance, Values) {
 }
 
 TEST_P(Conformance, Layouts) {
-  EXPECT_EQ(lines(check_layouts(record_, kGpu[0],
-                                {.length_step = 13, .longest = 9001, .are_nans_alike = true})),
-            "");
+  LayoutTrials trials =
+      kIsSimulated ? LayoutTrials{.length_step = 13, .longest = 9001} : LayoutTrials{};
+  trials.are_nans_alike = true;
+  EXPECT_EQ(lines(check_layouts(record_, kGpu[0], trials)), "");
 }
 
 TEST_P(Conformance, Strategies) { EXPECT_EQ(lines(check_strategies(record_, kGpu[0])), ""); }
@@ -128,12 +129,14 @@ TEST_P(Conformance, Strategies) { EXPECT_EQ(lines(check_strategies(record_, kGpu
 INSTANTIATE_TEST_SUITE_P(Ops, Conformance, testing::Range<size_t>(0, all_records().size()),
                          [](const auto& info) { return all_records()[info.param].label; });
 
+Effort effort_with(int simulated_trials) {
+  return kIsSimulated ? Effort{.trials = simulated_trials, .is_large = false} : Effort{};
+}
+
 class Reductions : public testing::TestWithParam<size_t> {};
 
 TEST_P(Reductions, Conform) {
-  EXPECT_EQ(lines(check_reduction(reduction_records()[GetParam()], kGpu,
-                                  {.trials = 8, .is_large = false})),
-            "");
+  EXPECT_EQ(lines(check_reduction(reduction_records()[GetParam()], kGpu, effort_with(8))), "");
 }
 
 INSTANTIATE_TEST_SUITE_P(Ops, Reductions, testing::Range<size_t>(0, reduction_records().size()),
@@ -143,9 +146,7 @@ INSTANTIATE_TEST_SUITE_P(Ops, Reductions, testing::Range<size_t>(0, reduction_re
 
 class Picking : public testing::TestWithParam<std::string_view> {};
 
-TEST_P(Picking, Conform) {
-  EXPECT_EQ(lines(check_picking(GetParam(), kGpu, {.trials = 4, .is_large = false})), "");
-}
+TEST_P(Picking, Conform) { EXPECT_EQ(lines(check_picking(GetParam(), kGpu, effort_with(4))), ""); }
 
 INSTANTIATE_TEST_SUITE_P(Ops, Picking,
                          testing::ValuesIn(picking_ops().begin(), picking_ops().end()),

@@ -82,6 +82,20 @@ TEST(Layouts, TransposesAndOverlapsMatchTheCpu) {
   }
 }
 
+TEST(Layouts, LongAndManyLoopsMatchTheCpu) {
+  Random random(5);
+  for (const DType dtype : {Int16, Int64, Complex128}) {
+    for (const Shape& shape : {Shape{8201, 3}, {3, 8201}, {67, 5, 3, 3, 2}, {7, 5, 3, 5, 8}}) {
+      const Tensor x = astype(random.tensor(shape, Int8), dtype);
+      const Tensor y = x.to(kCuda);
+      for (const int64_t last : {-1, -2}) {
+        const auto work = [last](const Tensor& a) { return a + a.flip({0}).flip({last}); };
+        EXPECT_TRUE(are_same(work(y), work(x))) << x.spec() << last;
+      }
+    }
+  }
+}
+
 TEST(Reductions, LongOnesSpanManyBlocks) {
   const Tensor x = astype(Random(3).tensor({30000}, Int16), Int32);
   const Tensor y = x.to(kCuda);
@@ -93,6 +107,17 @@ TEST(Reductions, LongOnesSpanManyBlocks) {
   EXPECT_TRUE(are_same(nonzero(y > 0), nonzero(x > 0)));
   const auto expected = var(x, {.dtype = Float64}).item<double>();
   EXPECT_NEAR(var(y, {.dtype = Float64}).to(kCpu).item<double>(), expected, expected * 1e-15);
+}
+
+TEST(Sorting, RowsOnEitherSideOfWhatABlockHolds) {
+  for (const DType dtype : {Float32, Int64}) {
+    for (const Shape& shape : {Shape{3000, 3}, {3, 2048}, {2, 4096}, {2, 4097}, {1, 4097}}) {
+      const Tensor x = Random(4).tensor(shape, dtype);
+      const auto [values, indices] = sort(x.to(kCuda), {.descending = true});
+      EXPECT_TRUE(are_same(values, sort(x, {.descending = true}).values)) << x.spec();
+      EXPECT_TRUE(are_same(indices, argsort(x, {.descending = true}))) << x.spec();
+    }
+  }
 }
 
 TEST(Graphs, CaptureEveryCallThatReturnsNoSize) {

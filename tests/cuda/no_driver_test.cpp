@@ -1,7 +1,10 @@
 // With the real runtime, on a machine that has no GPU.
-#include "support/checks.h"
+#include "cuda/on_gpu.h"
 
 namespace stridewise::test {
+
+const bool kIsSimulated = false;
+
 namespace {
 
 TEST(NoDriver, TheCpuWorksAndCudaIsRefused) {

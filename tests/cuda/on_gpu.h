@@ -7,6 +7,9 @@
 
 namespace stridewise::test {
 
+/// Each test program defines this. The simulator is slow, so it gets fewer trials.
+extern const bool kIsSimulated;
+
 /// A context whose stream does not wait for the default one.
 inline Context new_stream() {
   cudaStream_t stream = nullptr;

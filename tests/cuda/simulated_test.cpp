@@ -6,6 +6,9 @@
 #include "cuda/simulator/simulator.h"
 
 namespace stridewise::test {
+
+const bool kIsSimulated = true;
+
 namespace {
 
 using enum DType;
