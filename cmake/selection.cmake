@@ -10,19 +10,34 @@ function(stridewise_check_choices option)
   endforeach()
 endfunction()
 
+# The names in the rows of a piece of the catalogue.
+function(stridewise_op_names variable text)
+  string(REGEX MATCHALL "\n  X\\([a-z0-9_]+" names "${text}")
+  list(TRANSFORM names REPLACE "\n  X\\(" "")
+  set(${variable} ${names} PARENT_SCOPE)
+endfunction()
+
 file(READ ${PROJECT_SOURCE_DIR}/ops/include/stridewise/catalogue.h catalogue)
-string(REGEX MATCHALL "\n  X\\([a-z0-9_]+" known_ops "${catalogue}")
-list(TRANSFORM known_ops REPLACE "\n  X\\(" "")
+stridewise_op_names(known_ops "${catalogue}")
 stridewise_check_choices(STRIDEWISE_OPS ${known_ops})
-stridewise_check_choices(STRIDEWISE_DTYPES bool int8 int16 int32 int64 uint8 uint16 uint32 uint64
-                         float16 bfloat16 float32 float64 complex64 complex128)
+
+file(READ ${PROJECT_SOURCE_DIR}/promotion/include/stridewise/dtype.h dtypes)
+string(REGEX MATCH "\"bool\",[^}]+" dtypes "${dtypes}")
+string(REGEX MATCHALL "[a-z0-9]+" known_dtypes "${dtypes}")
+stridewise_check_choices(STRIDEWISE_DTYPES ${known_dtypes})
 
 set(chosen_ops ${STRIDEWISE_OPS})
 set(chosen_dtypes ${STRIDEWISE_DTYPES})
-# The ops of a fixed capacity deliver to a strided buffer with these.
-if(chosen_ops MATCHES "_into")
-  list(APPEND chosen_ops cumsum le where)
-endif()
+# The picking ops share their kernels. Those of a fixed capacity need three more ops, to deliver to a
+# strided buffer.
+string(REGEX MATCH "#define STRIDEWISE_PICKING_OPS[^#]+" picking "${catalogue}")
+stridewise_op_names(picking_ops "${picking}")
+foreach(op IN LISTS STRIDEWISE_OPS)
+  if(op IN_LIST picking_ops)
+    list(APPEND chosen_ops ${picking_ops} cumsum le where)
+    break()
+  endif()
+endforeach()
 if(chosen_dtypes AND (chosen_ops MATCHES "_into" OR NOT chosen_ops))
   list(APPEND chosen_dtypes int64)
 endif()

@@ -9,8 +9,8 @@ namespace stridewise::detail {
 class CallKey {
  public:
   /// `callee` tells what is called from everything else that is, and `target` is
-  /// `cpu::target_key()`. Inlined, most of this falls away
-  /// where the kinds of the arguments are known.
+  /// `cpu::target_key()`. Inlined, most of this falls away where the kinds of the arguments are
+  /// known.
   [[gnu::always_inline]] CallKey(uint64_t callee, uint64_t target,
                                  std::span<const Argument> arguments, const TypeOptions& types,
                                  std::span<const std::optional<Tensor>> results) {

@@ -1,5 +1,6 @@
 #include "stridewise/dlpack.h"
 
+#include "byte_limit.h"
 #include "stridewise/detail/fail.h"
 
 namespace stridewise::detail {
@@ -55,7 +56,7 @@ Tensor import_dlpack(const DLPackView& view, std::shared_ptr<void> owner, bool r
   if (view.ndim > 0 && view.shape == nullptr) {
     fail(ErrorCode::InvalidArgument, kImport, "the shape is null, but ndim is {}", view.ndim);
   }
-  if (view.byte_offset >= uint64_t{1} << 60) {
+  if (view.byte_offset >= uint64_t{kMaxBytes}) {
     fail(ErrorCode::InvalidArgument, kImport, "byte_offset is {}, but must be below 2^60",
          view.byte_offset);
   }

@@ -1,14 +1,12 @@
 #include "stridewise/tensor_spec.h"
 
+#include "byte_limit.h"
 #include "stridewise/detail/fail.h"
 
 namespace stridewise {
 namespace {
 
 using detail::fail;
-
-/// Below this many bytes, sums of a few offsets cannot overflow either.
-constexpr int64_t kMaxBytes = int64_t{1} << 60;
 
 /// Multiplies, and tells whether the product stays within the limit.
 bool scale_within_limit(int64_t& value, int64_t factor) {
