@@ -8,8 +8,6 @@
 namespace stridewise::cpu {
 namespace {
 
-/// Enough lanes to hide the latency of their additions.
-constexpr int64_t kBusyLanes = 64;
 /// A reduction of fewer elements does not pay for collapsing its own lanes.
 constexpr int64_t kShortReduction = 96;
 constexpr int64_t kChunkElements = 64 << 10;
@@ -99,10 +97,11 @@ class Reduction {
                  across_ ? capacity() : std::clamp<int64_t>(kChunkElements / count, 1, capacity()));
     const int64_t outputs = across_ ? block_ : 1;
     const int64_t width = outputs * inner_.size;
-    const auto is_busy = [](int64_t lanes) {
-      return lanes >= 4 * kBusyLanes || (lanes >= kBusyLanes && lanes % 16 == 0);
+    const int64_t busy = reducer_.accumulator->busy_lanes;
+    const auto is_busy = [busy](int64_t lanes) {
+      return lanes >= 4 * busy || (lanes >= busy && lanes % 16 == 0);
     };
-    while (width < kBusyLanes && !is_busy(width * folds_) && 2 * width * folds_ <= capacity() &&
+    while (width < busy && !is_busy(width * folds_) && 2 * width * folds_ <= capacity() &&
            4 * folds_ <= rows_[0].size)
       folds_ *= 2;
     chunks_ = std::max<int64_t>(

@@ -40,6 +40,9 @@ struct Tile {
 struct Accumulator {
   /// The lanes in a block.
   int64_t capacity;
+  /// Enough to hide the latency of their additions. Where their number shows in a result's bits, it
+  /// is the same on all targets.
+  int64_t busy_lanes;
   void (*reset)(LaneSpan lanes, int64_t count);
   /// Makes `repeats` times `count` empty lanes that can be merged into those of `like`.
   void (*start)(LaneSpan lanes, LaneSpan like, int64_t count, int64_t repeats);

@@ -48,6 +48,38 @@ TEST(Reductions, NeitherCancelNorOverflowFalsely) {
   });
 }
 
+TEST(Reductions, FindALoneExtremeAnywhereInALongLine) {
+  struct Case {
+    float others, lone, largest, smallest;
+  };
+  const std::string_view before = simd_target();
+  for (const std::string_view target : simd_targets()) {
+    set_simd_target(target);
+    for (const auto [others, lone, largest, smallest] : {Case{1, 2, 2, 1},
+                                                         {-1, -2, -1, -2},
+                                                         {-2, -1, -1, -2},
+                                                         {2, 1, 2, 1},
+                                                         {-1, 1, 1, -1},
+                                                         {-0.0F, 0, 0, -0.0F},
+                                                         {0, -0.0F, 0, -0.0F},
+                                                         {INFINITY, NAN, NAN, NAN},
+                                                         {-INFINITY, -NAN, NAN, NAN},
+                                                         {1, -NAN, NAN, NAN},
+                                                         {-1, NAN, NAN, NAN}}) {
+      for (int64_t place = 0; place < 4100; place += 37) {
+        const Tensor x = full({4100}, others, DType::Float32);
+        x.data<float>()[place] = lone;
+        ASSERT_TRUE(identical(read(amax(x), 0), largest)) << target << ' ' << lone;
+        ASSERT_TRUE(identical(read(amin(x), 0), smallest)) << target << ' ' << lone;
+        const int64_t first_other = place == 0 && lone != others ? 1 : 0;
+        ASSERT_EQ(argmax(x).item<int64_t>(), lone <= others ? first_other : place) << target;
+        ASSERT_EQ(argmin(x).item<int64_t>(), lone >= others ? first_other : place) << target;
+      }
+    }
+  }
+  set_simd_target(before);
+}
+
 TEST(Reductions, ReadTheirInputFirst) {
   const Tensor x = tensor({{1, 2}, {3, 4}});
   sum(x, {.dim = 0, .out = x[0]});

@@ -2,8 +2,7 @@
 #include "stridewise/ops/reductions.h"
 
 #include "../target.h"
-#include "memory.h"
-#include "states.h"
+#include "held.h"
 
 // Lanes are identical or disjoint, so iterations are independent.
 #if defined(__clang__)
@@ -16,102 +15,9 @@ HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 namespace {
 
-constexpr int64_t kShortRowBytes = 512;
-
 template <class T>
 HWY_INLINE T element(const std::byte* row, int64_t column) {
   return load_element(reinterpret_cast<const T*>(row), column);
-}
-
-/// `Place::add` for a vector of columns and a few rows: compilers leave its two selections scalar.
-template <class T, bool kLargest>
-HWY_INLINE void add_vector(States<ops::Place<T, kLargest>> states, const Tile& tile,
-                           int64_t position, int64_t step) {
-  const ScalableTag<T> d;
-  const RebindToSigned<decltype(d)> di;
-  constexpr int64_t kLanes = HWY_LANES(T);
-  const int64_t ahead =
-      tile.row_stride <= kShortRowBytes ? tile.rows * tile.row_stride : kShortRowBytes;
-  auto best = LoadU(d, states.template field<T>(0));
-  auto best_row = Set(di, -1);
-  auto row = Zero(di);
-  const std::byte* data = tile.data;
-  HWY_UNROLL(4)
-  for (int64_t left = tile.rows; left > 0; --left, data += tile.row_stride) {
-    prefetch(data, ahead);
-    const auto x = LoadU(d, reinterpret_cast<const T*>(data));
-    auto wins = kLargest ? Gt(x, best) : Lt(x, best);
-    if constexpr (FloatElement<T>)
-      wins = AndNot(kLargest ? Le(x, best) : Ge(x, best), Eq(best, best));
-    best = IfThenElse(wins, x, best);
-    best_row = IfThenElse(RebindMask(di, wins), row, best_row);
-    row = Add(row, Set(di, 1));
-  }
-  if (AllTrue(di, Eq(best_row, Set(di, -1)))) return;
-  StoreU(best, d, states.template field<T>(0));
-  std::array<hwy::MakeSigned<T>, kLanes> rows;
-  StoreU(best_row, di, rows.data());
-  auto* positions = states.template field<int64_t>(1);
-  _Pragma("GCC unroll 1") for (int64_t lane = 0; lane < kLanes; ++lane) {
-    const int64_t kept = rows[lane] < 0 ? -1 : 0;
-    positions[lane] = (positions[lane] & kept) | ((position + rows[lane] * step) & ~kept);
-  }
-}
-
-/// Adds as many of a tile's columns as have vector code of their own, and returns their number.
-template <class State>
-HWY_INLINE int64_t add_vectors(States<State> /*states*/, const Tile& /*tile*/, int64_t /*position*/,
-                               int64_t /*step*/) {
-  return 0;
-}
-
-template <class T, bool kLargest>
-requires(!std::is_same_v<T, bool>) HWY_INLINE int64_t
-    add_vectors(States<ops::Place<T, kLargest>> states, const Tile& tile, int64_t position,
-                int64_t step) {
-  constexpr int64_t kLanes = HWY_LANES(T);
-  // Many rows share one update of the positions, but far ones would crowd the cache's sets.
-  const int64_t most_rows = std::abs(tile.row_stride) <= kShortRowBytes ? 24 : 8;
-  const int64_t columns = tile.columns & -kLanes;
-  for (int64_t row = 0; row < tile.rows && columns > 0; row += most_rows) {
-    for (int64_t i = 0; i < columns; i += kLanes) {
-      add_vector<T, kLargest>({states.lanes.from(i)},
-                              {tile.data + row * tile.row_stride + i * sizeof(T), tile.row_stride,
-                               kLanes, std::min(most_rows, tile.rows - row)},
-                              position + row * step, step);
-    }
-  }
-  return columns;
-}
-
-/// Sums of floats in short rows stay in registers for many rows, which only just keeps up with the
-/// third-level cache.
-HWY_INLINE int64_t add_vectors(States<ops::Total<float>> states, const Tile& tile,
-                               int64_t /*position*/, int64_t /*step*/) {
-  const ScalableTag<double> d;
-  constexpr int64_t kLanes = HWY_LANES(double);
-  constexpr int64_t kVectors = 8;
-  constexpr int64_t kRows = 32;
-  const int64_t columns =
-      std::abs(tile.row_stride) <= kShortRowBytes ? tile.columns & -(kVectors * kLanes) : 0;
-  for (int64_t first = 0; first < tile.rows && columns > 0; first += kRows) {
-    for (int64_t i = 0; i < columns; i += kVectors * kLanes) {
-      auto* stored = states.field<double>(0) + i;
-      Vec<decltype(d)> sums[kVectors];
-#pragma GCC unroll 8
-      for (int64_t k = 0; k < kVectors; ++k) sums[k] = LoadU(d, stored + k * kLanes);
-      for (int64_t row = first; row < std::min(first + kRows, tile.rows); ++row) {
-        const auto* elements =
-            reinterpret_cast<const float*>(tile.data + row * tile.row_stride) + i;
-        prefetch_ahead(elements, kVectors * kLanes * sizeof(float));
-#pragma GCC unroll 8
-        for (int64_t k = 0; k < kVectors; ++k) sums[k] += load(d, elements + k * kLanes);
-      }
-#pragma GCC unroll 8
-      for (int64_t k = 0; k < kVectors; ++k) StoreU(sums[k], d, stored + k * kLanes);
-    }
-  }
-  return columns;
 }
 
 template <class State, class T>
@@ -158,7 +64,7 @@ struct Loops {
   [[gnu::flatten]] static void add(LaneSpan lanes, const Tile& tile, int64_t position,
                                    int64_t step) {
     constexpr int64_t kRows = ComplexElement<T> ? 2 : 8;
-    const int64_t done = add_vectors(Array{lanes}, tile, position, step);
+    const int64_t done = add_held<T>(Array{lanes}, tile, position, step);
     if (done == tile.columns) return;
     lanes = lanes.from(done);
     const auto [data, stride, columns, rows] =
@@ -198,8 +104,8 @@ struct Loops {
     }
   }
 
-  static constexpr Accumulator kAccumulator = {Array::kCapacity, reset, start, add, merge,
-                                               collapse};
+  static constexpr Accumulator kAccumulator = {
+      Array::kCapacity, busy_lanes<State>(), reset, start, add, merge, collapse};
 };
 
 template <class State, class T>

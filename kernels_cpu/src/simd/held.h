@@ -1,0 +1,211 @@
+// Accumulators that stay in registers for many rows of a tile. They give what those of ops/ give,
+// in so few instructions that they keep up with the third-level cache.
+#pragma once
+
+#include "memory.h"
+#include "states.h"
+#include "stridewise/ops/accumulators.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stridewise::cpu::STRIDEWISE_TARGET {
+
+inline constexpr int64_t kShortRowBytes = 512;
+
+/// A vector of lanes, of which kVectors go side by side. `begin` gets the first row and `add` each
+/// one, with its number in every lane. `end` gets the positions of the rows.
+template <class State>
+struct Held {};
+
+template <>
+struct Held<ops::Total<float>> {
+  using Lane = double;
+  static constexpr int64_t kVectors = 8;
+  /// Whether the compiler's loop is no match for even one vector and a few rows.
+  static constexpr bool kAlwaysPays = false;
+  /// Whether the result is the same for any number of lanes.
+  static constexpr bool kIsExact = false;
+
+  HWY_INLINE void begin(States<ops::Total<float>> states, const float* /*row*/) {
+    sum = LoadU(ScalableTag<double>(), states.field<double>(0));
+  }
+  HWY_INLINE void add(const float* row, auto /*number*/) {
+    sum += load(ScalableTag<double>(), row);
+  }
+  HWY_INLINE void end(States<ops::Total<float>> states, int64_t /*position*/,
+                      int64_t /*step*/) const {
+    StoreU(sum, ScalableTag<double>(), states.field<double>(0));
+  }
+
+  Vec<ScalableTag<double>> sum;
+};
+
+/// Both extremes of some floats, and a NaN if they have one, are among three: those whose bits are
+/// the largest with a sign, and the largest and the smallest without.
+template <bool kLargest>
+struct Held<ops::Extreme<float, kLargest>> {
+  using State = ops::Extreme<float, kLargest>;
+  using Lane = float;
+  using Unsigned = ScalableTag<uint32_t>;
+  using Signed = ScalableTag<int32_t>;
+  /// More would not fit into 16 registers.
+  static constexpr int64_t kVectors = HWY_MAX_BYTES >= 64 ? 4 : 2;
+  static constexpr bool kAlwaysPays = false;
+  static constexpr bool kIsExact = true;
+
+  HWY_INLINE void begin(States<State> /*states*/, const float* row) {
+    lowest = highest = bits_of(LoadU(ScalableTag<float>(), row));
+    highest_signed = BitCast(Signed(), highest);
+  }
+  HWY_INLINE void add(const float* row, auto /*number*/) {
+    const auto bits = bits_of(LoadU(ScalableTag<float>(), row));
+    lowest = Min(lowest, bits);
+    highest = Max(highest, bits);
+    highest_signed = Max(highest_signed, BitCast(Signed(), bits));
+  }
+  HWY_INLINE void end(States<State> states, int64_t /*position*/, int64_t /*step*/) const {
+    const ScalableTag<float> d;
+    float found[3][HWY_LANES(float)];
+    StoreU(BitCast(d, lowest), d, found[0]);
+    StoreU(BitCast(d, highest), d, found[1]);
+    StoreU(BitCast(d, highest_signed), d, found[2]);
+    for (size_t lane = 0; lane < HWY_LANES(float); ++lane) {
+      State state = states[lane];
+      state.add(found[0][lane]);
+      state.add(found[1][lane]);
+      state.add(found[2][lane]);
+      states.set(lane, state);
+    }
+  }
+
+  Vec<Unsigned> lowest;
+  Vec<Unsigned> highest;
+  Vec<Signed> highest_signed;
+};
+
+/// Compilers leave the two selections of `Place::add` scalar.
+template <class T, bool kLargest>
+struct Held<ops::Place<T, kLargest>> {
+  using State = ops::Place<T, kLargest>;
+  using Lane = T;
+  using Rows = ScalableTag<hwy::MakeSigned<T>>;
+  static constexpr int64_t kVectors = 4;
+  static constexpr bool kAlwaysPays = true;
+  static constexpr bool kIsExact = true;
+
+  HWY_INLINE void begin(States<State> states, const T* /*row*/) {
+    best = LoadU(ScalableTag<T>(), states.template field<T>(0));
+    best_row = Set(Rows(), -1);
+  }
+  HWY_INLINE void add(const T* row, Vec<Rows> number) {
+    const auto x = LoadU(ScalableTag<T>(), row);
+    auto wins = kLargest ? Gt(x, best) : Lt(x, best);
+    if constexpr (FloatElement<T>)
+      wins = AndNot(kLargest ? Le(x, best) : Ge(x, best), Eq(best, best));
+    best = IfThenElse(wins, x, best);
+    best_row = IfThenElse(RebindMask(Rows(), wins), number, best_row);
+  }
+  HWY_INLINE void end(States<State> states, int64_t position, int64_t step) const {
+    if (AllTrue(Rows(), Eq(best_row, Set(Rows(), -1)))) return;
+    StoreU(best, ScalableTag<T>(), states.template field<T>(0));
+    std::array<TFromD<Rows>, HWY_LANES(T)> rows;
+    StoreU(best_row, Rows(), rows.data());
+    auto* positions = states.template field<int64_t>(1);
+#pragma GCC unroll 1
+    for (size_t lane = 0; lane < rows.size(); ++lane) {
+      const int64_t kept = rows[lane] < 0 ? -1 : 0;
+      positions[lane] = (positions[lane] & kept) | ((position + rows[lane] * step) & ~kept);
+    }
+  }
+
+  Vec<ScalableTag<T>> best;
+  Vec<Rows> best_row;
+};
+
+template <class State>
+constexpr int64_t busy_lanes() {
+  if constexpr (requires { requires Held<State>::kIsExact; })
+    return Held<State>::kVectors * HWY_LANES(typename Held<State>::Lane);
+  return 64;
+}
+
+/// Where to ask for memory early: so many bytes past a row, and how that changes with each row.
+struct Lead {
+  int64_t bytes;
+  int64_t change = 0;
+};
+
+/// Adds a tile whose columns fill kVectors.
+template <int64_t kVectors, class T, class State>
+HWY_INLINE void add_held_rows(States<State> states, const Tile& tile, Lead lead, int64_t position,
+                              int64_t step) {
+  using Lane = typename Held<State>::Lane;
+  constexpr int64_t kLanes = HWY_LANES(Lane);
+  const ScalableTag<hwy::MakeSigned<Lane>> numbers;
+  Held<State> held[kVectors];
+#pragma GCC unroll 8
+  for (int64_t i = 0; i < kVectors; ++i)
+    held[i].begin({states.lanes.from(i * kLanes)},
+                  reinterpret_cast<const T*>(tile.data) + i * kLanes);
+  auto number = Zero(numbers);
+  const std::byte* row = tile.data;
+  for (int64_t left = tile.rows; left > 0;
+       --left, row += tile.row_stride, lead.bytes += lead.change) {
+#pragma GCC unroll 8
+    for (int64_t line = 0; line < kVectors * kLanes * int64_t{sizeof(T)}; line += 64)
+      prefetch(row, lead.bytes + line);
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < kVectors; ++i)
+      held[i].add(reinterpret_cast<const T*>(row) + i * kLanes, number);
+    number = Add(number, Set(numbers, 1));
+  }
+#pragma GCC unroll 8
+  for (int64_t i = 0; i < kVectors; ++i)
+    held[i].end({states.lanes.from(i * kLanes)}, position, step);
+}
+
+/// Adds as many of a tile's columns as fill groups of kVectors, and returns their number.
+template <int64_t kVectors, class T, class State>
+HWY_INLINE int64_t add_held_groups(States<State> states, const Tile& tile, int64_t position,
+                                   int64_t step) {
+  constexpr int64_t kWidth = kVectors * HWY_LANES(typename Held<State>::Lane);
+  const int64_t columns = tile.columns & -kWidth;
+  constexpr auto kBytes = static_cast<int64_t>(kWidth * sizeof(T));
+  const int64_t stride = tile.row_stride;
+  const bool is_near = std::abs(stride) <= kShortRowBytes;
+  // The rows must stay in the cache until their last group, and far ones crowd its sets.
+  const int64_t most_rows = !is_near ? 8 : (tile.columns == kWidth ? 1 << 16 : 32);
+  for (int64_t row = 0; row < tile.rows && columns > 0; row += most_rows) {
+    for (int64_t at = 0; at < columns * int64_t{sizeof(T)}; at += kBytes) {
+      // The groups take turns to ask for the next rows, in the order of their addresses.
+      const Lead lead = !is_near ? Lead{kShortRowBytes}
+                        : tile.columns == kWidth
+                            ? Lead{2048 / kBytes * stride}
+                            : Lead{most_rows * (stride + at) - at, kBytes - stride};
+      add_held_rows<kVectors, T, State>(
+          {states.lanes.from(at / int64_t{sizeof(T)})},
+          {tile.data + row * stride + at, stride, kWidth, std::min(most_rows, tile.rows - row)},
+          lead, position + row * step, step);
+    }
+  }
+  return columns;
+}
+
+/// Adds the first columns of a tile, if that pays, and returns their number.
+template <class T, class State>
+HWY_INLINE int64_t add_held(States<State> states, const Tile& tile, int64_t position,
+                            int64_t step) {
+  if constexpr (!requires { Held<State>::kVectors; }) {
+    return 0;
+  } else if constexpr (Held<State>::kAlwaysPays) {
+    const int64_t done = add_held_groups<Held<State>::kVectors, T>(states, tile, position, step);
+    const Tile rest = {tile.data + done * sizeof(T), tile.row_stride, tile.columns - done,
+                       tile.rows};
+    return done + add_held_groups<1, T, State>({states.lanes.from(done)}, rest, position, step);
+  } else {
+    if (std::abs(tile.row_stride) > kShortRowBytes || tile.rows < 16) return 0;
+    return add_held_groups<Held<State>::kVectors, T>(states, tile, position, step);
+  }
+}
+
+}  // namespace stridewise::cpu::STRIDEWISE_TARGET
+HWY_AFTER_NAMESPACE();
