@@ -144,6 +144,8 @@ def circular() -> None:
     series("kSin", comment, mp.sin, lambda r: r, 3, 0.793, both(4, 7))
     comment = "cos r = 1 - r^2 / 2 + r^4 P(r^2), likewise."
     series("kCos", comment, mp.cos, lambda r: 1 - r**2 / 2, 4, 0.793, both(3, 6))
+    comment = "sin r = r + r^3 P(r^2) up to a little beyond pi / 2."
+    series("kWideSin", comment, mp.sin, lambda r: r, 3, 1.58, both(5, 9))
     comment = "asin s = s + s^3 P(s^2) for |s| <= 1 / 2."
     series("kAsin", comment, mp.asin, lambda s: s, 3, 0.5, both(6, 13))
     series(

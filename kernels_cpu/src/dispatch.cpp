@@ -59,6 +59,15 @@ constexpr Choice kChoices[] = {{"neon", cpu::baseline::kTarget, [] { return true
 constexpr Choice kChoices[] = {{"baseline", cpu::baseline::kTarget, [] { return true; }}};
 #endif
 
+/// Those and their successors up to Cooper Lake are the CPUs with AVX-512 but without VBMI.
+bool is_skylake_server() {
+#if defined(__x86_64__)
+  return runs_avx512() && !__builtin_cpu_supports("avx512vbmi");
+#else
+  return false;
+#endif
+}
+
 constinit std::atomic<const Choice*> chosen = nullptr;
 
 /// An empty name means the best target.
@@ -85,14 +94,14 @@ const Choice& active_choice() {
 
 const cpu::Target& cpu::active_target() { return active_choice().target; }
 
-bool cpu::streaming_pays() {
-#if defined(__x86_64__)
-  // It does not on Skylake's servers, which are the CPUs with AVX-512 but without VBMI.
-  return !runs_avx512() || __builtin_cpu_supports("avx512vbmi");
-#else
-  return true;
+const cpu::Target& cpu::target_at_full_clock() {
+#if defined(__x86_64__) && STRIDEWISE_HAS_AVX512 && STRIDEWISE_HAS_AVX2
+  if (&active_target() == &avx512::kTarget && is_skylake_server()) return avx2::kTarget;
 #endif
+  return active_target();
 }
+
+bool cpu::streaming_pays() { return !is_skylake_server(); }
 
 std::vector<std::string_view> simd_targets() {
   std::vector<std::string_view> names;

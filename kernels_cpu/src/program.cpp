@@ -221,10 +221,14 @@ class Builder {
     return true;
   }
 
-  /// The cast from bool to bool makes every true byte 1.
+  /// The cast from bool to bool makes every true byte 1. Beyond the cache, a wide transposition
+  /// goes through a tile, so that its output is written row by row.
   bool is_plain_move(Held from, Held to) const {
+    constexpr int64_t kWide = 64;
     return program_.stages.empty() && plan_.operands.size() == 2 && from.dtype == to.dtype &&
-           from.dtype != DType::Bool;
+           from.dtype != DType::Bool &&
+           (program_.bytes <= kNearBytes || plan_.sizes[0] < kWide ||
+            plan_.operands[0].densest_loop() == 0);
   }
 
   const Target& target_;
@@ -236,6 +240,23 @@ class Builder {
 
 }  // namespace
 
+const Target& choose_target(const Plan& plan, const Computation& computation) {
+  // A sum or a product without casts only waits for its data, once that is beyond the first cache.
+  constexpr int64_t kFirstCacheBytes = 32 << 10;
+  if (computation.steps.size() != 1 || !computation.steps[0].kernels.empty())
+    return active_target();
+  const OpId op = computation.steps[0].op->id;
+  const DType dtype = computation.steps[0].results[0];
+  const auto is_uncast = [=](const PlanOperand& operand) {
+    return operand.is_scalar || operand.dtype == dtype;
+  };
+  const bool waits = (op == OpId::add || op == OpId::sub || op == OpId::mul) &&
+                     DTypeSet{DType::Int32, DType::Float32, DType::Float64}.contains(dtype) &&
+                     bytes_moved(plan) > kFirstCacheBytes &&
+                     std::all_of(plan.operands.begin(), plan.operands.end(), is_uncast);
+  return waits ? target_at_full_clock() : active_target();
+}
+
 Program::Program(const Target& target, const Plan& plan, const Computation& computation)
     : bytes(bytes_moved(plan)), streams(should_stream(plan, bytes)) {
   Builder builder(target, plan, *this);
@@ -244,13 +265,15 @@ Program::Program(const Target& target, const Plan& plan, const Computation& comp
   builder.add_outputs(computation.outputs);
   if (itemsizes.size() > plan.operands.size()) builder.share_temporaries();
   cost = std::max(cost, 1);
-  if (streams || bytes <= kNearBytes) return;
+}
+
+void Program::look_ahead(const Plan& plan, int32_t lead) {
   const auto is_tensor = [&](uint32_t slot) {
     return slot < plan.operands.size() && plan.operands[slot].strides[0] != 0;
   };
   for (Stage& stage : stages) {
     const std::span slots(&arguments[stage.first_argument], stage.argument_count);
-    stage.own_state.looks_ahead = std::any_of(slots.begin(), slots.end(), is_tensor);
+    if (std::any_of(slots.begin(), slots.end(), is_tensor)) stage.own_state.lead = lead;
   }
 }
 

@@ -9,6 +9,9 @@ namespace stridewise::cpu {
 /// So much data may be in the caches beside the core.
 inline constexpr int64_t kNearBytes = int64_t{3} << 20;
 
+/// The target whose kernels suit a call best.
+const Target& choose_target(const Plan& plan, const Computation& computation);
+
 /// The kernels that each tile goes through between its load and its store, casts included. They
 /// pass values in slots: first one per operand of the plan, then the temporaries.
 struct Program {
@@ -30,6 +33,9 @@ struct Program {
   Program(const Target& target, const Plan& plan, const Computation& computation);
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
+
+  /// Gives this lead to the kernels that touch tensors.
+  void look_ahead(const Plan& plan, int32_t lead);
 
   /// `arrays` has the tile of each of `arguments`.
   void run(void* const* arrays, int64_t count) const {

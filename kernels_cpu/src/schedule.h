@@ -9,7 +9,7 @@ namespace stridewise::cpu {
 class Schedule {
  public:
   Schedule(const Plan& plan, const Computation& computation)
-      : Schedule(active_target(), plan, computation) {}
+      : Schedule(choose_target(plan, computation), plan, computation) {}
 
   /// As Launch::run.
   void run(std::byte* const* firsts, const Context& context) const {
@@ -46,11 +46,12 @@ class Schedule {
                                int64_t length) const;
 
   const Plan& plan_;
-  const Program program_;
+  Program program_;
   const Tiling tiling_;
   detail::SmallVector<Slot, 16> slots_;
   int64_t buffer_bytes_ = 0;
   bool is_one_tile_ = false;
+
   /// Whether the plan is one long array to the kernels: each operand is contiguous throughout, or
   /// an input that is the same in every tile.
   bool is_flat_ = false;

@@ -11,11 +11,14 @@
 
 namespace stridewise::cpu {
 
+/// The lead that hides the memory's latency in a long row.
+inline constexpr int32_t kUsualLead = 2048;
+
 /// The state of the library's own kernels. A cast also takes none.
 struct KernelState {
   Settings settings;
-  /// Whether the call's data is beyond the cache, so that asking for it early pays.
-  bool looks_ahead = false;
+  /// How many bytes ahead to ask for the operands, or 0 if they are in the cache.
+  int32_t lead = 0;
 };
 
 /// The kernels of one definition: one per dtype, then the two for 64-bit integers of mixed sign.
@@ -73,7 +76,10 @@ struct Target {
 /// The target that `simd_target()` names.
 const Target& active_target();
 
-/// Its kernels for sorting and selection.
+/// The same, unless this CPU slows its clock for that target's vectors, and has narrower ones.
+const Target& target_at_full_clock();
+
+/// The active target's kernels for sorting and selection.
 inline const PickingKernels& active_picking() {
   if (!kBuildsPicking) refuse_unbuilt_picking();
   return active_target().picking;

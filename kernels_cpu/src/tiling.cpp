@@ -11,7 +11,7 @@ constexpr int64_t kLinearTile = 512;
 /// Rows shorter than this do not pay for a kernel call each.
 constexpr int64_t kShortRow = 32;
 /// The most columns of a tile that transposes an operand and has rows to spare.
-constexpr int64_t kTransposedColumns = 128;
+constexpr int64_t kTransposedColumns = 256;
 /// A multiple of every vector's length.
 constexpr int64_t kWholeVectors = 64;
 

@@ -76,6 +76,19 @@ TEST(Functions, TakeTheirOwnKeywords) {
                  "decimals is 1.5, but must be int");
 }
 
+TEST(Functions, WhichOfTwoNansSurvivesDoesNotDependOnTheLength) {
+  for (const DType dtype : {DType::Float32, DType::Float64}) {
+    const Tensor a = full({20001}, NAN, dtype);
+    const Tensor b = neg(a);
+    for (const std::string_view op : {"add", "sub", "mul"}) {
+      const Tensor first = call(op, {a.slice(0, 0, 1), b.slice(0, 0, 1)})[0].tensor();
+      EXPECT_EQ(bytes_of(call(op, {a, b})[0].tensor()),
+                bytes_of(first.expand({20001}).contiguous()))
+          << op << ' ' << dtype;
+    }
+  }
+}
+
 TEST(Functions, IntegerOperators) {
   const Tensor x = tensor({-7, 12});
   EXPECT_TRUE(holds(x % 5, Int64, {3, 2}));

@@ -147,6 +147,19 @@ TEST(Iterator, OutputsBeyondTheCacheAreWholeAtAnyAlignment) {
   });
 }
 
+TEST(Iterator, TransposesBeyondTheCacheAreWhole) {
+  constexpr int64_t kRows = 1031;
+  constexpr int64_t kColumns = 1013;
+  const Tensor x = arange(0, kRows * kColumns, 1, DType::Int32).view({kRows, kColumns});
+  const Tensor copied = x.transpose(0, 1).contiguous();
+  const Tensor doubled = copied + x.transpose(0, 1);
+  for (int64_t i = 0; i < x.numel(); ++i) {
+    const int64_t expected = i % kRows * kColumns + i / kRows;
+    ASSERT_EQ(copied.data<int32_t>()[i], expected);
+    ASSERT_EQ(doubled.data<int32_t>()[i], 2 * expected);
+  }
+}
+
 TEST(Iterator, OverlappingUpdatesReadFirst) {
   Tensor x = arange(1, 5).reshape({2, 2});
   x -= x.slice(1, 0, 1);

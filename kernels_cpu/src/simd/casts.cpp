@@ -32,9 +32,11 @@ struct ToOddFloat {
 };
 
 template <size_t kItemsize>
-void copy_bytes(void* const* operands, int64_t count, const void* /*state*/) {
-  if (operands[0] != operands[1])
-    std::memcpy(operands[1], operands[0], static_cast<size_t>(count) * kItemsize);
+void copy_bytes(void* const* operands, int64_t count, const void* state) {
+  const int64_t bytes = count * int64_t{kItemsize};
+  if (lead_in(state) != 0 && bytes <= kUsualLead)
+    prefetch_ahead(operands[1], bytes, lead_in(state));
+  if (operands[0] != operands[1]) std::memcpy(operands[1], operands[0], static_cast<size_t>(bytes));
 }
 
 HWY_NOINLINE void through_floats(KernelFunction first, KernelFunction second, int64_t from_size,

@@ -10,8 +10,7 @@ namespace stridewise::cpu::coefficients {
 template <class T>
 inline constexpr auto kLn2 = nullptr;
 template <>
-inline constexpr auto kLn2<float> = std::to_array<float>({0x1.62e4300000000p-1,
-                                                          -0x1.05c6100000000p-29});
+inline constexpr auto kLn2<float> = std::to_array<float>({0x1.62e43p-1, -0x1.05c61p-29});
 template <>
 inline constexpr auto kLn2<double> = std::to_array<double>({0x1.62e42fefa39efp-1,
                                                             0x1.abc9e3b39803fp-56});
@@ -20,10 +19,9 @@ inline constexpr auto kLn2<double> = std::to_array<double>({0x1.62e42fefa39efp-1
 template <class T>
 inline constexpr auto kShortLn2 = nullptr;
 template <>
-inline constexpr auto kShortLn2<float> = std::to_array<float>({0x1.62e4000000000p-1,
-                                                               0x1.7f7d1c0000000p-20});
+inline constexpr auto kShortLn2<float> = std::to_array<float>({0x1.62e4p-1, 0x1.7f7d1cp-20});
 template <>
-inline constexpr auto kShortLn2<double> = std::to_array<double>({0x1.62e42fefa4000p-1,
+inline constexpr auto kShortLn2<double> = std::to_array<double>({0x1.62e42fefa4p-1,
                                                                  -0x1.8432a1b0e2634p-43});
 
 /// e^r = 1 + r + r^2 P(r) for |r| <= ln(2) / 2.
@@ -31,9 +29,9 @@ template <class T>
 inline constexpr auto kExp = nullptr;
 // The error is 2^-28.3.
 template <>
-inline constexpr auto kExp<float> =
-    std::to_array<float>({0x1.fffffc0000000p-2, 0x1.5554920000000p-3, 0x1.5558ae0000000p-5,
-                          0x1.1239880000000p-7, 0x1.6a4f940000000p-10});
+inline constexpr auto kExp<float> = std::to_array<float>({0x1.fffffcp-2, 0x1.555492p-3,
+                                                          0x1.5558aep-5, 0x1.123988p-7,
+                                                          0x1.6a4f94p-10});
 // The error is 2^-57.9.
 template <>
 inline constexpr auto kExp<double> = std::to_array<double>(
@@ -46,13 +44,13 @@ template <class T>
 inline constexpr auto kExpm1 = nullptr;
 // The error is 2^-31.1.
 template <>
-inline constexpr auto kExpm1<float> =
-    std::to_array<float>({0x1.0000000000000p-1, 0x1.5555540000000p-3, 0x1.5554f80000000p-5,
-                          0x1.1112d60000000p-7, 0x1.6d3a5e0000000p-10, 0x1.9e76da0000000p-13});
+inline constexpr auto kExpm1<float> = std::to_array<float>({0x1p-1, 0x1.555554p-3, 0x1.5554f8p-5,
+                                                            0x1.1112d6p-7, 0x1.6d3a5ep-10,
+                                                            0x1.9e76dap-13});
 // The error is 2^-61.6.
 template <>
 inline constexpr auto kExpm1<double> = std::to_array<double>(
-    {0x1.0000000000000p-1, 0x1.5555555555559p-3, 0x1.5555555555558p-5, 0x1.111111110f6fep-7,
+    {0x1p-1, 0x1.5555555555559p-3, 0x1.5555555555558p-5, 0x1.111111110f6fep-7,
      0x1.6c16c16c1704ep-10, 0x1.a01a01afa7e5cp-13, 0x1.a01a019c10b43p-16, 0x1.71ddf90ca459bp-19,
      0x1.27e4fc3da5772p-22, 0x1.af5d693e091acp-26, 0x1.1f35d71d7077dp-29});
 
@@ -61,8 +59,8 @@ template <class T>
 inline constexpr auto kSinh = nullptr;
 // The error is 2^-34.3.
 template <>
-inline constexpr auto kSinh<float> =
-    std::to_array<float>({0x1.5555560000000p-3, 0x1.110fbe0000000p-7, 0x1.a2e3100000000p-13});
+inline constexpr auto kSinh<float> = std::to_array<float>({0x1.555556p-3, 0x1.110fbep-7,
+                                                           0x1.a2e31p-13});
 // The error is 2^-61.7.
 template <>
 inline constexpr auto kSinh<double> =
@@ -74,13 +72,12 @@ template <class T>
 inline constexpr auto kCosh = nullptr;
 // The error is 2^-33.3.
 template <>
-inline constexpr auto kCosh<float> =
-    std::to_array<float>({0x1.0000000000000p-1, 0x1.5554e60000000p-5, 0x1.6d4f3c0000000p-10});
+inline constexpr auto kCosh<float> = std::to_array<float>({0x1p-1, 0x1.5554e6p-5, 0x1.6d4f3cp-10});
 // The error is 2^-58.0.
 template <>
 inline constexpr auto kCosh<double> =
     std::to_array<double>({0x1.000000000000bp-1, 0x1.5555555550252p-5, 0x1.6c16c18544447p-10,
-                           0x1.a019977b2075bp-16, 0x1.28af8c9ad5650p-22});
+                           0x1.a019977b2075bp-16, 0x1.28af8c9ad565p-22});
 
 /// 2^r = P(r) for |r| <= 1 / 2, for the power of floats.
 template <class T>
@@ -95,18 +92,16 @@ inline constexpr auto kWidenedExp2<double> = std::to_array<double>(
 template <class T>
 inline constexpr auto kShortLog10Of2 = nullptr;
 template <>
-inline constexpr auto kShortLog10Of2<float> = std::to_array<float>({0x1.3440000000000p-2,
-                                                                    0x1.3509f80000000p-18});
+inline constexpr auto kShortLog10Of2<float> = std::to_array<float>({0x1.344p-2, 0x1.3509f8p-18});
 template <>
-inline constexpr auto kShortLog10Of2<double> = std::to_array<double>({0x1.34413509f8000p-2,
+inline constexpr auto kShortLog10Of2<double> = std::to_array<double>({0x1.34413509f8p-2,
                                                                       -0x1.80433b83b532ap-44});
 
 /// log2(e).
 template <class T>
 inline constexpr auto kLog2OfE = nullptr;
 template <>
-inline constexpr auto kLog2OfE<float> = std::to_array<float>({0x1.7154760000000p+0,
-                                                              0x1.4ae0c00000000p-26});
+inline constexpr auto kLog2OfE<float> = std::to_array<float>({0x1.715476p+0, 0x1.4ae0cp-26});
 template <>
 inline constexpr auto kLog2OfE<double> = std::to_array<double>({0x1.71547652b82fep+0,
                                                                 0x1.777d0ffda0d24p-56});
@@ -115,8 +110,7 @@ inline constexpr auto kLog2OfE<double> = std::to_array<double>({0x1.71547652b82f
 template <class T>
 inline constexpr auto kLog10OfE = nullptr;
 template <>
-inline constexpr auto kLog10OfE<float> = std::to_array<float>({0x1.bcb7b20000000p-2,
-                                                               -0x1.5b235e0000000p-27});
+inline constexpr auto kLog10OfE<float> = std::to_array<float>({0x1.bcb7b2p-2, -0x1.5b235ep-27});
 template <>
 inline constexpr auto kLog10OfE<double> = std::to_array<double>({0x1.bcb7b1526e50ep-2,
                                                                  0x1.95355baaafad3p-57});
@@ -126,8 +120,8 @@ template <class T>
 inline constexpr auto kLog = nullptr;
 // The error is 2^-28.4.
 template <>
-inline constexpr auto kLog<float> =
-    std::to_array<float>({0x1.5555b40000000p-1, 0x1.992a960000000p-2, 0x1.36edbc0000000p-2});
+inline constexpr auto kLog<float> = std::to_array<float>({0x1.5555b4p-1, 0x1.992a96p-2,
+                                                          0x1.36edbcp-2});
 // The error is 2^-62.6.
 template <>
 inline constexpr auto kLog<double> = std::to_array<double>(
@@ -143,13 +137,13 @@ template <class T>
 inline constexpr auto kPairLogLows = nullptr;
 // The error is 2^-74.0.
 template <>
-inline constexpr auto kPairLog<double> = std::to_array<double>(
-    {0x1.0000000000000p+1, 0x1.5555555555555p-1, 0x1.999999999998cp-2, 0x1.2492492493c61p-2,
-     0x1.c71c71c48d72fp-3, 0x1.745d1888f5a35p-3, 0x1.3b135052de2c7p-3, 0x1.112301b1f1128p-3,
-     0x1.dde398859709fp-4, 0x1.ed56cd281655bp-4});
+inline constexpr auto kPairLog<double> =
+    std::to_array<double>({0x1p+1, 0x1.5555555555555p-1, 0x1.999999999998cp-2, 0x1.2492492493c61p-2,
+                           0x1.c71c71c48d72fp-3, 0x1.745d1888f5a35p-3, 0x1.3b135052de2c7p-3,
+                           0x1.112301b1f1128p-3, 0x1.dde398859709fp-4, 0x1.ed56cd281655bp-4});
 template <>
 inline constexpr auto kPairLogLows<double> =
-    std::to_array<double>({-0x1.f12fa74e00000p-74, 0x1.5bc42279f1dcep-55, -0x1.d009c12b6ce14p-56});
+    std::to_array<double>({-0x1.f12fa74ep-74, 0x1.5bc42279f1dcep-55, -0x1.d009c12b6ce14p-56});
 
 /// That in base 2, for the power of floats.
 template <class T>
@@ -158,14 +152,14 @@ inline constexpr auto kWidenedLog2 = nullptr;
 template <>
 inline constexpr auto kWidenedLog2<double> =
     std::to_array<double>({0x1.71547652bee08p+1, 0x1.ec709d12ab06bp-1, 0x1.2777800c45bf8p-1,
-                           0x1.a58d738cfd88bp-2, 0x1.5cea24e336800p-2});
+                           0x1.a58d738cfd88bp-2, 0x1.5cea24e3368p-2});
 
 /// pi / 2.
 template <class T>
 inline constexpr auto kHalfPi = nullptr;
 template <>
-inline constexpr auto kHalfPi<float> =
-    std::to_array<float>({0x1.921fb60000000p+0, -0x1.777a5c0000000p-25, -0x1.ee59da0000000p-50});
+inline constexpr auto kHalfPi<float> = std::to_array<float>({0x1.921fb6p+0, -0x1.777a5cp-25,
+                                                             -0x1.ee59dap-50});
 template <>
 inline constexpr auto kHalfPi<double> =
     std::to_array<double>({0x1.921fb54442d18p+0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110});
@@ -174,8 +168,8 @@ inline constexpr auto kHalfPi<double> =
 template <class T>
 inline constexpr auto kShortQuarterPi = nullptr;
 template <>
-inline constexpr auto kShortQuarterPi<float> = std::to_array<float>({0x1.921fb80000000p-1,
-                                                                     -0x1.5dde980000000p-24});
+inline constexpr auto kShortQuarterPi<float> = std::to_array<float>({0x1.921fb8p-1,
+                                                                     -0x1.5dde98p-24});
 template <>
 inline constexpr auto kShortQuarterPi<double> = std::to_array<double>({0x1.921fb54442d18p-1,
                                                                        0x1.1a62633145c07p-55});
@@ -185,35 +179,50 @@ template <class T>
 inline constexpr auto kSin = nullptr;
 // The error is 2^-32.5.
 template <>
-inline constexpr auto kSin<float> = std::to_array<float>(
-    {-0x1.5555560000000p-3, 0x1.1111720000000p-7, -0x1.a056a20000000p-13, 0x1.7b5a640000000p-19});
+inline constexpr auto kSin<float> = std::to_array<float>({-0x1.555556p-3, 0x1.111172p-7,
+                                                          -0x1.a056a2p-13, 0x1.7b5a64p-19});
 // The error is 2^-63.2.
 template <>
 inline constexpr auto kSin<double> = std::to_array<double>(
     {-0x1.5555555555555p-3, 0x1.111111111106bp-7, -0x1.a01a019fff018p-13, 0x1.71de3a34e971ap-19,
-     -0x1.ae642e65cea10p-26, 0x1.610b4e0b71ecdp-33, -0x1.a0defcbb1a512p-41});
+     -0x1.ae642e65cea1p-26, 0x1.610b4e0b71ecdp-33, -0x1.a0defcbb1a512p-41});
 
 /// cos r = 1 - r^2 / 2 + r^4 P(r^2), likewise.
 template <class T>
 inline constexpr auto kCos = nullptr;
 // The error is 2^-32.7.
 template <>
-inline constexpr auto kCos<float> =
-    std::to_array<float>({0x1.55554a0000000p-5, -0x1.6c0c160000000p-10, 0x1.99df500000000p-16});
+inline constexpr auto kCos<float> = std::to_array<float>({0x1.55554ap-5, -0x1.6c0c16p-10,
+                                                          0x1.99df5p-16});
 // The error is 2^-63.7.
 template <>
 inline constexpr auto kCos<double> =
     std::to_array<double>({0x1.5555555555549p-5, -0x1.6c16c16c14bcfp-10, 0x1.a01a019c24e66p-16,
                            -0x1.27e4f7a4e26acp-22, 0x1.1ee9a79dc0d9ap-29, -0x1.8f8b6d551d895p-37});
 
+/// sin r = r + r^3 P(r^2) up to a little beyond pi / 2.
+template <class T>
+inline constexpr auto kWideSin = nullptr;
+// The error is 2^-31.0.
+template <>
+inline constexpr auto kWideSin<float> = std::to_array<float>({-0x1.555556p-3, 0x1.111136p-7,
+                                                              -0x1.a023ccp-13, 0x1.72cddcp-19,
+                                                              -0x1.b623c2p-26});
+// The error is 2^-61.9.
+template <>
+inline constexpr auto kWideSin<double> =
+    std::to_array<double>({-0x1.5555555555555p-3, 0x1.11111111110cep-7, -0x1.a01a01a0157b1p-13,
+                           0x1.71de3a530ce73p-19, -0x1.ae64551d80f1dp-26, 0x1.6123e8be1fc33p-33,
+                           -0x1.ae4f79d2f278ep-41, 0x1.8af054472ea37p-49, -0x1.0962c4fbeb839p-59});
+
 /// asin s = s + s^3 P(s^2) for |s| <= 1 / 2.
 template <class T>
 inline constexpr auto kAsin = nullptr;
 // The error is 2^-31.7.
 template <>
-inline constexpr auto kAsin<float> =
-    std::to_array<float>({0x1.55554c0000000p-3, 0x1.3338ae0000000p-4, 0x1.6ca6c20000000p-5,
-                          0x1.04d9e80000000p-5, 0x1.d495ec0000000p-7, 0x1.3503b00000000p-5});
+inline constexpr auto kAsin<float> = std::to_array<float>({0x1.55554cp-3, 0x1.3338aep-4,
+                                                           0x1.6ca6c2p-5, 0x1.04d9e8p-5,
+                                                           0x1.d495ecp-7, 0x1.3503bp-5});
 // The error is 2^-59.9.
 template <>
 inline constexpr auto kAsin<double> = std::to_array<double>(
@@ -227,9 +236,9 @@ template <class T>
 inline constexpr auto kAtan = nullptr;
 // The error is 2^-27.5.
 template <>
-inline constexpr auto kAtan<float> =
-    std::to_array<float>({-0x1.5555120000000p-2, 0x1.997b000000000p-3, -0x1.2249280000000p-3,
-                          0x1.9ff3e00000000p-4, -0x1.a3b7b20000000p-5});
+inline constexpr auto kAtan<float> = std::to_array<float>({-0x1.555512p-2, 0x1.997bp-3,
+                                                           -0x1.224928p-3, 0x1.9ff3ep-4,
+                                                           -0x1.a3b7b2p-5});
 // The error is 2^-57.8.
 template <>
 inline constexpr auto kAtan<double> = std::to_array<double>(
@@ -245,15 +254,15 @@ template <class T>
 inline constexpr auto kErf = nullptr;
 // The error is 2^-27.9.
 template <>
-inline constexpr auto kErf<float> =
-    std::to_array<float>({0x1.06eba80000000p-3, -0x1.8127300000000p-2, 0x1.ce28000000000p-4,
-                          -0x1.b7698c0000000p-6, 0x1.4d053e0000000p-8, -0x1.550c220000000p-11});
+inline constexpr auto kErf<float> = std::to_array<float>({0x1.06eba8p-3, -0x1.81273p-2, 0x1.ce28p-4,
+                                                          -0x1.b7698cp-6, 0x1.4d053ep-8,
+                                                          -0x1.550c22p-11});
 // The error is 2^-56.3.
 template <>
 inline constexpr auto kErf<double> = std::to_array<double>(
     {0x1.06eba8214db69p-3, -0x1.812746b037a47p-2, 0x1.ce2f21a04970fp-4, -0x1.b82ce31575c96p-6,
      0x1.565bcdb7b1e3cp-8, -0x1.c02de13139ef7p-11, 0x1.f9aacea3db574p-14, -0x1.f5ad09f95310ep-17,
-     0x1.ca30bc30449d1p-20, -0x1.165c525870528p-22, 0x1.d9dfa0e0048d7p-24, -0x1.e1c4cddd02390p-25,
+     0x1.ca30bc30449d1p-20, -0x1.165c525870528p-22, 0x1.d9dfa0e0048d7p-24, -0x1.e1c4cddd0239p-25,
      0x1.dca734f6ecb2ap-27});
 
 /// erfc(kErfSplit + v) = e^P(v) / 4 above it. The error is the absolute one in erf.
@@ -261,18 +270,19 @@ template <class T>
 inline constexpr auto kLogErfc = nullptr;
 // The error is 2^-28.7.
 template <>
-inline constexpr auto kLogErfc<float> = std::to_array<float>(
-    {0x1.18b3f60000000p-9, -0x1.29ea460000000p+1, -0x1.a28e0c0000000p-1, -0x1.9795d60000000p-5,
-     0x1.85aae80000000p-7, -0x1.1836d20000000p-9, 0x1.b0ff720000000p-13});
+inline constexpr auto kLogErfc<float> = std::to_array<float>({0x1.18b3f6p-9, -0x1.29ea46p+1,
+                                                              -0x1.a28e0cp-1, -0x1.9795d6p-5,
+                                                              0x1.85aae8p-7, -0x1.1836d2p-9,
+                                                              0x1.b0ff72p-13});
 // The error is 2^-61.0.
 template <>
 inline constexpr auto kLogErfc<double> =
-    std::to_array<double>({0x1.18b443d92ce1dp-9,   -0x1.29ea4d0a0b240p+1,  -0x1.a28c7a68496ebp-1,
+    std::to_array<double>({0x1.18b443d92ce1dp-9,   -0x1.29ea4d0a0b24p+1,   -0x1.a28c7a68496ebp-1,
                            -0x1.980e779842b6fp-5,  0x1.895d7f28bf88ep-7,   -0x1.222d1db7d0173p-9,
                            0x1.6522d118fd50bp-13,  0x1.52899e591f6efp-14,  -0x1.8623bfec6d58dp-15,
-                           0x1.be80fe7909b69p-17,  -0x1.dd43155c9fd68p-20, -0x1.ce8abb67aa400p-22,
+                           0x1.be80fe7909b69p-17,  -0x1.dd43155c9fd68p-20, -0x1.ce8abb67aa4p-22,
                            0x1.974bf6acbf5a2p-22,  -0x1.3ac1f3c3231c4p-23, 0x1.51f9dfc064314p-25,
-                           -0x1.0d2324008e5e2p-27, 0x1.3b0a208e291e0p-30,  -0x1.015793d6e95c6p-33,
+                           -0x1.0d2324008e5e2p-27, 0x1.3b0a208e291ep-30,   -0x1.015793d6e95c6p-33,
                            0x1.062cea1f256e8p-37,  -0x1.f4d66d334418ep-43});
 
 inline constexpr double kErfcCenter = 3;
@@ -289,14 +299,14 @@ template <class T>
 inline constexpr auto kErfcLows = nullptr;
 // The error is 2^-30.4.
 template <>
-inline constexpr auto kErfc<float> = std::to_array<float>(
-    {0x1.40c5220000000p+0, -0x1.15c0860000000p-3, -0x1.85a1940000000p-5, 0x1.0983820000000p-3,
-     -0x1.e889280000000p-4, 0x1.17c8ce0000000p-4, -0x1.85bf660000000p-6, 0x1.4b110c0000000p-9,
-     0x1.fec42a0000000p-10, -0x1.81c77a0000000p-11, -0x1.701cfc0000000p-13, 0x1.3d2c460000000p-15});
+inline constexpr auto kErfc<float> =
+    std::to_array<float>({0x1.40c522p+0, -0x1.15c086p-3, -0x1.85a194p-5, 0x1.098382p-3,
+                          -0x1.e88928p-4, 0x1.17c8cep-4, -0x1.85bf66p-6, 0x1.4b110cp-9,
+                          0x1.fec42ap-10, -0x1.81c77ap-11, -0x1.701cfcp-13, 0x1.3d2c46p-15});
 template <>
-inline constexpr auto kErfcLows<float> =
-    std::to_array<float>({0x1.b6a3940000000p-25, 0x1.111da00000000p-28, 0x1.1607800000000p-31,
-                          -0x1.22d07c0000000p-28, 0x1.89d1600000000p-31});
+inline constexpr auto kErfcLows<float> = std::to_array<float>({0x1.b6a394p-25, 0x1.111dap-28,
+                                                               0x1.16078p-31, -0x1.22d07cp-28,
+                                                               0x1.89d16p-31});
 // The error is 2^-63.1.
 template <>
 inline constexpr auto kErfc<double> = std::to_array<double>(
@@ -310,14 +320,13 @@ inline constexpr auto kErfc<double> = std::to_array<double>(
 template <>
 inline constexpr auto kErfcLows<double> =
     std::to_array<double>({0x1.a16dacbe57648p-55, 0x1.3994764021c16p-57, 0x1.c811a9a99ab18p-61,
-                           -0x1.9efe3a4044ee0p-57, 0x1.b570b9b4a1b4ap-58});
+                           -0x1.9efe3a4044eep-57, 0x1.b570b9b4a1b4ap-58});
 
 /// 2 sqrt(2 / pi).
 template <class T>
 inline constexpr auto kGeluLinear = nullptr;
 template <>
-inline constexpr auto kGeluLinear<float> = std::to_array<float>({0x1.9884540000000p+0,
-                                                                 -0x1.8579360000000p-25});
+inline constexpr auto kGeluLinear<float> = std::to_array<float>({0x1.988454p+0, -0x1.857936p-25});
 template <>
 inline constexpr auto kGeluLinear<double> = std::to_array<double>({0x1.9884533d43651p+0,
                                                                    -0x1.cbc0d30ebfd15p-54});
@@ -326,10 +335,9 @@ inline constexpr auto kGeluLinear<double> = std::to_array<double>({0x1.9884533d4
 template <class T>
 inline constexpr auto kGeluCubic = nullptr;
 template <>
-inline constexpr auto kGeluCubic<float> = std::to_array<float>({0x1.2444f20000000p-4,
-                                                                0x1.49b16a0000000p-29});
+inline constexpr auto kGeluCubic<float> = std::to_array<float>({0x1.2444f2p-4, 0x1.49b16ap-29});
 template <>
 inline constexpr auto kGeluCubic<double> = std::to_array<double>({0x1.2444f2a4d8b4bp-4,
-                                                                  -0x1.6c843a29d1c70p-61});
+                                                                  -0x1.6c843a29d1c7p-61});
 
 }  // namespace stridewise::cpu::coefficients

@@ -14,8 +14,9 @@ HWY_INLINE MaskOf<V> is_usual(Careful<ops::Exp>, V x) {
 
 template <class V>
 HWY_INLINE V apply_usual(Careful<ops::Exp>, V x) {
-  const ExpArgument<V> reduced = reduce_by_ln2(x);
-  return exp_mantissa(reduced) * power_of_two(reduced.n);
+  const auto doublings = bits_of(mul_add(x, std::numbers::log2e, kRounder<V>));
+  return from_bits<V>(bits_of(exp_mantissa(reduce_by_ln2(x))) +
+                      ShiftLeft<kFractionBits<V>>(doublings));
 }
 
 template <class V>
@@ -70,27 +71,27 @@ HWY_INLINE V apply(Careful<ops::Expm1> op, V x) {
   return IfThenElse(is_usual(op, x), apply_usual(op, x), far);
 }
 
-/// k of_two + log(1 + f) of_e, given the logarithms of 2 and e in some base.
+/// log(1 + f) in the base in which e has this logarithm.
 template <class V>
-HWY_INLINE V in_base(LogParts<V> x, Pair<V> of_two, Pair<V> of_e) {
-  const Pair<V> natural = ordered_sum(x.f, log_tail(x.f, as<V>(-0.0)));
-  const Pair<V> fraction = product(natural, of_e);
-  const Pair<V> head = ordered_sum(x.k * of_two.hi, fraction.hi);
-  return head.hi + (mul_add(x.k, of_two.lo, fraction.lo) + head.lo);
+HWY_INLINE Pair<V> in_base(V f, const auto& of_e) {
+  return product(ordered_sum(f, log_tail(f, as<V>(-0.0))), pair_of<V>(of_e));
 }
 
 struct Base2 {
   template <class V>
   static HWY_INLINE V of(LogParts<V> x) {
-    return in_base(x, exactly(as<V>(1)), pair_of<V>(coefficients::kLog2OfE<TFromV<V>>));
+    const Pair<V> fraction = in_base(x.f, coefficients::kLog2OfE<TFromV<V>>);
+    return rounded(plus_small(ordered_sum(x.k, fraction.hi), fraction.lo));
   }
 };
 
 struct Base10 {
   template <class V>
   static HWY_INLINE V of(LogParts<V> x) {
-    return in_base(x, pair_of<V>(coefficients::kShortLog10Of2<TFromV<V>>),
-                   pair_of<V>(coefficients::kLog10OfE<TFromV<V>>));
+    constexpr auto kOfTwo = coefficients::kShortLog10Of2<TFromV<V>>;
+    const Pair<V> fraction = in_base(x.f, coefficients::kLog10OfE<TFromV<V>>);
+    return rounded(plus_small(ordered_sum(x.k * kOfTwo[0], fraction.hi),
+                              mul_add(x.k, kOfTwo[1], fraction.lo)));
   }
 };
 

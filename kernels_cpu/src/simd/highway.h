@@ -12,6 +12,7 @@
 #include <cstring>
 #include <utility>
 
+#include "../target.h"
 #include "stridewise/element.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -27,7 +28,7 @@ inline constexpr bool kHasFma = HWY_NATIVE_FMA != 0;
 //   scale_natively(x, n)   x * 2^floor(n)
 //   exponent_of(x)         floor(log2 |x|), also for subnormals, zeros and infinities
 //   mantissa_of(x)         the rest of x, from 1 to 2, or NaN for a negative x
-//   look_up(table, index)  the entries of a table of two vectors, at the low bits of `index`
+//   look_up(table, index)  the entries of a table of one or two vectors, at the low bits of `index`
 #if HWY_TARGET == HWY_AVX3
 HWY_INLINE Vec512<float> scale_natively(Vec512<float> x, Vec512<float> n) {
   return Vec512<float>{_mm512_scalef_ps(x.raw, n.raw)};
@@ -61,10 +62,21 @@ void exponent_of() = delete;
 void mantissa_of() = delete;
 void look_up() = delete;
 #endif
+#if HWY_TARGET == HWY_AVX2
+HWY_INLINE Vec256<float> look_up(const std::array<float, 8>& table, Vec256<uint32_t> index) {
+  return Vec256<float>{_mm256_permutevar8x32_ps(_mm256_loadu_ps(table.data()), index.raw)};
+}
+#endif
 
 template <class V>
 concept HasTables = requires(V x) {
   exponent_of(x);
+};
+
+template <class V>
+concept HasShortTables = requires(std::array<TFromV<V>, 8> table,
+                                  Vec<RebindToUnsigned<DFromV<V>>> index) {
+  look_up(table, index);
 };
 
 /// Whether Min and Max give their second argument if either is NaN.
@@ -107,10 +119,9 @@ HWY_INLINE void prefetch(const void* data, intptr_t offset) {
 }
 
 /// Asks for the cache lines that a forward loop reaches a while after these bytes.
-HWY_INLINE void prefetch_ahead(const void* data, intptr_t bytes) {
-  constexpr intptr_t kDistance = 2048;
+HWY_INLINE void prefetch_ahead(const void* data, intptr_t bytes, intptr_t lead = kUsualLead) {
 #pragma GCC unroll 8
-  for (intptr_t line = 0; line < bytes; line += 64) prefetch(data, kDistance + line);
+  for (intptr_t line = 0; line < bytes; line += 64) prefetch(data, lead + line);
 }
 
 inline constexpr size_t kShortCopy = size_t{2} * HWY_MAX_BYTES;

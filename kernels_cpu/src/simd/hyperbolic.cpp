@@ -60,8 +60,9 @@ HWY_INLINE V apply(Careful<ops::Tanh>, V x) {
 }
 
 template <HasTables V>
-requires kIsSingle<V> HWY_INLINE V apply(Tabled<ops::Tanh>, V x) {
-  return saturating(x, pieces::kTanh<float>);
+HWY_INLINE V apply(Tabled<ops::Tanh>, V x) {
+  if constexpr (kIsSingle<V>) return saturating<4>(x, pieces::kTanh<TFromV<V>>, 0.0625, 15);
+  return saturating<2>(x, pieces::kTanh<TFromV<V>>, 0.09375, 20);
 }
 
 /// Below this, x^2 is lost beside 1. Above its reciprocal, 1 is lost beside x^2.

@@ -37,7 +37,11 @@ HWY_INLINE LogParts<V> log_parts(V x) {
 
 template <class V>
 HWY_INLINE MaskOf<V> is_positive_normal(V x) {
-  return And(Ge(x, as<V>(Limits<V>::min())), x < Limits<V>::infinity());
+  // Adding 1 to the exponent makes infinity negative. Integers leave the ports for floats free.
+  const RebindToSigned<DFromV<V>> integers;
+  const auto least = BitCast(integers, as<V>(Limits<V>::min()));
+  return RebindMask(DFromV<V>(),
+                    Gt(BitCast(integers, x) + least, least + least - Set(integers, 1)));
 }
 
 /// The parts of any positive finite x.

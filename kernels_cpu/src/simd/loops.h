@@ -20,8 +20,8 @@ HWY_INLINE T with_settings(const void* state) {
   return object;
 }
 
-HWY_INLINE bool looks_ahead(const void* state) {
-  return state != nullptr && static_cast<const KernelState*>(state)->looks_ahead;
+HWY_INLINE intptr_t lead_in(const void* state) {
+  return state != nullptr ? static_cast<const KernelState*>(state)->lead : 0;
 }
 
 /// Calls `Function` on each element. The compiler vectorizes what it can.
@@ -32,7 +32,8 @@ template <class Function, class... Inputs>
   constexpr int64_t kPiece =
       512 / std::max({sizeof(Inputs)..., sizeof(typename Loop::Result), size_t{2}});
   const auto function = with_settings<Function>(state);
-  const bool in_pieces = Element<typename Loop::Result> && looks_ahead(state);
+  const intptr_t lead = lead_in(state);
+  const bool in_pieces = Element<typename Loop::Result> && lead != 0;
   void* arrays[Loop::kInputs + Loop::kOutputs];
   std::copy_n(operands, std::size(arrays), arrays);
   while (true) {
@@ -41,7 +42,7 @@ template <class Function, class... Inputs>
     if (!in_pieces) return;
 #pragma GCC unroll 8
     for (size_t i = 0; i <= sizeof...(Inputs); ++i) {
-      prefetch_ahead(arrays[i], kPiece * kSizes[i]);
+      prefetch_ahead(arrays[i], kPiece * kSizes[i], lead);
       arrays[i] = static_cast<std::byte*>(arrays[i]) + length * kSizes[i];
     }
     if ((count -= length) == 0) return;
@@ -134,8 +135,8 @@ struct VectorLoop {
   /// Whether the last two may overlap. Masks are stored in pairs, so theirs may not.
   static constexpr bool kOverlaps = !std::is_same_v<Output, bool>;
 
-  /// Long formulas need four, where there are registers for so many.
-  static constexpr bool kGoesByFours = HWY_MAX_BYTES >= 64 && FloatElement<Output> && LongCode<Tag>;
+  /// Long formulas need four. The baseline does without, to save their code.
+  static constexpr bool kGoesByFours = HWY_MAX_BYTES >= 32 && FloatElement<Output> && LongCode<Tag>;
 
   /// A formula so short that the loop around it counts.
   static constexpr bool kIsShort = !LongCode<Tag> && !ComplexElement<Output>;
@@ -148,7 +149,7 @@ struct VectorLoop {
         return;
     }
     const int64_t whole = kOverlaps && (count & kVector) != 0 ? count : count & -kStep;
-    run_whole(with_settings<Tag>(state), operands, whole, looks_ahead(state),
+    run_whole(with_settings<Tag>(state), operands, whole, lead_in(state),
               std::index_sequence_for<Inputs...>());
     if (whole == count) return;
     if constexpr (Element<Output>) {
@@ -169,13 +170,13 @@ struct VectorLoop {
     void* const output = operands[kInputs];
     if (((inputs[kIndex] == output) || ...)) return false;
     const auto tag = with_settings<Tag>(state);
-    const bool is_far = looks_ahead(state);
+    const intptr_t lead = lead_in(state);
     const auto behind =
         static_cast<int64_t>(reinterpret_cast<uintptr_t>(output) / sizeof(Output) % kVector);
     for (int64_t next = -behind; next < count; next += kStep) {
       const int64_t i = std::clamp<int64_t>(next, 0, count - kStep);
-      if (is_far)
-        prefetch_all<kStep>(static_cast<const Inputs*>(inputs[kIndex]) + i...,
+      if (lead != 0)
+        prefetch_all<kStep>(lead, static_cast<const Inputs*>(inputs[kIndex]) + i...,
                             static_cast<Output*>(output) + i);
       run_two(tag, &output, i, kVector, static_cast<const Inputs*>(inputs[kIndex]) + i...);
     }
@@ -183,26 +184,26 @@ struct VectorLoop {
   }
 
   template <size_t... kIndex>
-  static HWY_INLINE void run_whole(const Tag tag, void* const* operands, int64_t count, bool is_far,
-                                   std::index_sequence<kIndex...> /*inputs*/) {
+  static HWY_INLINE void run_whole(const Tag tag, void* const* operands, int64_t count,
+                                   intptr_t lead, std::index_sequence<kIndex...> /*inputs*/) {
     const void* const inputs[] = {operands[kIndex]...};
     void* const outputs[] = {operands[kInputs], operands[Element<Output> ? kInputs : kInputs + 1]};
     int64_t i = 0;
     if constexpr (kIsShort) {
-      for (const int64_t end = is_far ? 0 : count & -kStep; i < end; i += kStep)
+      for (const int64_t end = lead != 0 ? 0 : count & -kStep; i < end; i += kStep)
         run_two(tag, outputs, i, kVector, static_cast<const Inputs*>(inputs[kIndex]) + i...);
     }
     for (; i < count; i += kStep) {
       if constexpr (kGoesByFours) {
         while (i + 2 * kStep <= count &&
-               run_four(tag, is_far, static_cast<Output*>(outputs[0]) + i,
+               run_four(tag, lead, static_cast<Output*>(outputs[0]) + i,
                         static_cast<const Inputs*>(inputs[kIndex]) + i...))
           i += 2 * kStep;
         if (i == count) break;
       }
       if constexpr (Element<Output>) {
-        if (is_far)
-          prefetch_all<kStep>(static_cast<const Inputs*>(inputs[kIndex]) + i...,
+        if (lead != 0)
+          prefetch_all<kStep>(lead, static_cast<const Inputs*>(inputs[kIndex]) + i...,
                               static_cast<Output*>(outputs[0]) + i);
       }
       const int64_t gap = kOverlaps ? std::min(kVector, count - kVector - i) : kVector;
@@ -226,13 +227,14 @@ struct VectorLoop {
   }
 
   template <int64_t kElements, class... T>
-  static HWY_INLINE void prefetch_all(const T*... arrays) {
-    (prefetch_ahead(arrays, kElements * sizeof(T)), ...);
+  static HWY_INLINE void prefetch_all(intptr_t lead, const T*... arrays) {
+    (prefetch_ahead(arrays, kElements * sizeof(T), lead), ...);
   }
 
   /// Returns false, having written nothing, if the kernel has a shortcut that these cannot take.
-  static HWY_INLINE bool run_four(const Tag& tag, bool is_far, Output* to, const Inputs*... from) {
-    if (is_far) prefetch_all<2 * kStep>(from..., to);
+  static HWY_INLINE bool run_four(const Tag& tag, intptr_t lead, Output* to,
+                                  const Inputs*... from) {
+    if (lead != 0) prefetch_all<2 * kStep>(lead, from..., to);
     const ScalableTag<Lane> d;
     using V = Vec<decltype(d)>;
     V results[4];

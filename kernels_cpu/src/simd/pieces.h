@@ -6,14 +6,14 @@
 namespace stridewise::cpu::pieces {
 
 /// The centers, the values, and the terms of Q from the lowest power on.
-template <class T, size_t kTerms>
-using Pieces = std::array<std::array<T, 128 / sizeof(T)>, kTerms + 2>;
+template <class T, size_t kCount, size_t kTerms>
+using Pieces = std::array<std::array<T, kCount>, kTerms + 2>;
 
-/// Four to a binade: for floats from 1 / 16 to 16, for doubles from 3 / 8 to 6.
+/// For floats four to a binade from 1 / 16, and for doubles two from 3 / 32.
 template <class T>
 inline constexpr auto kTanh = nullptr;
 template <>
-alignas(64) inline constexpr Pieces<float, 6> kTanh<float> = {{
+alignas(64) inline constexpr Pieces<float, 32, 6> kTanh<float> = {{
     {0x1.228b86p+1, 0x1.5c54bp+1,  0x1.9f3426p+1, 0x1.e163bep+1, 0x1.21dfa6p+2, 0x1.5ebc3cp+2,
      0x1.9f8418p+2, 0x1.ddc86ap+2, 0x1.1c00cp+3,  0x1.63fb4p+3,  0x1.a3fb4p+3,  0x1.e3fb4p+3,
      0x0p+0,        0x1.5e4054p-4, 0x1.a0ffdp-4,  0x1.e2bf7cp-4, 0x1.1e4454p-3, 0x1.5ddc66p-3,
@@ -66,12 +66,87 @@ alignas(64) inline constexpr Pieces<float, 6> kTanh<float> = {{
      -0x1.7d168cp-7,  0x1.dc613ap-8,   0x1.16b4fcp-6,   0x1.2e80b4p-6,   0x1.67509cp-7,
      0x1.0b9fd2p-8,   0x1.4a024ep-11},
 }};
+template <>
+alignas(64) inline constexpr Pieces<double, 16, 16> kTanh<double> = {{
+    {0x1.4746a2c17bb8dp+1, 0x1.bd707ae8f4523p+1, 0x1.38d158bf5c1ecp+2, 0x1.c07fe8047f282p+2,
+     0x1.3ba8d058ef532p+3, 0x1.c147c28b85d6ep+3, 0x1.47f681c7aa9p+4, 0x0p+0, 0x1.3dd8676c9ba2dp-3,
+     0x1.c2379593f4423p-3, 0x1.47f681c7aa9p-2, 0x1.bf681c7aa9005p-2, 0x1.40cfd9074ea14p-1,
+     0x1.c7ce894642d38p-1, 0x1.39e9244932469p+0, 0x1.bd388566fcb0ap+0},
+    {0x1.f9e0ec64151b6p-1, 0x1.ff076efadfeb2p-1, 0x1.fff11ad5bbcfdp-1, 0x1.ffffc90fc5e73p-1,
+     0x1.ffffffd18dd49p-1, 0x1.fffffffffd316p-1, 0x1p+0, 0x0p+0, 0x1.3b5158d20709fp-3,
+     0x1.bb1a28594b1bep-3, 0x1.3d30dd97f1d5fp-2, 0x1.a4f46e25dfep-2, 0x1.1c8449378152ap-1,
+     0x1.6c4bd3bf6dd4cp-1, 0x1.aed625b8ebf2cp-1, 0x1.e1585bec3db26p-1},
+    {0x1.856d5be9b4c62p-6, 0x1.f0a95d9a1f449p-9, 0x1.dc9e5997e528ep-13, 0x1.b781b9320c59dp-19,
+     0x1.73915b6e64286p-27, 0x1.674ffc6382243p-39, 0x1.cf72a811337c3p-58, -0x1.f013f4dc8236ep-91,
+     0x1.f3dcf5ac8e77ap-1, 0x1.e80863ad75ec7p-1, 0x1.cedfbe3c3b494p-1, 0x1.a979a1a6323a3p-1,
+     0x1.61e51c98a1715p-1, 0x1.f9984761de5b8p-2, 0x1.2aebe623b0a31p-2, 0x1.dbcb604bb2edfp-4},
+    {-0x1.80c570ccc0d2ap-6, -0x1.efb83ee3d8d5p-9, -0x1.dc907bef459adp-13, -0x1.b7818a0927214p-19,
+     -0x1.73915b5d28c48p-27, -0x1.674ffc5ed9a3fp-39, -0x1.cf36f1731d10fp-58, 0x1.efa3ac7da6f71p-79,
+     -0x1.33d7dc518e2cdp-3, -0x1.a65c31216a2dcp-3, -0x1.1ec1b4971195cp-2, -0x1.5dd0e619f9773p-2,
+     -0x1.89510b1321f44p-2, -0x1.67bd23a75319ap-2, -0x1.f71249ce59da2p-3, -0x1.bf4eac57d94cap-4},
+    {0x1.f4b94e4c93d23p-7, 0x1.4939cb5eb3df9p-9, 0x1.3da32b7b4be68p-13, 0x1.2500c7cf9978ep-19,
+     0x1.ef6c79a77f559p-28, 0x1.df155136e1edfp-40, 0x1.34be244b0991p-58, -0x1.5555555555555p-2,
+     -0x1.358b323a771f7p-2, -0x1.17aa220f16013p-2, -0x1.b7840666cd242p-3, -0x1.17b079f789f5ep-3,
+     -0x1.15d7fc8423b4fp-6, 0x1.5db69a25598f8p-4, 0x1.c015adde6b622p-4, 0x1.05ed7aa3cae4fp-4},
+    {-0x1.dc723ae72b0cfp-8, -0x1.46b917a82a90ap-10, -0x1.3d7e33be3f74bp-14, -0x1.25004a0d50145p-20,
+     -0x1.ef6c762a35a3cp-29, -0x1.df1551d8907cfp-41, -0x1.3610897cb3a7fp-59, 0x1.597745374b41dp-61,
+     0x1.8bdce4805af7fp-4, 0x1.05cd64c8ba97bp-3, 0x1.4750660221728p-3, 0x1.5c3013e56096ep-3,
+     0x1.1982ba5190ab1p-3, 0x1.cda67b7996fd3p-5, -0x1.4d60c47a71d7ep-7, -0x1.8492506f9b46fp-6},
+    {0x1.571977e7f8633p-9, 0x1.01630886d85e5p-11, 0x1.fb86d96cf873bp-16, 0x1.d4cbb0da39774p-22,
+     0x1.8c56bfb0d6375p-30, 0x1.7f44323d018cfp-42, 0x1.f0903ea71069bp-61, 0x1.111111111110ep-3,
+     0x1.b8a418e0794cbp-4, 0x1.5a5c7698501cp-4, 0x1.590c27047c351p-5, -0x1.82c2b0622706fp-8,
+     -0x1.c59a04b68faafp-5, -0x1.d7baf288fd052p-5, -0x1.5ee5e34f7c54dp-6, 0x1.d2e6bb98ddbdp-9},
+    {-0x1.6714e6e103b04p-11, -0x1.4c96e75106b5dp-13, -0x1.51bc3ee734b2ap-17, -0x1.3885b2aa9c06cp-23,
+     -0x1.0839f5cbb90ebp-31, -0x1.ff05891535058p-44, -0x1.42964d49e907cp-62, 0x1.fccaf919e8a55p-48,
+     -0x1.aaf538d69ba97p-5, -0x1.0c3e9f88efa6fp-4, -0x1.2923a5209ceafp-4, -0x1.fa90d8ea37fa7p-5,
+     -0x1.82693af1dc3e1p-6, 0x1.d739fc9cfb604p-7, 0x1.05669f8376b18p-6, 0x1.1728afe2bcfb9p-9},
+    {0x1.87deca75481ep-14, 0x1.64108a70f6756p-15, 0x1.809383d87b118p-19, 0x1.65264b1bf6086p-25,
+     0x1.2df960704e474p-33, 0x1.24041e233c669p-45, 0x1.6ff187f376737p-64, -0x1.ba1ba1ba2991cp-5,
+     -0x1.2bfb308d2916ap-5, -0x1.6a27b8c5f9a12p-6, 0x1.ca5cc402781c8p-10, 0x1.722ddec008f7fp-6,
+     0x1.e6fc9643aaf6ep-6, 0x1.419e4e59e14a2p-7, -0x1.25285fcdd4b86p-8, -0x1.080ac9a0e2471p-9},
+    {0x1.94e3762176b49p-16, -0x1.348314ccc3e7ap-17, -0x1.7dc3a1db9b7eap-21, -0x1.651cb6545c70cp-27,
+     -0x1.2df67b15fdad5p-35, -0x1.2404c4884dd7p-47, -0x1.9fb2444def355p-66, 0x1.0e45a618e1018p-36,
+     0x1.a169397c43b29p-6, 0x1.e9b5631f64953p-6, 0x1.c736175aa26p-6, 0x1.03479d6c1e9b5p-6,
+     -0x1.39cafddc1ffb9p-8, -0x1.408366abfeb89p-7, -0x1.4a617e733c9c1p-10, 0x1.d194260bacd1dp-11},
+    {-0x1.94cd0ee5d8c7ep-16, 0x1.7e29b0c35216ep-20, 0x1.4e59ef6eb0262p-23, 0x1.3d5dc543f38fbp-29,
+     0x1.0c63dae32b07p-37, 0x1.0383707bec1bap-49, 0x1.6d39731f2cb37p-68, 0x1.664f480dc699dp-6,
+     0x1.798363006fb5ep-7, 0x1.d2a151758b6b7p-9, -0x1.f2919937cd1a4p-8, -0x1.c105fc6b66766p-7,
+     -0x1.0fd24e6ec57d1p-7, 0x1.31a9ab197bf12p-9, 0x1.f39fb4c282942p-10, -0x1.98d897ceaea79p-13},
+    {0x1.70cf52658e012p-17, -0x1.7204fdb01632p-25, -0x1.037e6dda363a4p-25, -0x1.fb92b4af3128ap-32,
+     -0x1.adab9f779b973p-40, -0x1.9f2a2c8151195p-52, -0x1.31476107d17cep-71, 0x1.270a4463a8a48p-27,
+     -0x1.7e181454e45ebp-7, -0x1.99b2143bd0be6p-7, -0x1.241b6df3228b6p-7, -0x1.7b9e8d59c3552p-10,
+     0x1.5bf53adc8700fp-8, 0x1.c4c07f59a34e2p-10, -0x1.c2ac7b31dd10ap-11, -0x1.416a72df7ad95p-15},
+    {-0x1.dd236a0d365cp-19, -0x1.49825f9e6bc75p-24, 0x1.624523dea291fp-28, 0x1.70d91aa97f0f7p-34,
+     0x1.38eaff487beffp-42, 0x1.2ef0dd7899fb9p-54, 0x1.1f9619517baa1p-73, -0x1.226f46ed8e525p-7,
+     -0x1.9fa8ef990d618p-9, 0x1.93bc2754adaabp-11, 0x1.539d74eb7c89dp-8, 0x1.710734147ced8p-8,
+     0x1.2cf4de185220cp-11, -0x1.b2d233b3899bp-10, 0x1.aaa1dce0b28dcp-15, 0x1.f53a328eb8ef7p-15},
+    {0x1.abd28c6734f52p-21, 0x1.51d225eda8c7dp-25, -0x1.9b89e87d3afb8p-31, -0x1.eaf9abf62a715p-37,
+     -0x1.9e4f400f264c6p-45, -0x1.94980dc345316p-57, -0x1.3c728b97f7a1bp-74, 0x1.74d7f1d31677p-20,
+     0x1.4c9c60cb9dcaep-8, 0x1.3ce2f392b7d5fp-8, 0x1.1d594655f4453p-9, -0x1.566e59fc2c97p-10,
+     -0x1.144c17341d9eap-9, 0x1.8a6acb6cef4bdp-12, 0x1.842dfb4964f12p-13, -0x1.02e2959f8f26ap-15},
+    {-0x1.fbe43b9bfed1fp-25, -0x1.cec54926918fp-27, 0x1.661d24ed2d4aep-34, 0x1.2c9aa8ccc8f26p-39,
+     0x1.f41b8afe1ad55p-48, 0x1.def5049926bc8p-60, 0x1.cc5640dc52e36p-78, 0x1.d562744888dd8p-9,
+     0x1.4fd35c83b1208p-11, -0x1.2dc47d6226201p-10, -0x1.4f6a48080e7cfp-9, -0x1.bab8af3792bf6p-10,
+     0x1.7aebf34aaf652p-11, 0x1.3e2388278b979p-12, -0x1.0ab63ccd6ac6bp-13, 0x1.2302c070909fbp-17},
+    {-0x1.bbc46e7236e72p-25, 0x1.00f18c2f992b6p-28, -0x1.e386aa023ee5ap-41, -0x1.5527f6cd1e804p-42,
+     -0x1.2f45104f3358fp-50, -0x1.0dab8e4f1596ap-62, 0x1.c6bc0284b1956p-80, 0x1.033c0a507fd2ep-14,
+     -0x1.1574c3f06fa84p-9, -0x1.c31d82f0abfbdp-10, -0x1.b80b7f7110c6cp-13, 0x1.1257768a8a75bp-10,
+     0x1.b9006d09cc5p-12, -0x1.27525cd40a8cap-12, 0x1.07973c84c662p-15, 0x1.33047d82292eep-23},
+    {0x1.5cd71ec917e5p-25, -0x1.df7269b8dc50ap-31, -0x1.ad2fa08e4937dp-39, 0x1.7b64f0ac67132p-45,
+     0x1.7d9de44f54ebap-53, 0x1.7d7fbcecd26cep-65, 0x1.7e55d4f53ac07p-84, -0x1.baf88360ccb42p-10,
+     0x1.a16c0157d14cp-18, 0x1.8ccc2869245a2p-11, 0x1.11ea0e19096fcp-10, 0x1.3243dbdf40031p-12,
+     -0x1.c178f92333b0fp-12, 0x1.ed708640bcdfep-15, 0x1.c413e8505e8c4p-17, -0x1.d372d2feb65d4p-20},
+    {-0x1.609f061b11537p-26, 0x1.41a54fcc6dfbdp-33, 0x1.96fbd585f59eep-41, -0x1.71b0a94de7e32p-48,
+     -0x1.295c819762f51p-56, -0x1.9087c0a1518d6p-68, -0x1.1babf4daf711bp-84, 0x1.1b5b1efffe242p-11,
+     0x1.bb59b2ea9e378p-11, 0x1.2462243508086p-11, -0x1.133002a8affb4p-13, -0x1.fdf5fe25ba641p-12,
+     0x1.33dc3558e804dp-15, 0x1.128c5d5374b85p-14, -0x1.be00f12659edfp-17, 0x1.061dcb97381e7p-20},
+}};
 
-/// Likewise.
+/// Four to a binade: for floats from 1 / 16, and for doubles from 3 / 8.
 template <class T>
 inline constexpr auto kErf = nullptr;
 template <>
-alignas(64) inline constexpr Pieces<float, 6> kErf<float> = {{
+alignas(64) inline constexpr Pieces<float, 32, 6> kErf<float> = {{
     {0x1.216fbcp+1, 0x1.61ffap+1,  0x1.a167bcp+1, 0x1.df3826p+1, 0x1.23fb4p+2,  0x1.63fb4p+2,
      0x1.a3fb4p+2,  0x1.e3fb4p+2,  0x1.23fb4p+3,  0x1.63fb4p+3,  0x1.a3fb4p+3,  0x1.dc00cp+3,
      0x0p+0,        0x1.61d7a8p-4, 0x1.9f1c2ap-4, 0x1.dd3c84p-4, 0x1.1ec03cp-3, 0x1.6063eep-3,
@@ -128,7 +203,7 @@ alignas(64) inline constexpr Pieces<float, 6> kErf<float> = {{
      0x1.d94d58p-7,    0x1.109e04p-8},
 }};
 template <>
-alignas(64) inline constexpr Pieces<double, 15> kErf<double> = {{
+alignas(64) inline constexpr Pieces<double, 16, 15> kErf<double> = {{
     {0x1.2053f042f3726p+1, 0x1.619fb20e9d428p+1, 0x1.a16bbbccc99a3p+1, 0x1.e04ff102cf792p+1,
      0x1.1ea041f3a2519p+2, 0x1.5ff002ff701bp+2, 0x0p+0, 0x1.e04bf1c2ab7fep-2, 0x1.222b97d388567p-1,
      0x1.621f9a131c6abp-1, 0x1.9d348626d8b76p-1, 0x1.df1c2ab7fd808p-1, 0x1.1e5050f0d2d87p+0,
@@ -199,11 +274,38 @@ alignas(64) inline constexpr Pieces<double, 15> kErf<double> = {{
      -0x1.01a86dbd47998p-17, -0x1.8d927edfafabfp-19, 0x1.76dbc749c2fdcp-19, 0x1.3d10d614fc48cp-19},
 }};
 
+/// Eight of width 1 / 2.
+template <class T>
+inline constexpr auto kFewErf = nullptr;
+template <>
+alignas(64) inline constexpr Pieces<float, 8, 8> kFewErf<float> = {{
+    {0x0p+0, 0x1.8b5ddep-1, 0x1.3bd8c8p+0, 0x1.bde066p+0, 0x1.216fbcp+1, 0x1.61ffap+1,
+     0x1.a167bcp+1, 0x1.df3826p+1},
+    {0x0p+0, 0x1.734c54p-1, 0x1.d6852p-1, 0x1.f8f2dp-1, 0x1.ff4a86p-1, 0x1.fff3f6p-1, 0x1.ffff7ap-1,
+     0x1.fffffcp-1},
+    {0x1.06eba8p-3, 0x1.3e3e0ap-1, 0x1.f8501p-3, 0x1.bd099p-5, 0x1.bcf8bep-8, 0x1.1a03d8p-11,
+     0x1.c7eda4p-16, 0x1.ef585ep-21},
+    {0x1.bfd6cp-24, -0x1.eb7e6cp-2, -0x1.371ac8p-2, -0x1.838fdep-4, -0x1.f71706p-7, -0x1.85f8eap-10,
+     -0x1.73b164p-14, -0x1.cfa1bep-19},
+    {-0x1.81286ep-2, 0x1.46e02p-5, 0x1.57ac88p-3, 0x1.77d6fep-4, 0x1.561e3ap-6, 0x1.5000a2p-9,
+     0x1.8108a4p-13, 0x1.16fdbcp-17},
+    {0x1.2ca81ep-14, 0x1.281d2ep-3, -0x1.26b376p-9, -0x1.8c39e6p-5, -0x1.2ef40ep-6, -0x1.8fa0fp-9,
+     -0x1.1aececp-12, -0x1.e393f8p-17},
+    {0x1.cbd1b2p-4, -0x1.cfc99ep-5, -0x1.93585p-5, 0x1.940a2p-8, 0x1.56d292p-7, 0x1.555452p-9,
+     0x1.3728a8p-12, 0x1.3fc0ccp-16},
+    {0x1.4f9018p-9, -0x1.89ea02p-6, 0x1.555742p-6, 0x1.3127c6p-7, -0x1.838356p-9, -0x1.a063bap-10,
+     -0x1.06b0a8p-12, -0x1.4f785cp-16},
+    {-0x1.10b8b6p-5, 0x1.2c851ap-6, 0x1.24561ap-8, -0x1.88a5cap-8, -0x1.489d24p-11, 0x1.487eacp-11,
+     0x1.5c3302p-13, 0x1.276b78p-16},
+    {0x1.1de6d6p-7, 0x1.24d4cp-9, -0x1.6fc0cap-8, 0x1.5eae84p-11, 0x1.046b3p-10, -0x1.5d8dep-14,
+     -0x1.565056p-14, -0x1.816becp-17},
+}};
+
 /// atan t around evenly spaced t from 0 to 1, and then atan(1 / t).
 template <class T>
 inline constexpr auto kAtan = nullptr;
 template <>
-alignas(64) inline constexpr Pieces<float, 5> kAtan<float> = {{
+alignas(64) inline constexpr Pieces<float, 32, 5> kAtan<float> = {{
     {0x0p+0,        0x0p+0,        0x1.178752p-3, 0x1.9691a2p-3, 0x1.1407fap-2, 0x1.521e78p-2,
      0x1.987bf2p-2, 0x1.ddbbc2p-2, 0x1.115ff2p-1, 0x1.32c45ap-1, 0x1.54bdfap-1, 0x1.76bbdep-1,
      0x1.9897a8p-1, 0x1.ba7bf8p-1, 0x1.dc8042p-1, 0x1.f6c688p-1, 0x1.1f96ep-6,  0x1.008ba2p-4,
@@ -249,7 +351,7 @@ alignas(64) inline constexpr Pieces<float, 5> kAtan<float> = {{
      0x1.1791p-5,    0x1.bc48e2p-6},
 }};
 template <>
-alignas(64) inline constexpr Pieces<double, 13> kAtan<double> = {{
+alignas(64) inline constexpr Pieces<double, 16, 13> kAtan<double> = {{
     {0x0p+0, 0x0p+0, 0x1.265b18100f465p-2, 0x1.afd39a9c274afp-2, 0x1.22d72e82b534ep-1,
      0x1.6ac51f9c5bd36p-1, 0x1.b66939fbfc2e7p-1, 0x1.ed19421f07e56p-1, 0x1.3920b7946f98dp-5,
      0x1.23c94a42139c5p-3, 0x1.1dca6a0c1dba7p-2, 0x1.bad18aff14be6p-2, 0x1.2628d8576f9b1p-1,

@@ -1,6 +1,8 @@
 // Functions as many short polynomials, on the targets that hold a table in registers.
 #pragma once
 
+#include <bit>
+
 #include "pair.h"
 #include "pieces.h"
 
@@ -19,12 +21,14 @@ HWY_INLINE V piece_at(V x, auto index, const std::array<Row, kRows>& table) {
   return MulAdd(r, slope, IfThenElse(equals(value, 0), r, value));
 }
 
-/// An odd function with four pieces to a binade, which is 1 in the last.
-template <class V>
-HWY_INLINE V saturating(V x, const auto& table) {
-  const V a = at_most(Abs(x), kIsSingle<V> ? 15 : 5.999);
-  const V placed = at_least(a, kIsSingle<V> ? 0.0625 : 0.375);
-  return flip_sign(piece_at(a, ShiftRight<kFractionBits<V> - 2>(bits_of(placed)), table), x);
+/// An odd function with kParts pieces to a binade. The first has `least`, and the function has
+/// reached 1 at `most`.
+template <unsigned kParts, class V>
+HWY_INLINE V saturating(V x, const auto& table, double least, double most) {
+  const V a = at_most(Abs(x), most);
+  const auto index =
+      ShiftRight<kFractionBits<V> - std::countr_zero(kParts)>(bits_of(at_least(a, least)));
+  return flip_sign(piece_at(a, index, table), x);
 }
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

@@ -14,23 +14,37 @@ HWY_INLINE V fused_polynomial(V x, const auto& c) {
 }
 
 template <class V>
-HWY_INLINE V apply(Careful<ops::Erf>, V x) {
+HWY_INLINE MaskOf<V> is_usual(Careful<ops::Erf>, V x) {
+  return Abs(x) < coefficients::kErfSplit;
+}
+
+template <class V>
+HWY_INLINE V apply_usual(Careful<ops::Erf>, V x) {
   const V a = Abs(x);
-  const MaskOf<V> near = a < coefficients::kErfSplit;
-  V result = fused(a, fused_polynomial(a * a, coefficients::kErf<TFromV<V>>), a);
-  if (!all<V>(near)) {
-    const V beyond = at_most(a, kIsSingle<V> ? 4 : 6) - coefficients::kErfSplit;
-    const ExpArgument<V> reduced =
-        reduce_by_ln2(fused_polynomial(beyond, coefficients::kLogErfc<TFromV<V>>));
-    result = IfThenElse(near, result,
-                        NegMulAdd(exp_mantissa(reduced), power_of_two(reduced.n - 2), as<V>(1)));
-  }
-  return flip_sign(result, x);
+  return flip_sign(fused(a, fused_polynomial(a * a, coefficients::kErf<TFromV<V>>), a), x);
+}
+
+template <class V>
+HWY_INLINE V apply(Careful<ops::Erf> op, V x) {
+  const V beyond = at_most(Abs(x), kIsSingle<V> ? 4 : 6) - coefficients::kErfSplit;
+  const ExpArgument<V> reduced =
+      reduce_by_ln2(fused_polynomial(beyond, coefficients::kLogErfc<TFromV<V>>));
+  const V far = NegMulAdd(exp_mantissa(reduced), power_of_two(reduced.n - 2), as<V>(1));
+  return IfThenElse(is_usual(op, x), apply_usual(op, x), flip_sign(far, x));
 }
 
 template <HasTables V>
 HWY_INLINE V apply(Tabled<ops::Erf>, V x) {
-  return saturating(x, pieces::kErf<TFromV<V>>);
+  return saturating<4>(x, pieces::kErf<TFromV<V>>, kIsSingle<V> ? 0.0625 : 0.375,
+                       kIsSingle<V> ? 15 : 5.999);
+}
+
+template <HasShortTables V>
+HWY_INLINE V apply(Tabled<ops::Erf>, V x) {
+  const V a = at_most(Abs(x), 3.999);
+  return flip_sign(piece_at(a, bits_of(ConvertTo(RebindToSigned<DFromV<V>>(), a + a)),
+                            pieces::kFewErf<TFromV<V>>),
+                   x);
 }
 
 /// erfc(a) is e^(-a^2) / (1 + 2 a) times a function that stays between 1 and 1.3, and is a

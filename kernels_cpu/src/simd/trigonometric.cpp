@@ -60,16 +60,52 @@ HWY_INLINE MaskOf<V> is_usual(Careful<Definition>, V x) {
   return Abs(x) < kLargestAngle<V>;
 }
 
+/// The sine of what is left of an angle after n quarter turns, where n is within 1 of the nearest.
+/// `rest` is the angle less n times the first part of pi / 2, and `lost` its rounding error. One
+/// long polynomial costs less than a sine's and a cosine's, but only with FMA.
+template <class V>
+HWY_INLINE V wide_sine(V n, V rest, auto... lost) {
+  constexpr auto kHalfPi = coefficients::kHalfPi<TFromV<V>>;
+  constexpr auto& kSeries = coefficients::kWideSin<TFromV<V>>;
+  const V r = rest + n * -kHalfPi[1];
+  const V lacking = (mul_add(n, -kHalfPi[2], mul_add(n, -kHalfPi[1], rest - r)) + ... + lost);
+
+  // sin r = r (head + tail). The small errors count by rough slopes of the functions they go into.
+  const Pair<V> square = product(r, r);
+  const Pair<V> head = product_plus(square.hi, as<V>(kSeries[0]), as<V>(1));
+  const V tail = mul_add(square.hi * square.hi, horner<1>(square.hi, kSeries),
+                         mul_add(square.lo, -0.135, head.lo));
+  return MulAdd(r, head.hi, MulAdd(r, tail, lacking * mul_add(square.hi, -0.415, 1)));
+}
+
+/// The sign bit for an odd number of half turns, which are in the low bits.
+template <class V>
+HWY_INLINE V sign_after(V halves) {
+  return from_bits<V>(ShiftLeft<8 * sizeof(TFromV<V>) - 1>(bits_of(halves)));
+}
+
 template <class V>
 HWY_INLINE V apply_usual(Careful<ops::Sin>, V x) {
-  return flip_sign(sine_of(turn(Abs(x))), x);
+  if constexpr (!kHasFma) return flip_sign(sine_of(turn(Abs(x))), x);
+  const V halves = mul_add(Abs(x), std::numbers::inv_pi, kRounder<V>);
+  const V n = mul_add(halves, 2, -2 * kRounder<V>);
+  const V rest = mul_add(n, -coefficients::kHalfPi<TFromV<V>>[0], Abs(x));
+  return flip_sign(wide_sine(n, rest), Xor(sign_after(halves), x));
 }
 
 template <class V>
 HWY_INLINE V apply_usual(Careful<ops::Cos>, V x) {
-  Turned<V> turned = turn(x);
-  turned.quarters = turned.quarters + 1;
-  return sine_of(turned);
+  if constexpr (!kHasFma) {
+    Turned<V> turned = turn(x);
+    turned.quarters = turned.quarters + 1;
+    return sine_of(turned);
+  }
+  constexpr auto kHalfPi = coefficients::kHalfPi<TFromV<V>>[0];
+  const V halves = mul_add(x, std::numbers::inv_pi, 0.5) + kRounder<V>;
+  const V n = mul_add(halves - kRounder<V>, 2, -1);
+  const V rest = mul_add(n, -kHalfPi, x);
+  // Only an angle below 1 has more digits than its rest.
+  return Xor(wide_sine(n, rest, x - mul_add(n, kHalfPi, rest)), sign_after(halves));
 }
 
 template <class V>
