@@ -33,10 +33,8 @@ def piece(function: Function, low: mpf, high: mpf, lane: str, terms: int) -> Pie
 
 def table(name: str, lane: str, pieces: list[Piece]) -> None:
     rows = [[rounded(value, DIGITS[lane]) for value in row] for row in zip(*pieces, strict=True)]
-    print(
-        f"template <>\nalignas(64) inline constexpr Pieces<{lane}, {len(pieces)}, {len(rows) - 2}> ",
-        end="",
-    )
+    kind = f"Pieces<{lane}, {len(pieces)}, {len(rows) - 2}>"
+    print(f"template <>\nalignas(64) inline constexpr {kind} ", end="")
     print(f"{name}<{lane}> = {{{{", *(f"{{{listed(row)}}}," for row in rows), "}};", sep="\n")
 
 

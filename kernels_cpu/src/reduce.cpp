@@ -1,6 +1,6 @@
 // Every reduction adds the rows of tiles into lanes. What differs is which loop the columns lie
 // along, and how many rows are folded side by side to fill the vectors. Both follow from the plan
-// alone, as does the cut into chunks, so the bits do not depend on the threads.
+// alone, as does the cut into chunks where that matters, so the bits do not depend on the threads.
 #include "backend.h"
 #include "parallel.h"
 #include "transfer.h"
@@ -16,7 +16,7 @@ constexpr int64_t kMostChunks = 64;
 class Reduction {
  public:
   Reduction(const Target& target, const ReductionPlan& plan, const Reducer& reducer, DType element,
-            double correction, const Context& context)
+            double correction, int64_t most_chunks, const Context& context)
       : target_(target),
         plan_(plan),
         reducer_(reducer),
@@ -25,7 +25,7 @@ class Reduction {
         context_(context),
         rows_(plan.reduced) {
     choose_columns();
-    choose_folds_and_chunks();
+    choose_folds_and_chunks(most_chunks);
   }
 
   void run() {
@@ -90,7 +90,7 @@ class Reduction {
     }
   }
 
-  void choose_folds_and_chunks() {
+  void choose_folds_and_chunks(int64_t most_chunks) {
     const int64_t count = std::max<int64_t>(plan_.reduced_count, 1);
     block_ =
         std::min(line().size,
@@ -105,7 +105,7 @@ class Reduction {
            4 * folds_ <= rows_[0].size)
       folds_ *= 2;
     chunks_ = std::max<int64_t>(
-        std::min({count / (kChunkElements / outputs), kMostChunks, capacity() / outputs}), 1);
+        std::min({count / (kChunkElements / outputs), most_chunks, capacity() / outputs}), 1);
   }
 
   void reduce_block(Workspace& space, const std::byte* input, std::byte* output,
@@ -231,18 +231,38 @@ class Reduction {
   int64_t chunks_ = 1;
 };
 
+bool finds_extreme(OpId op) {
+  return op == OpId::amax || op == OpId::amin || op == OpId::argmax || op == OpId::argmin;
+}
+
+/// An extreme is the same for any cut, so it needs only a chunk per thread.
+int64_t most_chunks(const ReductionPlan& plan, OpId op, const Context& context) {
+  return finds_extreme(op) ? thread_count(context, work_of(plan.kept_count * plan.reduced_count, 1))
+                           : kMostChunks;
+}
+
+/// Whether narrower vectors keep up too, with data that is beyond the second cache.
+bool waits_for_data(const ReductionPlan& plan, OpId op) {
+  constexpr int64_t kFarElements = 1 << 18;
+  return (op == OpId::sum || op == OpId::mean || finds_extreme(op)) &&
+         plan.input_dtype == DType::Float32 && plan.value_dtype == DType::Float32 &&
+         plan.reduced[0].input_stride == sizeof(float) && plan.reduced[0].size > kFarElements;
+}
+
 }  // namespace
 
 void CpuBackend::reduce(const ReductionPlan& plan, OpId op, double correction,
                         const Context& context) const {
   if (!is_built(op) || !kMovedDTypes.contains(plan.value_dtype))
     refuse_unbuilt(op, plan.value_dtype);
-  const Target& target = active_target();
+  const Target& target = waits_for_data(plan, op) ? target_at_full_clock() : active_target();
   const ReducerRow& row = target.reducers[static_cast<size_t>(op) - kElementwiseOpCount];
   const DType element = kernel_dtype(row.dtypes, plan.value_dtype);
   const Reducer& reducer = row.reducers[index_of(element)];
   if (reducer.scanner == nullptr)
-    return Reduction(target, plan, reducer, element, correction, context).run();
+    return Reduction(target, plan, reducer, element, correction, most_chunks(plan, op, context),
+                     context)
+        .run();
   // Regrouping a product of floats could make it overflow where the running one does not.
   scan(target, plan, reducer, element, op == OpId::cumsum || element == DType::Int64, context);
 }

@@ -66,8 +66,8 @@ TEST(Reductions, FindALoneExtremeAnywhereInALongLine) {
                                                          {-INFINITY, -NAN, NAN, NAN},
                                                          {1, -NAN, NAN, NAN},
                                                          {-1, NAN, NAN, NAN}}) {
-      for (int64_t place = 0; place < 4100; place += 37) {
-        const Tensor x = full({4100}, others, DType::Float32);
+      for (int64_t place = 0; place < 8300; place += 73) {
+        const Tensor x = full({8300}, others, DType::Float32);
         x.data<float>()[place] = lone;
         ASSERT_TRUE(identical(read(amax(x), 0), largest)) << target << ' ' << lone;
         ASSERT_TRUE(identical(read(amin(x), 0), smallest)) << target << ' ' << lone;

@@ -97,7 +97,9 @@ struct Held<ops::Place<T, kLargest>> {
     best_row = Set(Rows(), -1);
   }
   HWY_INLINE void add(const T* row, Vec<Rows> number) {
-    const auto x = LoadU(ScalableTag<T>(), row);
+    take(LoadU(ScalableTag<T>(), row), number);
+  }
+  HWY_INLINE void take(Vec<ScalableTag<T>> x, Vec<Rows> number) {
     auto wins = kLargest ? Gt(x, best) : Lt(x, best);
     if constexpr (FloatElement<T>)
       wins = AndNot(kLargest ? Le(x, best) : Ge(x, best), Eq(best, best));

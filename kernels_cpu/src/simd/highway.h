@@ -97,16 +97,22 @@ HWY_INLINE void store_masks([[maybe_unused]] D d, Mask<D> first, Mask<D> second,
                             : _mm_setr_epi8(0, 2, 8, 10, 4, 6, 12, 14, 0, 0, 0, 0, 0, 0, 0, 0);
   const __m128i ones = _mm_abs_epi8(_mm_shuffle_epi8(bytes, order));
   std::memcpy(flags, &ones, 2 * MaxLanes(D()));
+#elif HWY_TARGET == HWY_AVX3
+  if constexpr (sizeof(TFromD<D>) == 4) {
+    const __m256i ones =
+        _mm256_maskz_mov_epi8(_mm512_kunpackw(second.raw, first.raw), _mm256_set1_epi8(1));
+    std::memcpy(flags, &ones, sizeof ones);
+  } else {
+    const __m128i ones =
+        _mm_maskz_mov_epi8(_mm512_kunpackb(second.raw, first.raw), _mm_set1_epi8(1));
+    std::memcpy(flags, &ones, sizeof ones);
+  }
 #else
   const Rebind<uint8_t, D> bytes;
   for (const Mask<D> mask : {first, second}) {
-#if HWY_TARGET == HWY_AVX3
-    StoreU(Vec<decltype(bytes)>{_mm_maskz_mov_epi8(mask.raw, _mm_set1_epi8(1))}, bytes, flags);
-#else
     StoreU(
         And(TruncateTo(bytes, BitCast(RebindToUnsigned<D>(), VecFromMask(d, mask))), Set(bytes, 1)),
         bytes, flags);
-#endif
     flags += Lanes(d);
   }
 #endif

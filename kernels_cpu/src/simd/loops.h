@@ -171,15 +171,19 @@ struct VectorLoop {
     if (((inputs[kIndex] == output) || ...)) return false;
     const auto tag = with_settings<Tag>(state);
     const intptr_t lead = lead_in(state);
+    const auto run_at = [&](int64_t i) HWY_ATTR {
+      run_two(tag, &output, i, kVector, static_cast<const Inputs*>(inputs[kIndex]) + i...);
+    };
     const auto behind =
         static_cast<int64_t>(reinterpret_cast<uintptr_t>(output) / sizeof(Output) % kVector);
-    for (int64_t next = -behind; next < count; next += kStep) {
-      const int64_t i = std::clamp<int64_t>(next, 0, count - kStep);
+    run_at(0);
+    for (int64_t i = kStep - behind; i < count - kStep; i += kStep) {
       if (lead != 0)
         prefetch_all<kStep>(lead, static_cast<const Inputs*>(inputs[kIndex]) + i...,
                             static_cast<Output*>(output) + i);
-      run_two(tag, &output, i, kVector, static_cast<const Inputs*>(inputs[kIndex]) + i...);
+      run_at(i);
     }
+    run_at(count - kStep);
     return true;
   }
 

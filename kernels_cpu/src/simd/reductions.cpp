@@ -2,6 +2,7 @@
 #include "stridewise/ops/reductions.h"
 
 #include "../target.h"
+#include "batched_places.h"
 #include "held.h"
 
 // Lanes are identical or disjoint, so iterations are independent.
@@ -61,9 +62,13 @@ struct Loops {
   }
 
   /// Several rows at a time, so that the lanes are read and written less often.
-  [[gnu::flatten]] static void add(LaneSpan lanes, const Tile& tile, int64_t position,
+  [[gnu::flatten]] static void add(LaneSpan lanes, const Tile& whole, int64_t position,
                                    int64_t step) {
     constexpr int64_t kRows = ComplexElement<T> ? 2 : 8;
+    const int64_t batched = add_batches(Array{lanes}, whole, position, step);
+    const Tile tile = {whole.data + batched * whole.row_stride, whole.row_stride, whole.columns,
+                       whole.rows - batched};
+    position += batched * step;
     const int64_t done = add_held<T>(Array{lanes}, tile, position, step);
     if (done == tile.columns) return;
     lanes = lanes.from(done);

@@ -1,0 +1,73 @@
+// `argmax` and `argmin` of a long line of floats, in two instructions per vector. Each lane keeps
+// only the batch of rows that has its extreme, and searches that one at the end.
+#pragma once
+
+#include "held.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stridewise::cpu::STRIDEWISE_TARGET {
+
+/// Adds a tile's first rows if that pays, and returns their number.
+template <class State>
+HWY_INLINE int64_t add_batches(States<State> /*states*/, const Tile& /*tile*/, int64_t /*position*/,
+                               int64_t /*step*/) {
+  return 0;
+}
+
+template <FloatElement T, bool kLargest>
+HWY_INLINE int64_t add_batches(States<ops::Place<T, kLargest>> states, const Tile& tile,
+                               int64_t position, int64_t step) {
+  using Leaders = Held<ops::Place<T, kLargest>>;
+  constexpr int64_t kBatch = 8;
+  constexpr int64_t kLanes = HWY_LANES(T);
+  constexpr int64_t kWidth = Leaders::kVectors * kLanes;
+  const int64_t rows = std::min<int64_t>(tile.rows, 1 << 30) & -kBatch;
+  if (tile.columns != kWidth || tile.row_stride != kWidth * sizeof(T) || rows < 16 * kBatch)
+    return 0;
+
+  const ScalableTag<T> d;
+  const typename Leaders::Rows numbers;
+  const T* elements = reinterpret_cast<const T*>(tile.data);
+  Leaders held[Leaders::kVectors];
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < Leaders::kVectors; ++i)
+    held[i].begin({states.lanes.from(i * kLanes)}, elements);
+  // Any NaN shows in the sum. So may infinities, which then only take the slower way.
+  auto sum = Zero(d);
+  for (int64_t row = 0; row < rows; row += kBatch) {
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < Leaders::kVectors; ++i) {
+      prefetch_ahead(elements + row * kWidth + i * kBatch * kLanes, kBatch * kLanes * sizeof(T));
+      const T* column = elements + row * kWidth + i * kLanes;
+      auto extreme = LoadU(d, column);
+      auto partial = extreme;
+#pragma GCC unroll 8
+      for (int64_t next = 1; next < kBatch; ++next) {
+        const auto x = LoadU(d, column + next * kWidth);
+        extreme = kLargest ? Max(extreme, x) : Min(extreme, x);
+        partial += x;
+      }
+      sum += partial;
+      held[i].take(extreme, Set(numbers, static_cast<hwy::MakeSigned<T>>(row)));
+    }
+  }
+  if (!AllFalse(d, IsNaN(sum))) return 0;
+
+  std::array<hwy::MakeSigned<T>, kWidth> firsts;
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < Leaders::kVectors; ++i)
+    StoreU(held[i].best_row, numbers, &firsts[i * kLanes]);
+  for (int64_t lane = 0; lane < kWidth; ++lane) {
+    if (firsts[lane] < 0) continue;
+    ops::Place<T, kLargest> state = states[lane];
+    for (int64_t row = firsts[lane]; row < firsts[lane] + kBatch; ++row) {
+      const T x = elements[row * kWidth + lane];
+      state.take_if(kLargest ? x > state.best : x < state.best, x, position + row * step);
+    }
+    states.set(lane, state);
+  }
+  return rows;
+}
+
+}  // namespace stridewise::cpu::STRIDEWISE_TARGET
+HWY_AFTER_NAMESPACE();
