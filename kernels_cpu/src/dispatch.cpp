@@ -59,7 +59,7 @@ constexpr Choice kChoices[] = {{"neon", cpu::baseline::kTarget, [] { return true
 constexpr Choice kChoices[] = {{"baseline", cpu::baseline::kTarget, [] { return true; }}};
 #endif
 
-/// Those and their successors up to Cooper Lake are the CPUs with AVX-512 but without VBMI.
+/// The servers from Skylake to Cooper Lake are the CPUs with AVX-512 but without VBMI.
 bool is_skylake_server() {
 #if defined(__x86_64__)
   return runs_avx512() && !__builtin_cpu_supports("avx512vbmi");

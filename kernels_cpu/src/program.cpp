@@ -221,14 +221,18 @@ class Builder {
     return true;
   }
 
-  /// The cast from bool to bool makes every true byte 1. Beyond the cache, a wide transposition
-  /// goes through a tile, so that its output is written row by row.
-  bool is_plain_move(Held from, Held to) const {
+  /// Beyond the cache, a wide transposition goes through a tile, so that its output is written row
+  /// by row.
+  bool needs_tile(DType dtype) const {
     constexpr int64_t kWide = 64;
+    return program_.bytes > kNearBytes && plan_.sizes[0] >= kWide &&
+           plan_.operands[0].densest_loop() != 0 && kMovedDTypes.contains(dtype);
+  }
+
+  /// The cast from bool to bool makes every true byte 1.
+  bool is_plain_move(Held from, Held to) const {
     return program_.stages.empty() && plan_.operands.size() == 2 && from.dtype == to.dtype &&
-           from.dtype != DType::Bool &&
-           (program_.bytes <= kNearBytes || plan_.sizes[0] < kWide ||
-            plan_.operands[0].densest_loop() == 0);
+           from.dtype != DType::Bool && !needs_tile(from.dtype);
   }
 
   const Target& target_;

@@ -42,7 +42,7 @@ struct Program {
     for (const Stage& stage : stages) stage(arrays + stage.first_argument, count);
   }
 
-  /// Empty for a copy within one dtype, which needs only the move.
+  /// Empty for a copy that needs only the move.
   detail::SmallVector<Stage, 12> stages;
   detail::SmallVector<uint32_t, 32> arguments;
   /// The element size of each slot.
