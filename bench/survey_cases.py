@@ -1,0 +1,188 @@
+"""The cases of `survey.py`, made from each op's schema, so that a new op needs no entry here.
+
+An op with a `dim` runs along each kind of axis, and any other on flat operands. Arguments are
+chosen by their parameters' names.
+"""
+
+import math
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import stridewise as sw
+import torch
+
+Shape = tuple[int, ...]
+
+DTYPES = (
+    "bool uint8 int8 int16 int32 int64 uint16 uint32 uint64 "
+    "float16 bfloat16 float32 float64 complex64 complex128"
+).split()
+FLAT = (52, 770)
+LARGE = (4000, 3000)
+# Shapes and dims: long, short and very short rows, outer and middle axes, and a single row.
+AXES = [
+    ((300, 768), 1),
+    ((4000, 50), 1),
+    ((30000, 5), 1),
+    ((300, 768), 0),
+    ((30000, 5), 0),
+    ((24, 100, 70), 1),
+    ((150000,), 0),
+]
+RARE_VALUES = ["nan", "inf", "subnormal", "1e6", "huge"]
+# Ordinary values come from the first of these in which the op is defined.
+RANGES = [(-4, 4), (0.05, 4), (-0.99, 0.99), (0.01, 0.99), (1, 5)]
+# Libraries special-case some exponents, so users expect those to be quick.
+SCALARS = {"exponent": [2, 3, 0.5, -1, -2, -0.5, 1.7]}
+
+
+@dataclass(frozen=True)
+class Case:
+    op: str
+    dtype: str
+    shape: Shape
+    dim: int | None = None
+    values: str = "ordinary"
+    # It takes the place of the last operand.
+    scalar: float | None = None
+
+    def __str__(self) -> str:
+        shape = "x".join(map(str, self.shape))
+        dim = "" if self.dim is None else f" dim={self.dim}"
+        scalar = "" if self.scalar is None else f" scalar={self.scalar}"
+        return f"{self.op} {self.dtype} {shape}{dim}{scalar} {self.values}"
+
+
+@cache
+def parameters(op: str) -> dict[str, tuple[str, bool]]:
+    """The type of each parameter of the first overload, and whether it is required."""
+    text = sw.schema(op).splitlines()[0]
+    found = re.findall(r"([\w|\[\]?]+) (\w+)(=?)", text[text.index("(") : text.index(") ->")])
+    return {name: (kind, not has_default) for kind, name, has_default in found}
+
+
+def passed(op: str) -> list[str]:
+    """The required parameters, and those without which the op would do little."""
+    wanted = {"dim", "min", "max", "repeats"} if op != "aminmax" else {"dim"}
+    return [name for name, (_, required) in parameters(op).items() if required or name in wanted]
+
+
+@cache
+def uniform(shape: Shape, seed: int) -> torch.Tensor:
+    return torch.rand(shape, generator=torch.Generator().manual_seed(seed))
+
+
+def sample(case: Case, bounds: tuple[float, float], seed: int) -> torch.Tensor:
+    dtype = getattr(torch, case.dtype)
+    if dtype.is_complex:
+        part = replace(case, dtype=str(dtype.to_real()).removeprefix("torch."))
+        return torch.complex(sample(part, bounds, seed), sample(part, bounds, seed + 10))
+    unit = uniform(case.shape, seed)
+    if dtype == torch.bool:
+        return unit < 0.5
+    low, high = bounds
+    if not dtype.is_floating_point:
+        whole = ((low if dtype.is_signed else 0) * (1 - unit) + high * unit).mul_(25).int()
+        return whole.masked_fill_(whole == 0, 1).to(dtype)
+    values: torch.Tensor = (low + (high - low) * unit).to(dtype)
+    if case.values in ("nan", "inf"):
+        rare = math.nan if case.values == "nan" else -math.inf
+        return values.masked_fill(uniform(case.shape, seed + 20) < 0.5, rare)
+    limits = torch.finfo(dtype)
+    scales = {"ordinary": 1, "subnormal": limits.tiny / 8, "1e6": 2.5e5, "huge": limits.max**0.8}
+    return values.mul_(scales[case.values])
+
+
+def arguments(case: Case, bounds: tuple[float, float]) -> dict[str, Any]:
+    op, shape, dim = case.op, case.shape, case.dim or 0
+    length = shape[dim]
+
+    def new(shape: Shape = shape, seed: int = 5) -> torch.Tensor:
+        return sample(replace(case, shape=shape), bounds, seed)
+
+    def indices(shape: Shape, end: int) -> torch.Tensor:
+        return (uniform(shape, 30) * end).long().clamp_(max=end - 1)
+
+    def index() -> Any:
+        if op == "select_scatter":
+            return 1
+        if op.startswith("index_"):
+            return uniform((length,), 30).argsort()
+        return indices(shape, length)
+
+    def table() -> torch.Tensor:
+        return new((1000,)).sort().values
+
+    by_name: dict[str, Callable[[], Any]] = {
+        "dim": lambda: dim,
+        "mask": lambda: uniform(shape, 30) < 0.5,
+        "condition": lambda: uniform(shape, 30) < 0.5,
+        "index": index,
+        "indices": lambda: index() if op == "take_along_dim" else [indices(shape[:1], length)],
+        "tensors": lambda: [new(), new(seed=6)],
+        "value": lambda: 1,
+        "threshold": lambda: 0.5,
+        "k": lambda: min(length // 2, 20),
+        "dtype": lambda: "float64" if case.dtype == "float32" else "float32",
+        "normalized_shape": lambda: [shape[-1]],
+        "num_groups": lambda: 2,
+        "running_mean": lambda: new(shape[1:2]),
+        "running_var": lambda: new(shape[1:2]).abs(),
+        "sorted_sequence": table,
+        "boundaries": table,
+        "test_elements": lambda: new((100,)),
+        "pad": lambda: [1, 2],
+        "dims": lambda: [2, 2],
+        "shifts": lambda: [3],
+        "repeats": lambda: [2, 2] if op == "repeat" else 2,
+    }
+    rows = {"input": lambda: indices((shape[0], 4), shape[0]), "weight": new}
+    by_op: dict[str, dict[str, Callable[[], Any]]] = {
+        "embedding": rows,
+        "embedding_bag": rows,
+        "one_hot": {"input": lambda: indices(shape[:1], shape[1]).to(getattr(torch, case.dtype))},
+        "prelu": {"weight": lambda: new(shape[1:2])},
+        "select_scatter": {"src": lambda: new().select(dim, 0).contiguous()},
+        "scatter_reduce": {"reduce": lambda: "amax"},
+        "bincount": {"input": lambda: new().flatten()},
+    }
+    makers = by_name | by_op.get(op, {})
+    given = {}
+    for seed, name in enumerate(passed(op)):
+        if name not in makers and not parameters(op)[name][0].startswith("Tensor"):
+            raise LookupError(f"the survey has no value for the parameter {name} of {op}")
+        given[name] = makers[name]() if name in makers else new(seed=seed)
+    if case.scalar is not None:
+        *others, last = given
+        given[last] = case.scalar
+        if "min" in others:
+            given["min"] = 1
+    return given
+
+
+def scalars_for(op: str) -> list[float]:
+    *others, last = passed(op)
+    takes_one = others and "|Scalar" in parameters(op)[last][0] and last not in ("value", "repeats")
+    return SCALARS.get(last, [3]) if takes_one else []
+
+
+def cases_of(op: str) -> Iterator[Case]:
+    """Some of these have a dtype that the op refuses."""
+    has_dim = "dim" in parameters(op)
+    layouts: list[tuple[Shape, int | None]] = [*AXES] if has_dim else [(FLAT, None)]
+    for dtype in DTYPES:
+        # The first and the fourth are the common ones, which are enough for the rarer dtypes.
+        is_common = dtype in ("uint8", "int64", "bfloat16", "float32", "float64")
+        for shape, dim in layouts if is_common else layouts[:4:3]:
+            yield Case(op, dtype, shape, dim)
+        shape, dim = layouts[0]
+        for scalar in scalars_for(op):
+            yield Case(op, dtype, shape, dim, scalar=scalar)
+        for values in RARE_VALUES if dtype in ("float32", "float64") else []:
+            yield Case(op, dtype, shape, dim, values)
+    for dtype in ["float32", "int64"]:
+        for dim in [0, 1] if has_dim else [None]:
+            yield Case(op, dtype, LARGE, dim)
