@@ -47,7 +47,7 @@ bool runs_avx2() {
          __builtin_cpu_supports("bmi2");
 }
 
-bool runs_avx512() {
+[[maybe_unused]] bool runs_avx512() {
   return runs_avx2() && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
          __builtin_cpu_supports("avx512bw");
 }
@@ -65,15 +65,6 @@ constexpr Choice kChoices[] = {{"neon", cpu::baseline::kTarget, [] { return true
 #else
 constexpr Choice kChoices[] = {{"baseline", cpu::baseline::kTarget, [] { return true; }}};
 #endif
-
-/// The servers from Skylake to Cooper Lake are the CPUs with AVX-512 but without VBMI.
-bool is_skylake_server() {
-#if defined(__x86_64__)
-  return runs_avx512() && !__builtin_cpu_supports("avx512vbmi");
-#else
-  return false;
-#endif
-}
 
 /// An empty name means the best target.
 const Choice& find_choice(std::string_view caller, std::string_view name) {
@@ -101,12 +92,11 @@ const cpu::Target& cpu::active_target() { return active_choice().target; }
 
 const cpu::Target& cpu::target_at_full_clock() {
 #if defined(__x86_64__) && STRIDEWISE_HAS_AVX512 && STRIDEWISE_HAS_AVX2
-  if (&active_target() == &avx512::kTarget && is_skylake_server()) return avx2::kTarget;
+  if (&active_target() == &avx512::kTarget && tuning().wide_vectors_lower_clock)
+    return avx2::kTarget;
 #endif
   return active_target();
 }
-
-bool cpu::streaming_pays() { return !is_skylake_server(); }
 
 std::vector<std::string_view> simd_targets() {
   std::vector<std::string_view> names;

@@ -1,6 +1,7 @@
 #include "keys.h"
 
 #include <cmath>
+#include <numeric>
 
 namespace stridewise::cpu {
 namespace {
@@ -13,6 +14,37 @@ void transcode(KernelFunction function, const void* from, int64_t from_size, voi
         static_cast<std::byte*>(to) + begin * to_size};
     function(arrays, end - begin, nullptr);
   });
+}
+
+/// For up to kFewKeys. A key's place is the number of those that belong before it, which takes no
+/// branch to count.
+template <class Key>
+void argsort_by_ranks(const Key* keys, int64_t count, int64_t* order) {
+  for (int64_t i = 0; i < count; ++i) {
+    int64_t rank = 0;
+    for (int64_t j = 0; j < count; ++j)
+      rank += (keys[j] < keys[i]) | ((keys[j] == keys[i]) & (j < i));
+    order[rank] = i;
+  }
+}
+
+constexpr int kMostDigitBits = 10;
+
+/// One pass of a radix sort. It writes the indices `index_at(0)`, `index_at(1)`, ... to `order`,
+/// sorted stably by `bits` bits of `key - low`, from bit `shift` on.
+template <class Key>
+void distribute(const Key* keys, Key low, int shift, int bits, int64_t count, auto index_at,
+                int64_t* order) {
+  const Key mask = (Key{1} << bits) - 1;
+  const auto digit_of = [=](int64_t index) { return (keys[index] - low) >> shift & mask; };
+  std::array<int64_t, 1 << kMostDigitBits> starts;
+  std::fill_n(starts.begin(), mask + 1, 0);
+  for (int64_t i = 0; i < count; ++i) ++starts[digit_of(i)];
+  std::exclusive_scan(starts.begin(), starts.begin() + mask + 1, starts.begin(), int64_t{0});
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t index = index_at(i);
+    order[starts[digit_of(index)]++] = index;
+  }
 }
 
 }  // namespace
@@ -107,11 +139,24 @@ void Keys<Key>::refine(const Key* keys, Key low, int open_bits, int place_bits, 
 
 template <class Key>
 void Keys<Key>::argsort(const Key* keys, int64_t count, int64_t* order) const {
-  for (int64_t i = 0; i < count; ++i) order[i] = i;
-  if (count < 2) return;
+  if (count <= kFewKeys) return argsort_by_ranks(keys, count, order);
   const auto [low, high] = kernels().span(keys, count);
-  refine(keys, low, std::bit_width(high - low), std::bit_width(static_cast<uint64_t>(count - 1)),
-         reinterpret_cast<uint64_t*>(order), count);
+  const int bits = std::bit_width(high - low);
+  const int place_bits = std::bit_width(static_cast<uint64_t>(count - 1));
+  // A pass pays for its table of counts if that is no longer than the keys.
+  const int digit_bits = std::min(place_bits, kMostDigitBits);
+  if (bits <= digit_bits) {
+    distribute(keys, low, 0, bits, count, std::identity(), order);
+  } else if (bits <= 2 * digit_bits) {
+    const Scratch<int64_t> scratch(count, context_);
+    int64_t* partial = scratch.data();
+    distribute(keys, low, 0, bits / 2, count, std::identity(), partial);
+    distribute(
+        keys, low, bits / 2, bits - bits / 2, count, [=](int64_t i) { return partial[i]; }, order);
+  } else {
+    std::iota(order, order + count, 0);
+    refine(keys, low, bits, place_bits, reinterpret_cast<uint64_t*>(order), count);
+  }
 }
 
 /// Selection by sampling, as in Floyd-Rivest: two samples bracket the wanted rank with high

@@ -11,6 +11,9 @@ namespace stridewise::cpu {
 /// The cost of sorting an element, where an addition takes 1.
 inline constexpr int64_t kSortCost = 16;
 
+/// So few keys are sorted quickest by comparing every pair.
+inline constexpr int64_t kFewKeys = 8;
+
 /// Uninitialized working memory from the context's allocator.
 template <class T>
 class Scratch {

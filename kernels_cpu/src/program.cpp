@@ -56,8 +56,13 @@ class Assembler {
     Instruction instruction = step.kernels.empty() ? built_in(step, dtypes) : callers(step, dtypes);
     instruction.uniform = step.uniform;
     PerOperand<uint32_t> slots;
-    for (const Use& use : step.inputs)
-      slots.push_back(cast(values_[use.value], use.dtype, dtypes[slots.size()]).slot);
+    for (const Use& use : step.inputs) {
+      const Location value = values_[use.value];
+      // Our kernels take any nonzero byte for true.
+      const bool is_truth = step.kernels.empty() && dtypes[slots.size()] == DType::Bool &&
+                            kIntegers.contains(value.dtype) && itemsize(value.dtype) == 1;
+      slots.push_back((is_truth ? value : cast(value, use.dtype, dtypes[slots.size()])).slot);
+    }
     while (slots.size() < dtypes.size()) slots.push_back(add_slot(dtypes[slots.size()]).slot);
     emit(instruction, slots,
          step.kernels.empty() ? Recipe::of_step(step, dtypes[0]) : std::nullopt);

@@ -2,7 +2,8 @@
 // column, side by side, so that a vector instruction serves several.
 //
 // - If the outputs are neighbours in memory, or each has few elements, the columns are outputs.
-//   Otherwise each output is reduced alone.
+//   Otherwise each output is reduced alone, and most accumulators have a kernel of their own for
+//   that, `add_along`.
 // - If that gives too few columns to fill the vectors, rows are folded: with 8 folds, row r goes to
 //   lane r mod 8. In the end the lanes are collapsed, by merging the upper half into the lower
 //   until one is left.
@@ -14,6 +15,7 @@
 #include "parallel.h"
 #include "scan.h"
 #include "transfer.h"
+#include "tuning.h"
 
 namespace stridewise::cpu {
 namespace {
@@ -31,10 +33,10 @@ bool finds_extreme(OpId op) {
 
 /// Whether narrower vectors keep up too, with data that is beyond the second cache.
 bool waits_for_data(const ReductionPlan& plan, OpId op) {
-  constexpr int64_t kFarElements = 1 << 18;
-  return plan.reduced[0].size > kFarElements && plan.reduced[0].input_stride == sizeof(float) &&
-         plan.input_dtype == DType::Float32 && plan.value_dtype == DType::Float32 &&
-         (op == OpId::sum || op == OpId::mean || finds_extreme(op));
+  return (op == OpId::sum || op == OpId::mean || finds_extreme(op)) &&
+         plan.reduced[0].input_stride == sizeof(float) && plan.input_dtype == DType::Float32 &&
+         plan.value_dtype == DType::Float32 &&
+         plan.reduced[0].size > tuning().second_cache / int64_t{sizeof(float)};
 }
 
 class CompiledReduction final : public CompiledStage {
@@ -144,16 +146,29 @@ class Reduction final : public Launch {
   Transfer transfer() const { return {target_, plan_, compiled_.element, reducer_.outcome}; }
   int64_t capacity() const { return std::min(reducer_.accumulator->capacity, Transfer::kElements); }
 
+  /// A tile that is cast should still have several rows, since those share a pass over the lanes.
+  int64_t most_columns() const {
+    constexpr int64_t kRows = 8;
+    return plan_.input_dtype == compiled_.element
+               ? capacity()
+               : std::min(capacity(), Transfer::most_read(plan_, compiled_.element) / kRows);
+  }
+
   void choose_columns() {
     const ReductionLoop& kept = plan_.kept[0];
-    const bool is_short = plan_.reduced_count < kShortReduction;
+    const bool has_kernel = reducer_.accumulator->add_along != nullptr &&
+                            rows_[0].size >= kLongLine &&
+                            (reducer_.survey == nullptr || reducer_.survey->add_along != nullptr);
+    const bool is_short = plan_.reduced_count < kShortReduction &&
+                          !(has_kernel && rows_[0].input_stride == itemsize(plan_.input_dtype));
     line_ = is_short ? first_long_loop(plan_.kept) : 0;
     across_ = is_short
                   ? line().size >= 4
                   : kept.input_stride != 0 && kept.input_stride < std::abs(rows_[0].input_stride);
+    along_ = !across_ && has_kernel;
     if (across_) {
       std::swap(rows_[0], rows_[first_long_loop(rows_)]);
-    } else if (rows_.size() > 1 && rows_[0].size <= capacity() / 2) {
+    } else if (!along_ && rows_.size() > 1 && rows_[0].size <= capacity() / 2) {
       inner_ = rows_[0];
       rows_.erase(0);
     }
@@ -164,15 +179,15 @@ class Reduction final : public Launch {
     if (line().size > 1)
       block_ = std::min(
           line().size,
-          across_ ? capacity() : std::clamp<int64_t>(kChunkElements / count, 1, capacity()));
+          across_ ? most_columns() : std::clamp<int64_t>(kChunkElements / count, 1, capacity()));
     const int64_t outputs = across_ ? block_ : 1;
     const int64_t width = outputs * inner_.size;
     const int64_t busy = reducer_.accumulator->busy_lanes;
     const auto is_busy = [busy](int64_t lanes) {
       return lanes >= 4 * busy || (lanes >= busy && lanes % 16 == 0);
     };
-    while (width < busy && !is_busy(width * folds_) && 2 * width * folds_ <= capacity() &&
-           4 * folds_ <= rows_[0].size)
+    while (!along_ && count >= kLongLine && width < busy && !is_busy(width * folds_) &&
+           2 * width * folds_ <= capacity() && 4 * folds_ <= rows_[0].size)
       folds_ *= 2;
     if (work_of(count, outputs) >= kChunkElements)
       chunks_ =
@@ -184,8 +199,8 @@ class Reduction final : public Launch {
         plan_.input_dtype == compiled_.element && plan_.value_dtype == compiled_.element &&
         plan_.result_dtype == reducer_.short_result && plan_.output_dtype == reducer_.short_result;
     if (is_plain && plan_.kept.size() == 1 && plan_.reduced.size() == 1 &&
-        plan_.kept_count <= kFewOutputs && plan_.reduced_count < kShortLine)
-      short_kernel_ = reducer_.short_kernels[std::countr_zero(static_cast<uint64_t>(folds_))];
+        plan_.kept_count <= kFewOutputs && plan_.reduced_count < (along_ ? kShortLine : kLongLine))
+      short_kernel_ = reducer_.short_kernel;
   }
 
   void reduce_block(const Run& run, Workspace& space, const std::byte* input, std::byte* output,
@@ -193,7 +208,8 @@ class Reduction final : public Launch {
     LaneBlock& totals = space.blocks.totals;
     const auto elements = static_cast<double>(plan_.reduced_count);
     const auto run_pass = [&](const Accumulator& accumulator) {
-      if (across_) return reduce_group(space, {run, accumulator, input, outputs, totals});
+      if (across_ || (along_ && run.chunks == 1))
+        return reduce_group(space, {run, accumulator, input, outputs, totals});
       for (int64_t i = 0; i < outputs; ++i)
         reduce_group(space, {run, accumulator, input + i * line().input_stride, 1, {totals, i}});
     };
@@ -250,6 +266,7 @@ class Reduction final : public Launch {
   }
 
   void add_chunk(Transfer& transfer, const Group& group, int64_t chunk, LaneSpan lanes) const {
+    if (along_) return add_along(transfer, group, chunk, lanes);
     const ReductionLoop& loop = rows_[0];
     const int64_t width = group.outputs * inner_.size;
     const int64_t all_rows =
@@ -259,7 +276,7 @@ class Reduction final : public Launch {
                    across_ ? line().input_stride : inner_.input_stride, loop.input_stride};
     const int64_t most_rows = transfer.is_direct(source, width, folds_ > 1)
                                   ? loop.size
-                                  : Transfer::kElements / width & -folds_;
+                                  : Transfer::most_read(plan_, compiled_.element) / width & -folds_;
     for (int64_t row = chunk_begin(all_rows, group.run.chunks, chunk); row < end;) {
       const int64_t pass = row < loop.size ? 0 : row / loop.size;
       const int64_t first = row - pass * loop.size;
@@ -268,6 +285,29 @@ class Reduction final : public Launch {
       add_tile(group.accumulator, lanes,
                transfer.read(source.at(0, first), width, rows, folds_ > 1), row);
       row += rows;
+    }
+  }
+
+  /// The same with a row of the tile for each output.
+  void add_along(Transfer& transfer, const Group& group, int64_t chunk, LaneSpan lanes) const {
+    const ReductionLoop& loop = rows_[0];
+    const int64_t end = chunk_begin(plan_.reduced_count, group.run.chunks, chunk + 1);
+    Grid source = {nullptr, loop.input_stride, line().input_stride};
+    const bool is_direct = transfer.is_direct(source, loop.size, false);
+    const int64_t room = is_direct ? INT64_MAX : Transfer::most_read(plan_, compiled_.element);
+    Traffic traffic = {.kernel_distance = is_direct ? kPrefetchDistance : 0};
+    for (int64_t at = chunk_begin(plan_.reduced_count, group.run.chunks, chunk); at < end;) {
+      const int64_t pass = at < loop.size ? 0 : at / loop.size;
+      const int64_t first = at - pass * loop.size;
+      const int64_t columns = std::min({end - at, loop.size - first, room});
+      source.data = const_cast<std::byte*>(group.input) + offsets_at(rows_, 0, pass).input_stride;
+      for (int64_t output = 0, rows = 0; output < group.outputs; output += rows) {
+        rows = std::min(group.outputs - output, room / columns);
+        group.accumulator.add_along(lanes.from(output),
+                                    transfer.read(source.at(first, output), columns, rows, false),
+                                    at, &traffic);
+      }
+      at += columns;
     }
   }
 
@@ -305,6 +345,8 @@ class Reduction final : public Launch {
   /// Whether the columns are a block's outputs. If not, they are `inner_`, a short reduced loop.
   bool across_ = false;
   ReductionLoop inner_ = {1, 0, 0};
+  /// Whether each output goes through `add_along` instead.
+  bool along_ = false;
   /// The other reduced loops. A tile's rows lie along the first.
   ReductionLoops rows_;
   /// A power of two.

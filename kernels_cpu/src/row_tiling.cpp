@@ -13,10 +13,9 @@ constexpr int64_t kLargestTile = 4096;
 constexpr int64_t kLongRun = 192;
 /// A block of rows has about so many elements, which pay for the steps between its phases.
 constexpr int64_t kBlockElements = 12288;
-/// So many elements of a block stay in the second cache from phase to phase.
+/// So many elements of a block stay in the second cache from phase to phase. It does not follow the
+/// CPU, since the order of a sum follows from it.
 constexpr int64_t kCachedElements = 128 << 10;
-/// From so much data on, it pays to prefetch a whole block ahead.
-constexpr int64_t kFarBytes = 16 << 20;
 constexpr int64_t kMostKeptBytes = 1 << 20;
 constexpr int64_t kLeastChunkElements = 64 << 10;
 constexpr int64_t kMostRowChunks = 64;
@@ -121,12 +120,13 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases) : row_loop(plan.red
   accumulations_per_lane_block = capacity / lanes;
 
   const int64_t bytes = bytes_moved(plan);
-  prefetches = bytes > kNearBytes;
-  streams = bytes >= kBeyondCache && streaming_pays();
+  prefetches = bytes > near_bytes();
+  streams = streams_at(bytes);
+  // From so much data on, it pays to prefetch a whole block ahead.
+  const bool is_far = bytes > uncached_bytes() / 3;
   for (size_t i = 0; i < plan.operands.size(); ++i) {
     const PlanOperand& operand = plan.operands[i];
-    if (bytes > kFarBytes && block_elements <= kCachedElements / 2 &&
-        operand.strides[element_loop] != 0 &&
+    if (is_far && block_elements <= kCachedElements / 2 && operand.strides[element_loop] != 0 &&
         operand.strides[row_loop] == length * itemsize(operand.dtype) &&
         prefetched_operands.size() < Traffic().ranges.size())
       prefetched_operands.push_back(i);

@@ -492,7 +492,7 @@ void RowWorker::accumulate(const ElementPhases::Feed& feed, const Window& window
   } else if (tiling_.is_across) {
     accumulator.add(lanes, tile, position, 1);
   } else if (accumulator.add_along != nullptr) {
-    accumulator.add_along(lanes, tile, traffic_);
+    accumulator.add_along(lanes, tile, position, traffic_);
   } else {
     add_by_folding(accumulator, lanes, lanes_of(phases_.accumulations.size()), tile,
                    cursor.itemsize, position);

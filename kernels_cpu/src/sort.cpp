@@ -110,7 +110,11 @@ void CpuBackend::rank(const Rows& rows, const Ranks& ranks, void* values, int64_
     for_each_row(keys, rows, 1, context, [&](int64_t row, Key* own, Key* spare) {
       int64_t* places = indices + row * ranks.count;
       if (ranks.descending) std::transform(own, own + length, own, std::bit_not());
-      if (ranks.count > 1) {
+      if (length <= kFewKeys) {
+        std::array<int64_t, kFewKeys> order;
+        keys.argsort(own, length, order.data());
+        std::copy_n(order.begin() + ranks.first, ranks.count, places);
+      } else if (ranks.count > 1) {
         find_least(keys, own, length, ranks.count, spare, places);
       } else if (ranks.first == 0) {
         *places = keys.find(own, length, keys.kernels().span(own, length).low, 0);

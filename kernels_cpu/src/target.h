@@ -118,7 +118,4 @@ inline const SortAndSelectKernels& active_sort_and_select() {
   return active_target().sort_and_select;
 }
 
-/// Whether non-temporal stores are faster than ordinary ones for a single core of this CPU.
-bool streaming_pays();
-
 }  // namespace stridewise::cpu

@@ -366,7 +366,7 @@ TiledLaunch::TiledLaunch(const Program& program, const Plan& plan)
   buffer_bytes_ = total_for(scratch_length_);
   is_flat_ =
       is_flat_ && buffer_bytes_ <= kTileMemory && program.arguments.size() <= kUsualArguments;
-  if (tiling_.bytes > kNearBytes && !tiling_.streams)
+  if (!is_one_tile_ && tiling_.bytes > near_bytes() && !tiling_.streams)
     prefetch_distance_ = prefetch_distance_of(plan, tiling_);
 }
 
@@ -462,11 +462,11 @@ class CompiledElementwise final : public CompiledStage {
   }
 
   Launch* launch_for(const Plan& plan, Launch::Memory& memory) const override {
-    constexpr int64_t kFirstCacheBytes = 32 << 10;
     if (OneMove::suits(program_, plan)) return construct<OneMove>(memory, program_, plan);
     if (OneCall::suits(program_, plan)) return construct<OneCall>(memory, program_, plan);
     return construct<TiledLaunch>(
-        memory, at_full_clock_ && bytes_moved(plan) > kFirstCacheBytes ? *at_full_clock_ : program_,
+        memory,
+        at_full_clock_ && bytes_moved(plan) > tuning().first_cache ? *at_full_clock_ : program_,
         plan);
   }
 

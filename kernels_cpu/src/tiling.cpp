@@ -59,8 +59,8 @@ bool pays_to_join(const Plan& plan, const Tiling& tiling, bool transposes) {
   if (2 * width > kLinearTile) return false;
   if (!transposes && joins_freely(plan, tiling)) return true;
   // In the cache, one more load costs less than a kernel call for each of many short rows.
-  return tiling.bytes <= kNearBytes && !tiling.only_moves && tiling.row_count(plan) >= kShortRow &&
-         (transposes || width < 4 * kShortRow);
+  return tiling.bytes <= near_bytes() && !tiling.only_moves &&
+         tiling.row_count(plan) >= kShortRow && (transposes || width < 4 * kShortRow);
 }
 
 /// The bytes of buffer that one element of a tile needs.
@@ -75,7 +75,7 @@ int64_t buffered_bytes(const Plan& plan, const Program& program, const Tiling& t
 /// in the cache anyway.
 bool should_stream(const Plan& plan, int64_t bytes) {
   constexpr int64_t kLongRow = 256;
-  if (bytes < kBeyondCache || !streaming_pays()) return false;
+  if (!streams_at(bytes)) return false;
   return std::all_of(plan.outputs().begin(), plan.outputs().end(), [&](const PlanOperand& output) {
     const int64_t size = itemsize(output.dtype);
     const bool rows_join = plan.sizes.size() > 1 && output.strides[1] == plan.sizes[0] * size;
@@ -87,7 +87,7 @@ bool should_stream(const Plan& plan, int64_t bytes) {
 /// through a buffer, and its output is written row by row.
 bool only_moves(const Plan& plan, const Program& program, int64_t bytes) {
   constexpr int64_t kWide = 64;
-  return program.is_plain_copy && (program.instructions.empty() || bytes <= kNearBytes ||
+  return program.is_plain_copy && (program.instructions.empty() || bytes <= near_bytes() ||
                                    plan.sizes[0] < kWide || plan.operands[0].densest_loop() == 0);
 }
 
@@ -154,10 +154,10 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
   } else {
     // Joined rows take more room, so that their number can be a multiple of the vector's length.
     // With small buffers and data in the cache, the cost of starting a tile is what counts.
-    const int64_t scale = tiling.joined ? 4 : (bytes <= 8 && tiling.bytes <= kNearBytes ? 2 : 1);
+    const int64_t scale = tiling.joined ? 4 : (bytes <= 8 && tiling.bytes <= near_bytes() ? 2 : 1);
     // Only the first kernel of several waits for memory, so that must come round soon.
     const bool takes_turns =
-        !tiling.joined && tiling.bytes > kNearBytes && program.instructions.size() > 2;
+        !tiling.joined && tiling.bytes > near_bytes() && program.instructions.size() > 2;
     const int64_t elements =
         round_down(std::min(capacity, takes_turns ? kLinearTile / 2 : scale * kLinearTile));
     tiling.columns = tiling.joined ? width : std::min(width, elements);

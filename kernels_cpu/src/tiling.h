@@ -11,14 +11,9 @@
 
 #include "program.h"
 #include "stridewise/plan.h"
+#include "tuning.h"
 
 namespace stridewise::cpu {
-
-/// So much data may be in the caches beside the core.
-inline constexpr int64_t kNearBytes = int64_t{3} << 20;
-
-/// So much stays in no cache from one call to the next.
-inline constexpr int64_t kBeyondCache = int64_t{48} << 20;
 
 /// The stack memory that one thread's tiles may take.
 inline constexpr int64_t kTileMemory = int64_t{64} << 10;

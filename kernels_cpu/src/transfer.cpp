@@ -37,6 +37,15 @@ Tile Transfer::read(const Grid& source, int64_t columns, int64_t rows, bool dens
   const auto [first, last] = input_casts_;
   size_t next = (first != nullptr ? 1 : 0) + (last != nullptr ? 1 : 0);
   const std::byte* data = source.data;
+  constexpr int64_t kLongRow = 64;
+  if (first == nullptr && last != nullptr && source.column_stride == input_size_ &&
+      columns >= kLongRow && source.row_stride != columns * input_size_) {
+    // Casting long rows where they lie saves gathering them first.
+    const Tile tile = {buffers_[0].bytes.data(), columns * element_size_, columns, rows};
+    for (int64_t row = 0; row < rows; ++row)
+      apply(last, source.at(0, row).data, &buffers_[0].bytes[row * tile.row_stride], columns);
+    return tile;
+  }
   if ((columns > 1 && source.column_stride != input_size_) ||
       (rows > 1 && source.row_stride != columns * input_size_) || last == nullptr) {
     const Grid buffer = {buffers_[next % 2].bytes.data(), input_size_, columns * input_size_};

@@ -9,13 +9,19 @@ namespace stridewise::cpu {
 /// Owns its staging buffers, so each thread needs its own Transfer.
 class Transfer {
  public:
-  /// The most elements that go through the buffers at once.
+  /// So many elements of any dtype go through the buffers at once.
   static constexpr int64_t kElements = 1024;
 
   /// `element` is the dtype that the kernels read, and `outcome` the dtype that they write.
   Transfer(const Target& target, const ReductionPlan& plan, DType element, DType outcome);
 
-  /// Whether `read` can return the source itself, in which case kElements does not limit it.
+  /// The most elements that `read` takes at once.
+  static int64_t most_read(const ReductionPlan& plan, DType element) {
+    return LaneBlock::kBytes /
+           std::max({itemsize(plan.input_dtype), itemsize(plan.value_dtype), itemsize(element)});
+  }
+
+  /// Whether `read` can return the source itself, in which case nothing limits it.
   bool is_direct(const Grid& source, int64_t columns, bool dense) const;
   /// Returns a tile of `element` values, valid until the next `read` or `write`. With `dense`,
   /// there is no gap between its rows.

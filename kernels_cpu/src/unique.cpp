@@ -59,6 +59,7 @@ class Unique {
   /// Visits the rows `order(0)`, `order(1)`, ... and makes a group of each run of equal ones.
   template <class Order>
   int64_t group(Order order) const {
+    if (rows_.length == 1) return group_elements(order);
     const int64_t size = rows_.length * itemsize(rows_.dtype);
     const auto are_equal = [this](Key a, Key b) { return a == b && !keys_.is_nan(a); };
     int64_t groups = 0;
@@ -73,6 +74,41 @@ class Unique {
       gather(rows_.data, &first, 1, size,
              static_cast<std::byte*>(findings_.values) + groups * size);
       if (counts_ != nullptr) counts_[groups] = end - begin;
+    }
+    return groups;
+  }
+
+  /// The same for rows of one element, without a branch on the keys.
+  template <class Order>
+  int64_t group_elements(Order order) const {
+    constexpr int64_t kPiece = 1024;
+    const Key* keys = encoded_.data();
+    const int64_t size = itemsize(rows_.dtype);
+    int64_t* const inverse = inverse_;
+    const bool has_nan = keys_.is_float();
+    const Key nan = keys_.nan();
+    std::array<int64_t, kPiece> starts;
+    int64_t groups = 0;
+    for (int64_t first = 0; first < rows_.count; first += kPiece) {
+      int64_t found = 0;
+      Key previous = first == 0 ? ~keys[order(0)] : keys[order(first - 1)];
+      for (int64_t i = first, end = std::min(first + kPiece, rows_.count); i < end; ++i) {
+        const Key key = keys[order(i)];
+        starts[found] = i;
+        found += (key != std::exchange(previous, key)) | (has_nan & (key == nan));
+        if (inverse != nullptr) inverse[order(i)] = groups + found - 1;
+      }
+      // A group's count runs to the end, until the start of the next one cuts it.
+      for (int64_t i = 0; i < found && counts_ != nullptr && groups + i <= findings_.capacity;
+           ++i) {
+        if (groups + i > 0) counts_[groups + i - 1] -= rows_.count - starts[i];
+        if (groups + i < findings_.capacity) counts_[groups + i] = rows_.count - starts[i];
+      }
+      const int64_t kept = written(groups + found) - written(groups);
+      std::transform(starts.begin(), starts.begin() + kept, starts.begin(), order);
+      gather(rows_.data, starts.data(), kept, size,
+             static_cast<std::byte*>(findings_.values) + written(groups) * size);
+      groups += found;
     }
     return groups;
   }

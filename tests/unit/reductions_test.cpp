@@ -1,4 +1,7 @@
+#include <numeric>
+
 #include "support/checks.h"
+#include "support/random.h"
 
 namespace stridewise::test {
 namespace {
@@ -80,6 +83,52 @@ TEST(Reductions, FindALoneExtremeAnywhereInALongLine) {
   set_simd_target(before);
 }
 
+TEST(Reductions, CountEachElementOfARowOnceWhateverItsLength) {
+  for_each_target([] {
+    for (const DType dtype :
+         {UInt8, Int16, Int32, Int64, BFloat16, Float32, Float64, Complex64, Complex128}) {
+      for (int64_t length = 1; length < 300; length += 1 + length / 40) {
+        // Row i is all 1, but for a 3 at position i.
+        const Tensor x = astype(eq(arange(length).unsqueeze(1), arange(length)) * 2 + 1, dtype);
+        SCOPED_TRACE(testing::Message() << dtype << " rows of " << length);
+        const Tensor totals = sum(x, {.dim = 1});
+        ASSERT_EQ(bytes_of(totals), bytes_of(astype(full({length}, length + 2), totals.dtype())));
+        if (kComplexes.contains(dtype)) continue;
+        ASSERT_EQ(bytes_of(amax(x, {.dim = 1})), bytes_of(full({length}, 3, dtype)));
+        ASSERT_EQ(bytes_of(argmax(x, {.dim = 1})), bytes_of(arange(length)));
+        ASSERT_EQ(bytes_of(count_nonzero(x > 1, {.dim = 1})), bytes_of(ones({length}, Int64)));
+        ASSERT_TRUE(all(any(x > 1, {.dim = 1})).item<bool>());
+        ASSERT_FALSE(any(all(x < 3, {.dim = 1})).item<bool>());
+      }
+    }
+  });
+}
+
+TEST(Reductions, SumLongRowsAndColumnsWithHugeAndSpecialTerms) {
+  struct Case {
+    double first, second, sum, nansum;
+  };
+  for_each_target([] {
+    for (const auto [first, second, total, of_numbers] : {Case{1e308, -1e308, 98, 98},
+                                                          {0x1p900, -0x1p900, 98, 98},
+                                                          {1e308, 1e308, INFINITY, INFINITY},
+                                                          {1e308, -INFINITY, -INFINITY, -INFINITY},
+                                                          {INFINITY, -INFINITY, NAN, NAN},
+                                                          {NAN, INFINITY, NAN, INFINITY},
+                                                          {NAN, 1e300, NAN, 1e300},
+                                                          {NAN, 2, NAN, 100}}) {
+      const Tensor rows = ones({20, 100}, Float64);
+      fill(rows.select(1, 13), first, {.out = rows.select(1, 13)});
+      fill(rows.select(1, 99), second, {.out = rows.select(1, 99)});
+      for (const Tensor& x : {rows, rows.transpose(0, 1).contiguous().transpose(0, 1)}) {
+        EXPECT_TRUE(identical(read(sum(x, {.dim = 1}), 19), total)) << first << ' ' << second;
+        EXPECT_TRUE(identical(read(nansum(x, {.dim = 1}), 0), of_numbers))
+            << first << ' ' << second;
+      }
+    }
+  });
+}
+
 TEST(Reductions, ReadTheirInputFirst) {
   const Tensor x = tensor({{1, 2}, {3, 4}});
   sum(x, {.dim = 0, .out = x[0]});
@@ -99,6 +148,31 @@ TEST(Reductions, TakeAnyNonzeroByteAsTrue) {
   EXPECT_TRUE(holds(unique(x, {.return_inverse = true}).values, Bool, {false, true}));
   EXPECT_TRUE(holds(masked_select(x, x), Bool, {true, true, true}));
   EXPECT_TRUE(holds(nonzero(x).view({3}), Int64, {0, 2, 3}));
+}
+
+TEST(Sort, IsStableForEveryRangeOfKeysAndLength) {
+  Random random(1);
+  for (const int64_t length : {2, 8, 9, 50, 700, 5000}) {
+    for (const int64_t range : {0, 1, 60, 255, 1023, 1024, 65535, 1 << 20, 1 << 30}) {
+      const Tensor x = empty({length}, Int64);
+      auto* values = x.data<int64_t>();
+      std::generate_n(values, length, [&] { return random.integer(-3, range - 3); });
+      std::vector<int64_t> order(length);
+      std::iota(order.begin(), order.end(), 0);
+      std::stable_sort(order.begin(), order.end(),
+                       [=](int64_t a, int64_t b) { return values[a] < values[b]; });
+      ASSERT_EQ(bytes_of(argsort(x)), bytes_of(from_blob(order.data(), {length}, Int64)))
+          << length << ' ' << range;
+    }
+  }
+}
+
+TEST(Unique, CountsRunsThatCrossAnyPosition) {
+  const Tensor x = floor_divide(arange(5000), 700);
+  const UniqueResult found = unique_consecutive(x, {.return_inverse = true, .return_counts = true});
+  EXPECT_TRUE(holds(found.values, Int64, {0, 1, 2, 3, 4, 5, 6, 7}));
+  EXPECT_TRUE(holds(found.counts, Int64, {700, 700, 700, 700, 700, 700, 700, 100}));
+  EXPECT_EQ(bytes_of(found.inverse_indices), bytes_of(x));
 }
 
 TEST(Median, OfA0dTensorIs0d) {

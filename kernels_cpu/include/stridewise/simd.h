@@ -1,6 +1,7 @@
-// The choice of instruction set for the CPU kernels.
+// The choice of instruction set for the CPU kernels, and what they are tuned to.
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
@@ -17,5 +18,28 @@ STRIDEWISE_API std::string_view simd_target();
 
 /// Switches every thread's later calls to one of `simd_targets()`.
 STRIDEWISE_API void set_simd_target(std::string_view name);
+
+/// What the kernels know of the CPU. It decides when they prefetch, write past the caches or take
+/// narrower vectors.
+struct Tuning {
+  bool operator==(const Tuning&) const = default;
+
+  /// The bytes of a core's first and second data caches, and of the last one, which cores share.
+  int64_t first_cache = int64_t{32} << 10;
+  int64_t second_cache = int64_t{1} << 20;
+  int64_t last_cache = int64_t{32} << 20;
+  /// Whether one core writes a large output sooner past the caches than through them.
+  bool streaming_pays = true;
+  /// Whether 512-bit instructions lower the clock, so that a loop which only waits for its data is
+  /// faster without them.
+  bool wide_vectors_lower_clock = false;
+};
+
+/// The tuning in use: this CPU's, unless it has been set.
+STRIDEWISE_API Tuning tuning();
+
+/// Applies to every thread's later calls, but not to those that are already prepared. Each size
+/// must be from 1 to 2^40.
+STRIDEWISE_API void set_tuning(const Tuning& tuning);
 
 }  // namespace stridewise

@@ -36,6 +36,14 @@ HWY_INLINE V apply(Compensated<ops::Silu>, V x) {
 }
 
 template <class V>
+HWY_INLINE MaskOf<V> is_usual(Compensated<ops::Gelu>, V x) {
+  return Abs(x) < kGeluModerate;
+}
+template <class V>
+HWY_INLINE V apply_usual(Compensated<ops::Gelu>, V x) {
+  return gelu<true>(x);
+}
+template <class V>
 HWY_INLINE V apply(Compensated<ops::Gelu>, V x) {
   return gelu(x);
 }

@@ -35,6 +35,16 @@ HWY_INLINE V apply(Exact<ops::Abs>, V x) {
   return Abs(x);
 }
 
+template <>
+struct OnHalfBits<ops::Neg> {
+  uint16_t operator()(uint16_t x) const { return x ^ 0x8000; }
+};
+
+template <>
+struct OnHalfBits<ops::Abs> {
+  uint16_t operator()(uint16_t x) const { return x & 0x7FFF; }
+};
+
 template <class V>
 HWY_INLINE V apply(Widened<ops::Abs>, Complex<V> z) {
   return WidenedHypot::of(z.re, z.im);
@@ -60,7 +70,17 @@ HWY_INLINE V apply(Compensated<ops::Lerp> op, V start, V end, V weight) {
   const MaskOf<V> near_start = weight < 0.5;
   const V result = mul_add(IfThenElse(near_start, weight, weight - 1), end - start,
                            IfThenElse(near_start, start, end));
-  return where_usual(op, IsFinite(result), result, start, end, weight);
+  if constexpr (!kHasFma) return where_usual(op, IsFinite(result), result, start, end, weight);
+  if (HWY_LIKELY(all<V>(IsFinite(result)))) return result;
+  // The steps of `ops::Lerp`, which change no finite result.
+  const MaskOf<V> overflows = IsInf(end - start);
+  const V shrink = IfThenElse(overflows, as<V>(0.5), as<V>(1));
+  const MaskOf<V> has_infinity = Or(Or(IsInf(start), IsInf(end)), IsInf(weight));
+  const MaskOf<V> from_start = IfThenElse(has_infinity, Abs(weight), weight) < 0.5;
+  const V scaled =
+      mul_add(IfThenElse(from_start, weight, weight - 1), end * shrink - start * shrink,
+              IfThenElse(from_start, start, end) * shrink);
+  return IfThenElse(overflows, scaled + scaled, scaled);
 }
 
 template <class V>
@@ -80,6 +100,20 @@ HWY_INLINE V apply(Interleaved<ops::Mul> op, V a, V b) {
   const V crossed = Reverse2(d, a) * DupEven(Reverse2(d, b));
   const V result = straight + Xor(crossed, OddEven(as<V>(0), as<V>(-0.0)));
   return where_usual(op, IsFinite(result), result, a, b);
+}
+
+/// As `ops::scaled`.
+template <class V>
+HWY_INLINE V scaled(V z, V factor) {
+  const MaskOf<V> is_real = equals(DupEven(Reverse2(DFromV<V>(), factor)), 0);
+  const V by_real = z * DupEven(factor);
+  if (HWY_LIKELY(all<V>(is_real))) return by_real;
+  return IfThenElse(is_real, by_real, apply(Interleaved<ops::Mul>(), z, factor));
+}
+
+template <class V>
+HWY_INLINE V apply(Interleaved<ops::Addcmul>, V x, V a, V b, V value) {
+  return with_one_nan(x + apply(Interleaved<ops::Mul>(), scaled(a, value), b));
 }
 
 template <class V>

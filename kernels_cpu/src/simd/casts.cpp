@@ -20,6 +20,12 @@ struct Convert {
   To operator()(auto value) const { return convert<To>(value); }
 };
 
+/// Any nonzero byte is true. Compilers do not vectorize the conversion of a bool to a float.
+template <class To>
+struct ConvertTruth {
+  To operator()(uint8_t byte) const { return convert<To>(std::min<uint8_t>(byte, 1)); }
+};
+
 /// Converts to float with round-to-odd, which avoids double rounding on the way to a narrower one.
 struct ToOddFloat {
   template <class From>
@@ -63,7 +69,14 @@ constexpr KernelFunction choose_cast() {
   if constexpr ((std::is_same_v<From, To> && !std::is_same_v<To, bool>) ||
                 (kIntegers && sizeof(From) == sizeof(To))) {
     return copy_bytes<sizeof(To)>;
-  } else if constexpr (kIntegers && std::is_signed_v<To>) {
+  } else if constexpr (std::is_same_v<From, bool> && ShortFloatElement<To>) {
+    return two_casts<choose_cast<From, float>(), choose_cast<float, To>(), From, To>;
+  } else if constexpr (std::is_same_v<From, bool> && !std::integral<To>) {
+    return scalar_loop<ConvertTruth<To>, uint8_t>;
+  } else if constexpr (IntegerElement<From> && std::is_signed_v<From> &&
+                       (std::is_same_v<To, bool> || (kIntegers && sizeof(To) < sizeof(From)))) {
+    return choose_cast<std::make_unsigned_t<From>, To>();
+  } else if constexpr (std::integral<From> && IntegerElement<To> && std::is_signed_v<To>) {
     return choose_cast<From, std::make_unsigned_t<To>>();
   } else if constexpr ((HalfElement<From> && std::is_same_v<To, float>) ||
                        (std::is_same_v<From, float> && HalfElement<To>) ||

@@ -15,6 +15,14 @@ HWY_INLINE V apply(Exact<ops::Conj>, V x) {
   return x;
 }
 
+template <>
+struct OnHalfBits<ops::RealPart> {
+  uint16_t operator()(uint16_t x) const { return x; }
+};
+
+template <>
+struct OnHalfBits<ops::Conj> : OnHalfBits<ops::RealPart> {};
+
 template <class V>
 HWY_INLINE V apply(Exact<ops::Angle>, V x) {
   return IfThenElse(IsNaN(x), x, IfThenElseZero(x < 0, as<V>(std::numbers::pi)));

@@ -1,5 +1,6 @@
 #include "stridewise/ops/division.h"
 
+#include "invariant_divisor.h"
 #include "kernels.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -53,6 +54,49 @@ template <class V>
 HWY_INLINE V apply(Compensated<ops::Remainder>, V a, V b) {
   const V rest = apply(Compensated<ops::Fmod>(), a, b);
   return CopySign(IfThenElse(flip_sign(rest, b) < 0, rest + b, rest), b);
+}
+
+/// Divides integers by one from 2 on, and gives the quotients, or with kGivesRest what they leave.
+/// Bytes are widened, since no target multiplies them.
+template <class T, bool kFloors, bool kGivesRest>
+HWY_NOINLINE bool divide_by_invariant(const T* dividends, T divisor, T* results, int64_t count) {
+  if (divisor < 2) return false;
+  using Lane = std::conditional_t<sizeof(T) == 1, int16_t, T>;
+  const ScalableTag<Lane> d;
+  const Rebind<T, decltype(d)> elements;
+  const RebindToUnsigned<decltype(d)> du;
+  const InvariantDivisor<std::make_unsigned_t<Lane>> invariant(divisor);
+  const auto results_at = [=](int64_t i) HWY_ATTR {
+    const auto dividend = BitCast(du, load_widened(d, dividends + i));
+    auto sign = Zero(du);
+    if constexpr (std::is_signed_v<T>) sign = BitCast(du, BroadcastSignBit(BitCast(d, dividend)));
+    // For a negative dividend, ~(~dividend / divisor) is the floor of the quotient.
+    const auto carry = kFloors ? Zero(du) : sign;
+    auto result = Xor(invariant.divide(Xor(dividend, sign) - carry), sign) - carry;
+    if constexpr (kGivesRest) result = dividend - result * Set(du, divisor);
+    if constexpr (sizeof(T) == 1) {
+      return DemoteTo(elements, BitCast(d, result));
+    } else {
+      return BitCast(d, result);
+    }
+  };
+  // The last vector overlaps the one before it, which may replace its dividends.
+  constexpr int64_t kLanes = HWY_LANES(Lane);
+  static_assert(kLanes <= kLeastInvariantCount);
+  const auto last = results_at(count - kLanes);
+  for (int64_t i = 0; i < count - kLanes; i += kLanes) StoreU(results_at(i), elements, results + i);
+  StoreU(last, elements, results + count - kLanes);
+  return true;
+}
+
+template <class Definition, IntegerElement T>
+requires(Definition::kRule.roles[1] ==
+         Role::Divisor) bool run_with_invariant(ScalarCode<Definition>, const T* dividends,
+                                                T divisor, T* results, int64_t count) {
+  constexpr bool kFloors = std::is_unsigned_v<T> || std::is_same_v<Definition, ops::FloorDivide> ||
+                           std::is_same_v<Definition, ops::Remainder>;
+  return divide_by_invariant<T, kFloors, std::derived_from<Definition, ops::Fmod>>(
+      dividends, divisor, results, count);
 }
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

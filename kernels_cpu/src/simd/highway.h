@@ -58,9 +58,17 @@ concept HasShortTables = requires(std::array<TFromV<V>, 8> table,
 template <class M, class V>
 HWY_INLINE M where_ordered(M among, V a, V b) {
 #if HWY_TARGET == HWY_AVX3
-  return M{_mm512_mask_cmp_ps_mask(among.raw, a.raw, b.raw, _CMP_ORD_Q)};
+  if constexpr (kIsSingle<V>) {
+    return M{_mm512_mask_cmp_ps_mask(among.raw, a.raw, b.raw, _CMP_ORD_Q)};
+  } else {
+    return M{_mm512_mask_cmp_pd_mask(among.raw, a.raw, b.raw, _CMP_ORD_Q)};
+  }
 #elif HWY_TARGET == HWY_AVX2
-  return And(among, M{_mm256_cmp_ps(a.raw, b.raw, _CMP_ORD_Q)});
+  if constexpr (kIsSingle<V>) {
+    return And(among, M{_mm256_cmp_ps(a.raw, b.raw, _CMP_ORD_Q)});
+  } else {
+    return And(among, M{_mm256_cmp_pd(a.raw, b.raw, _CMP_ORD_Q)});
+  }
 #else
   return And(among, And(Eq(a, a), Eq(b, b)));
 #endif
@@ -101,6 +109,28 @@ HWY_INLINE void store_masks([[maybe_unused]] D d, Mask<D> first, Mask<D> second,
   }
 #endif
 }
+
+/// Calls `step(shuffle)` for each level of a balanced tree over 32-bit or 64-bit lanes. If each
+/// step combines a vector with its shuffle, every lane ends with the combination of all. A reversal
+/// pairs two runs of lanes that are already alike, and most reversals stay within 128 bits, which
+/// is quick.
+template <class D>
+HWY_INLINE void for_each_pairing(D d, auto step) {
+  constexpr size_t kLanes = HWY_LANES(TFromD<D>);
+  if constexpr (kLanes > 2) step([=](Vec<D> x) HWY_ATTR { return Reverse2(d, x); });
+  if constexpr (kLanes > 4) step([=](Vec<D> x) HWY_ATTR { return Reverse4(d, x); });
+  if constexpr (kLanes > 8) step([=](Vec<D> x) HWY_ATTR { return Reverse8(d, x); });
+  step([=](Vec<D> x) HWY_ATTR { return ConcatLowerUpper(d, x, x); });
+}
+
+/// Gives each lane the combination of all.
+template <class D>
+HWY_INLINE Vec<D> across_lanes(D d, Vec<D> x, auto combine) {
+  for_each_pairing(d, [&](auto shuffle) HWY_ATTR { x = combine(x, shuffle(x)); });
+  return x;
+}
+
+inline constexpr auto kPlus = [](auto a, auto b) HWY_ATTR { return Add(a, b); };
 
 /// Prefetches `data + offset`. The address may be outside the array, where pointer arithmetic would
 /// be undefined, so it is computed as an integer.

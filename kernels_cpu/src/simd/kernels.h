@@ -57,6 +57,13 @@ struct Widened : ScalarCode<Definition> {
   static constexpr bool kUnifiesNans = true;
 };
 
+/// An op that only changes sign bits specializes this, to work on the bits of either 16-bit float.
+template <class Definition>
+struct OnHalfBits {};
+
+template <class T>
+using BitsOf = uint16_t;
+
 /// Tags code for interleaved complex values.
 template <class Definition>
 struct Interleaved : ScalarCode<Definition> {};
@@ -113,8 +120,13 @@ constexpr KernelFunction choose_loop() {
       std::conditional_t<kRule.second_result.has_value(), ops::Both<First, Second>, First>;
   using Lane = ElementOf<widen_half(to_real(dtype_of<T>))>;
   using Short = std::conditional_t<ComplexElement<T>, Interleaved<Definition>, Exact<Definition>>;
-  if constexpr (std::integral<T> || (HalfElement<T> && Definition::kTakesHalves)) {
+  if constexpr (requires { typename Definition::template WithSettings<T>; }) {
+    return scalar_loop<typename Definition::template WithSettings<T>, Inputs...>;
+  } else if constexpr (std::integral<T> || (HalfElement<T> && Definition::kTakesHalves)) {
     return scalar_loop<ScalarCode<Definition>, Inputs...>;
+  } else if constexpr (HalfElement<T> &&
+                       std::is_invocable_v<OnHalfBits<Definition>, BitsOf<Inputs>...>) {
+    return scalar_loop<OnHalfBits<Definition>, BitsOf<Inputs>...>;
   } else if constexpr (HasVectorCode<Short, Lane, Inputs...>) {
     return VectorLoop<Short, Lane, Output, Inputs...>::run;
   } else if constexpr (HalfElement<T>) {
@@ -142,6 +154,25 @@ constexpr KernelFunction choose_loop() {
   }
 }
 
+/// An op with two inputs may have a quicker way for a second one that is the same throughout, as a
+/// scalar is. It must give the bits of the op's own kernel, or else write nothing and return false.
+template <class Definition, class T>
+concept TakesInvariant = requires(const T* first, T second, T* output) {
+  run_with_invariant(ScalarCode<Definition>(), first, second, output, int64_t());
+};
+
+inline constexpr int64_t kLeastInvariantCount = 32;
+
+template <class Definition, class T, KernelFunction kGeneral>
+void try_invariant(void* const* operands, int64_t count, const void* state) {
+  const auto* second = static_cast<const T*>(operands[1]);
+  if (count < kLeastInvariantCount ||
+      std::memcmp(second, second + 1, (count - 1) * sizeof(T)) != 0 ||
+      !run_with_invariant(ScalarCode<Definition>(), static_cast<const T*>(operands[0]), *second,
+                          static_cast<T*>(operands[2]), count))
+    kGeneral(operands, count, state);
+}
+
 template <class Definition, DType kDType, bool kIsReproducible = false, size_t... kIndex>
 constexpr KernelFunction choose_kernel(std::index_sequence<kIndex...> /*inputs*/) {
   constexpr TypeRule kRule = Definition::kRule;
@@ -150,10 +181,19 @@ constexpr KernelFunction choose_kernel(std::index_sequence<kIndex...> /*inputs*/
     return nullptr;
   } else {
     // Not complex64, which is less aligned than an integer of its size.
-    constexpr bool kAsBits = Definition::kMovesBits && (kHalves | kSigned).contains(kDType);
+    constexpr bool kAsBits =
+        (Definition::kMovesBits && kHalves.contains(kDType)) ||
+        ((Definition::kMovesBits || Definition::kIgnoresSign) && kSigned.contains(kDType));
     using T = ElementOf<kAsBits ? integer_dtype(itemsize(kDType), false) : kDType>;
-    return choose_loop<kIsReproducible, Definition, T,
-                       std::conditional_t<kRule.is_condition(kIndex), bool, T>...>();
+    constexpr KernelFunction kLoop =
+        choose_loop<kIsReproducible, Definition, T,
+                    std::conditional_t<kRule.is_condition(kIndex), bool, T>...>();
+    if constexpr (TakesInvariant<Definition, T> &&
+                  (std::integral<T> || kHasFma || !kIsReproducible)) {
+      return try_invariant<Definition, T, kLoop>;
+    } else {
+      return kLoop;
+    }
   }
 }
 

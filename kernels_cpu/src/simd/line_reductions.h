@@ -27,17 +27,6 @@ HWY_INLINE auto in_tree(int first, auto vector_at, auto combine) {
   }
 }
 
-/// Gives each lane the combination of all, in a balanced tree of neighbours. A reversal pairs two
-/// runs of lanes that are already alike, and most reversals stay within 128 bits, which is quick.
-template <class D>
-HWY_INLINE Vec<D> across_lanes(D d, Vec<D> x, auto combine) {
-  constexpr size_t kLanes = HWY_LANES(TFromD<D>);
-  if constexpr (kLanes > 2) x = combine(x, Reverse2(d, x));
-  if constexpr (kLanes > 4) x = combine(x, Reverse4(d, x));
-  if constexpr (kLanes > 8) x = combine(x, Reverse8(d, x));
-  return combine(x, ConcatLowerUpper(d, x, x));
-}
-
 /// Gives a vector whose lane i, up to kLines, combines all lanes of `vector_of(first_line + i)`.
 template <int kLines, class D>
 HWY_INLINE Vec<D> collapsed(D d, int first_line, auto vector_of, auto combine) {
@@ -60,7 +49,6 @@ HWY_INLINE void combine_into(T* results, V all, auto combine) {
   StoreU(combine(LoadU(few, results), Load(few, lanes)), few, results);
 }
 
-inline constexpr auto kPlus = [](auto a, auto b) HWY_ATTR { return Add(a, b); };
 inline constexpr auto kItself = [](auto x, int /*line*/, int64_t /*column*/) HWY_ATTR { return x; };
 
 /// The sums of `term(doubles, line, column)` over the kWidth vectors of each of kLines lines.

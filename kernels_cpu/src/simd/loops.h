@@ -11,13 +11,18 @@
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 
-/// Constructs a `T`, and copies the op's settings from the KernelState at `state` if it has any.
+/// Constructs a `T`, and gives it the op's settings from the KernelState at `state` if it takes
+/// any.
 template <class T>
 HWY_INLINE T with_settings(const void* state) {
-  T object;
-  if constexpr (requires { object.settings; })
-    object.settings = static_cast<const KernelState*>(state)->settings;
-  return object;
+  if constexpr (std::is_default_constructible_v<T>) {
+    T object;
+    if constexpr (requires { object.settings; })
+      object.settings = static_cast<const KernelState*>(state)->settings;
+    return object;
+  } else {
+    return T(static_cast<const KernelState*>(state)->settings);
+  }
 }
 
 HWY_INLINE Traffic* traffic_in(const void* state) {

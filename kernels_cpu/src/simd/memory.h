@@ -25,6 +25,16 @@ HWY_INLINE void store(D d, Vec<D> v, T* to) {
   }
 }
 
+/// Loads numbers into lanes of the same kind that are at least as wide.
+template <class D, class T>
+HWY_INLINE Vec<D> load_widened(D d, const T* from) {
+  if constexpr (sizeof(T) == sizeof(TFromD<D>)) {
+    return LoadU(d, reinterpret_cast<const TFromD<D>*>(from));
+  } else {
+    return PromoteTo(d, LoadU(Rebind<T, D>(), from));
+  }
+}
+
 /// Stores as int32. The lanes must hold integer values.
 template <class D>
 HWY_INLINE void store(D /*d*/, Vec<D> v, int32_t* to) {

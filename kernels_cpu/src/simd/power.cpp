@@ -1,6 +1,7 @@
 #include "stridewise/ops/power.h"
 
 #include "kernels.h"
+#include "stridewise/ops/arithmetic.h"
 #include "tabled.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -36,36 +37,84 @@ struct TabledPower {
   static HWY_INLINE V positive(V x, V y) {
     return tabled_exp(bounded_for_exp(product(y, tabled_log_double_double(x))));
   }
+  template <class V>
+  static HWY_INLINE V of(V x, V y) {
+    return unusual_power<TabledPower>(x, y);
+  }
 };
-
-WidenedPower method_of(Widened<ops::Pow>);
-DoubleDoublePower method_of(Compensated<ops::Pow>);
-TabledPower method_of(Tabled<ops::Pow>);
 
 template <class V>
 HWY_INLINE MaskOf<V> is_usual(ScalarCode<ops::Pow>, V x, V y) {
-  return AndNot(Or(equals(y, 2), equals(y, 0.5)),
-                And(is_positive_normal(x), Abs(y) < ops::kInfinity));
+  return AndNot(is_common_exponent(y), And(is_positive_normal(x), Abs(y) < ops::kInfinity));
 }
-
-template <template <class> class Tag, class V>
-HWY_INLINE V apply_usual(Tag<ops::Pow> op, V x, V y) {
-  return decltype(method_of(op))::template positive<false>(x, y);
-}
-
 template <class V>
-HWY_INLINE V apply(Widened<ops::Pow>, V x, V y) {
-  return WidenedPower::of(x, y);
+HWY_INLINE V apply_usual(Compensated<ops::Pow>, V x, V y) {
+  return PortablePower::usual(x, y);
 }
-
 template <class V>
 HWY_INLINE V apply(Compensated<ops::Pow>, V x, V y) {
   return pow(x, y);
 }
-
+// Without FMA all lanes are doubles, and floats need only the shorter formula.
+template <class V>
+requires(!kHasFma) HWY_INLINE V apply(Widened<ops::Pow>, V x, V y) {
+  return power_by<WidenedPower>(x, y);
+}
+template <HasTables V>
+HWY_INLINE V apply_usual(Tabled<ops::Pow>, V x, V y) {
+  return TabledPower::positive<false>(x, y);
+}
 template <HasTables V>
 HWY_INLINE V apply(Tabled<ops::Pow>, V x, V y) {
-  return power_by<TabledPower>(x, y);
+  return with_one_nan(power_by<TabledPower>(x, y));
+}
+
+template <int kHalves>
+struct CommonPower {};
+template <int kHalves, class V>
+HWY_INLINE V apply(CommonPower<kHalves>, V x) {
+  return with_one_nan(common_power<kHalves>(x));
+}
+
+template <class T, int... kHalves>
+HWY_INLINE KernelFunction kernel_of_power(T y, std::integer_sequence<int, kHalves...> /*all*/) {
+  KernelFunction kernel = nullptr;
+  using Lane = std::conditional_t<kHasFma, T, double>;
+  ((kernel = 2 * y == kHalves ? VectorLoop<CommonPower<kHalves>, Lane, T, T>::run : kernel), ...);
+  return kernel;
+}
+
+template <FloatElement T>
+bool run_with_invariant(ScalarCode<ops::Pow>, const T* x, T y, T* out, int64_t count) {
+  const KernelFunction kernel = kernel_of_power(y, CommonHalves());
+  void* const operands[] = {const_cast<T*>(x), out};
+  if (kernel != nullptr) kernel(operands, count, nullptr);
+  return kernel != nullptr;
+}
+
+/// Exponentiation by squaring, with the loop over the exponent's bits outermost.
+template <IntegerElement T>
+bool run_with_invariant(ScalarCode<ops::Pow>, const T* x, T y, T* out, int64_t count) {
+  if (y < 2) return false;
+  using Bits = std::make_unsigned_t<T>;
+  constexpr KernelFunction kMultiply = scalar_loop<ScalarCode<ops::Mul>, Bits, Bits>;
+  constexpr int64_t kPiece = 4096 / sizeof(T);
+  HWY_ALIGN_MAX T partial[kPiece];
+  for (int64_t first = 0; first < count; first += kPiece) {
+    const T* power = x + first;
+    const auto multiply_by = [&](const T* factor, bool is_last) {
+      void* const operands[] = {const_cast<T*>(power), const_cast<T*>(factor),
+                                is_last ? out + first : partial};
+      const KernelState state;
+      kMultiply(operands, std::min(kPiece, count - first), &state);
+      power = partial;
+    };
+    for (Bits bit = std::bit_floor(static_cast<Bits>(y)) / 2; bit != 0; bit /= 2) {
+      multiply_by(power, bit == 1 && (y & 1) == 0);
+      if ((y & bit) != 0) multiply_by(x + first, bit == 1);
+    }
+  }
+  return true;
 }
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

@@ -2,7 +2,7 @@
 #include "stridewise/ops/reductions.h"
 
 #include "../target.h"
-#include "batched_places.h"
+#include "row_loops.h"
 #include "rows.h"
 #include "vector_accumulators.h"
 
@@ -47,6 +47,14 @@ HWY_NOINLINE bool are_ordinary(const std::byte* data, int64_t stride, int64_t co
 
 template <class State>
 concept ExactState = State::kIsExact;
+
+template <class State, class T>
+constexpr decltype(Accumulator::add_along) along_kernel() {
+  if constexpr (AddsRows<State, T>) return add_along<State, T>;
+  if constexpr (std::is_same_v<State, ops::ShiftedExponentials<float>>)
+    return add_rows_to_exponentials;
+  return nullptr;
+}
 
 template <class State, class T>
 struct Loops {
@@ -104,13 +112,10 @@ struct Loops {
   }
 
   /// Several rows at a time, so that the lanes are read and written less often.
-  [[gnu::flatten]] static void add(LaneSpan lanes, const Tile& whole, int64_t position,
+  [[gnu::flatten]] static void add(LaneSpan lanes, const Tile& tile, int64_t position,
                                    int64_t step) {
-    constexpr int64_t kRows = ComplexElement<T> ? 2 : 8;
-    const int64_t batched = add_batches(Array{lanes}, whole, position, step);
-    const Tile tile = {whole.data + batched * whole.row_stride, whole.row_stride, whole.columns,
-                       whole.rows - batched};
-    position += batched * step;
+    constexpr int64_t kRows = requires { State::kIsCostly; }
+    || ComplexElement<T> ? 2 : 8;
     const int64_t done = accumulate_in_registers<T>(Array{lanes}, tile, position, step);
     if (done == tile.columns) return;
     lanes = lanes.from(done);
@@ -121,14 +126,20 @@ struct Loops {
       // Hardware prefetchers cope badly with column-wise reads of several short rows.
       if (stride > 0 && stride <= kShortRowBytes)
         prefetch_ahead(data + row * stride, kRows * stride);
-      constexpr auto kSome = std::make_integer_sequence<int64_t, kRows>();
+      int64_t first = 0;
+      if constexpr (std::is_same_v<State, ops::Total<double>>) {
+        first = add_ordinary_doubles<kRows>({lanes}, data + row * stride, stride, columns);
+        if (first == columns) continue;
+      }
+      const std::byte* rest = data + row * stride + first * sizeof(T);
       if constexpr (ops::HasOrdinaryTerms<State, T>) {
-        if (are_ordinary(data + row * stride, stride, columns * kDoubles<T>, kRows)) {
-          add_ordinary_rows<kRows>({lanes}, data + row * stride, stride, columns);
+        if (are_ordinary(rest, stride, (columns - first) * kDoubles<T>, kRows)) {
+          add_ordinary_rows<kRows>({lanes.from(first)}, rest, stride, columns - first);
           continue;
         }
       }
-      add_rows({lanes}, data + row * stride, stride, columns, position + row * step, step, kSome);
+      add_rows({lanes.from(first)}, rest, stride, columns - first, position + row * step, step,
+               std::make_integer_sequence<int64_t, kRows>());
     }
     for (; row < rows; ++row) {
       add_rows({lanes}, data + row * stride, stride, columns, position + row * step, step,
@@ -165,7 +176,7 @@ struct Loops {
                                                merge,
                                                collapse,
                                                kAction<State>,
-                                               kAddAlong<State>,
+                                               along_kernel<State, T>(),
                                                std::integral<T> || ExactState<State>};
 };
 
@@ -251,56 +262,37 @@ template <class Definition, class State, class Outcome>
         Definition::finish(States<State>{lanes}[i], elements, correction);
 }
 
-/// Reduces one short line, adding element i to lane i mod kFolds. That count is a compile-time
-/// constant so that the lanes can stay in registers.
-template <class State, class T, int64_t kFolds>
-[[gnu::flatten]] HWY_INLINE State accumulate_short(const std::byte* line, int64_t count) {
-  using Kernels = Loops<State, T>;
-  constexpr auto kOneRow = std::make_integer_sequence<int64_t, 1>();
-  LaneBlock block;
-  const States<State> lanes = {block};
-  Kernels::reset(block, kFolds);
-  for (; count >= kFolds; count -= kFolds, line += kFolds * sizeof(T))
-    Kernels::add_rows(lanes, line, 0, kFolds, 0, 0, kOneRow);
-  if (count > 0) Kernels::add_rows(lanes, line, 0, count & (kFolds - 1), 0, 0, kOneRow);
-  if constexpr (kFolds == 1) return lanes[0];
-#pragma GCC unroll 4
-  for (int64_t half = kFolds / 2; half > 0; half /= 2)
-    Kernels::merge_moved(lanes, {lanes.lanes.from(half)}, half, 0);
-  State total;
-  total.merge(lanes[0]);
-  return total;
-}
-
 template <class T>
 HWY_NOINLINE void gather(std::byte* to, const std::byte* from, const ReductionLoop& loop) {
   for (int64_t i = 0; i < loop.size; ++i)
     std::memcpy(to + i * sizeof(T), from + i * loop.input_stride, sizeof(T));
 }
 
-template <class Definition, class T, class Result, int64_t kFolds>
-void reduce_short(const std::byte* input, std::byte* output, const ReductionLoop& kept,
-                  const ReductionLoop& reduced) {
+template <class Definition, class T, class Result>
+[[gnu::flatten]] void reduce_short(const std::byte* input, std::byte* output,
+                                   const ReductionLoop& kept, const ReductionLoop& reduced) {
   using State = typename Definition::template State<T>;
-  std::array<std::byte, kShortLine * sizeof(T)> gathered;
+  alignas(T) std::array<std::byte, kShortLine * sizeof(T)> gathered;
   for (int64_t i = kept.size; i > 0;
        --i, input += kept.input_stride, output += kept.output_stride) {
     const bool is_dense = reduced.input_stride == sizeof(T);
     if (!is_dense) gather<T>(gathered.data(), input, reduced);
-    const auto state =
-        accumulate_short<State, T, kFolds>(is_dense ? input : gathered.data(), reduced.size);
+    const std::byte* line = is_dense ? input : gathered.data();
+    State state;
+    if (AddsRows<State, T> && reduced.size >= kLongLine) {
+      if constexpr (AddsRows<State, T>) {
+        LaneBlock lane;
+        States<State>{lane}.set(0, state);
+        add_along<State, T>(lane, {line, 0, reduced.size, 1}, 0, nullptr);
+        state = States<State>{lane}[0];
+      }
+    } else {
+#pragma GCC unroll 1
+      for (int64_t j = 0; j < reduced.size % kLongLine; ++j) state.add(element<T>(line, j));
+    }
     *reinterpret_cast<Result*>(output) =
         convert<Result>(Definition::finish(state, static_cast<double>(reduced.size), 0));
   }
-}
-
-/// The kernels for 1, 2, 4, 8 and 16 folds. Integer reductions and extremes do not depend on the
-/// order of their elements, so they use the same kernel for all five.
-template <class Definition, class T, class Result, int... kDoublings>
-constexpr std::array<ShortKernel, 5> short_kernels(
-    std::integer_sequence<int, kDoublings...> /*folds*/) {
-  constexpr bool kIsExact = std::integral<T> || Definition::kReduction.needs_elements;
-  return {reduce_short < Definition, T, Result, kIsExact ? 8 : 1 << kDoublings > ...};
 }
 
 template <class State>
@@ -329,8 +321,7 @@ constexpr Reducer make_reducer() {
     } else if constexpr (!ops::HasSurvey<State> && !ComplexElement<T> &&
                          Definition::kReduction.result != ops::Outcome::Index) {
       using Result = std::conditional_t<FloatElement<T>, T, Outcome>;
-      reducer.short_kernels =
-          short_kernels<Definition, T, Result>(std::make_integer_sequence<int, 5>());
+      reducer.short_kernel = reduce_short<Definition, T, Result>;
       reducer.short_result = dtype_of<Result>;
     }
   }

@@ -59,6 +59,13 @@ HWY_INLINE V apply(Exact<ops::CopySign>, V magnitude, V sign) {
   return CopySign(magnitude, sign);
 }
 
+template <>
+struct OnHalfBits<ops::CopySign> {
+  uint16_t operator()(uint16_t magnitude, uint16_t sign) const {
+    return (magnitude & 0x7FFF) | (sign & 0x8000);
+  }
+};
+
 template <class V>
 HWY_INLINE V apply(Exact<ops::NextAfter>, V from, V to) {
   const auto one = bits_of(as<V>(Limits<V>::denorm_min()));

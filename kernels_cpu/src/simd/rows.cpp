@@ -41,7 +41,8 @@ HWY_INLINE V exp_of_difference(V x, V y) {
 }  // namespace
 
 /// The exponentials are floats, each within an ULP, and their sum is a double.
-void add_rows_to_exponentials(LaneSpan lanes, const Tile& tile, Traffic* traffic) {
+void add_rows_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t /*position*/,
+                              Traffic* traffic) {
   constexpr int64_t kPiece = 2048;
   const ScalableTag<float> d;
   const States<ops::ShiftedExponentials<float>> states = {lanes};

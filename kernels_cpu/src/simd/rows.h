@@ -20,12 +20,7 @@ inline constexpr auto kAction<ops::Extreme<float, true>> = Link::Action::KeepLar
 template <>
 inline constexpr auto kAction<ops::Extreme<float, false>> = Link::Action::KeepSmallest;
 
-void add_rows_to_exponentials(LaneSpan lanes, const Tile& tile, Traffic* traffic);
-
-template <class State>
-inline constexpr decltype(Accumulator::add_along) kAddAlong = nullptr;
-template <>
-inline constexpr auto kAddAlong<ops::ShiftedExponentials<float>> = add_rows_to_exponentials;
+void add_rows_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t position, Traffic* traffic);
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET
 HWY_AFTER_NAMESPACE();

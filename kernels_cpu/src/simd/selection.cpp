@@ -88,6 +88,11 @@ HWY_INLINE V apply(Exact<ops::NanToNum> op, V x) {
 }
 
 template <class V>
+HWY_INLINE V apply(Interleaved<ops::NanToNum> op, V z) {
+  return apply(Exact<ops::NanToNum>{{op.settings}}, z);
+}
+
+template <class V>
 HWY_INLINE V apply(Exact<ops::Where>, MaskOf<V> condition, V a, V b) {
   return IfThenElse(condition, a, b);
 }

@@ -29,10 +29,11 @@ HWY_INLINE V power_times_exp(V stepped, V r) {
   const V power = look_up(tables::kPowers<T>, bits_of(stepped));
   const V growth = mul_add(mul_add(horner(r, tables::kExp<T>), r, 1), r,
                            look_up(tables::kPowerErrors<T>, bits_of(stepped)));
-  return scale_natively(MulAdd(power, growth, power), stepped - kStepRounder<V>);
+  return scale_natively(MulAdd(power, growth, power), stepped - kStepRounder<V>,
+                        as<V>(kVanishingExponent<V>));
 }
 
-/// e^x. x must be normalized, and |x| at most about twice the overflow threshold.
+/// e^x. x must be normalized, and at most about twice the overflow threshold.
 template <class V>
 HWY_INLINE V tabled_exp(DoubleDouble<V> x) {
   constexpr auto kLn2 = coefficients::kLn2<TFromV<V>>;
@@ -43,7 +44,7 @@ HWY_INLINE V tabled_exp(DoubleDouble<V> x) {
 
 template <class V>
 HWY_INLINE V tabled_exp_of_any(V x) {
-  return tabled_exp<V>({at_most(at_least(x, kExpUnderflow<V>), kExpOverflow<V>), as<V>(-0.0)});
+  return tabled_exp<V>({at_most(x, kExpOverflow<V>), as<V>(-0.0)});
 }
 
 template <class V>

@@ -2,7 +2,7 @@
 // a tile. They give the same results, in few enough instructions to keep up with the L3 cache.
 #pragma once
 
-#include "memory.h"
+#include "row_accumulators.h"
 #include "states.h"
 #include "stridewise/ops/accumulators.h"
 
@@ -39,6 +39,33 @@ struct VectorAccumulator<ops::Total<float>> {
 
   Vec<ScalableTag<double>> sum;
 };
+
+/// Adds the leading columns of kRows rows of doubles to their totals, and returns how many. It
+/// stops at a vector with an element that is huge or NaN.
+template <int64_t kRows>
+HWY_NOINLINE int64_t add_ordinary_doubles(States<ops::Total<double>> states, const std::byte* data,
+                                          int64_t stride, int64_t columns) {
+  const ScalableTag<double> d;
+  const ScalableTag<uint32_t> words;
+  constexpr int64_t kLanes = HWY_LANES(double);
+  int64_t i = 0;
+  for (; i + kLanes <= columns; i += kLanes) {
+    CompensatedLanes terms = {LoadU(d, states.field<double>(0) + i),
+                              LoadU(d, states.field<double>(1) + i)};
+    // The upper word of a magnitude has its exponent.
+    auto highest = Zero(words);
+#pragma GCC unroll 8
+    for (int64_t row = 0; row < kRows; ++row) {
+      const auto x = LoadU(d, reinterpret_cast<const double*>(data + row * stride) + i);
+      highest = Max(highest, BitCast(words, And(x, Inf(d))));
+      terms.add(x, 0x1p64);
+    }
+    if (!AllTrue(d, BitCast(d, highest) < ops::Total<double>::kHuge)) break;
+    StoreU(terms.sum, d, states.field<double>(0) + i);
+    StoreU(terms.error, d, states.field<double>(1) + i);
+  }
+  return i;
+}
 
 /// Finds float extremes with integer comparisons, which keep NaNs and order the zeros. Bit patterns
 /// rise with the value for positive floats and fall for negative ones, so we track the signed

@@ -57,9 +57,10 @@ struct Accumulator {
   /// Merges `repeats` runs of `count` lanes into the first run. Positions in run j are offset by j.
   void (*collapse)(LaneSpan lanes, int64_t count, int64_t repeats);
   /// Some accumulators can add row i of a tile to lane i: by an action of a chain, or by a kernel.
-  /// Otherwise the action is not one that reduces, and the kernel is null.
+  /// Otherwise the action is not one that reduces, and the kernel is null. `position` is the index
+  /// of the first column.
   ChainAction action = {};
-  void (*add_along)(LaneSpan lanes, const Tile& tile, Traffic* traffic) = nullptr;
+  void (*add_along)(LaneSpan lanes, const Tile& tile, int64_t position, Traffic* traffic) = nullptr;
   /// Whether its result is the same for any order of the elements.
   bool is_exact = false;
 };
@@ -75,12 +76,12 @@ struct Scanner {
   void (*to_prefixes)(LaneSpan lanes, int64_t count, LaneSpan earlier, LaneSpan running);
 };
 
-/// Lines shorter than this need at most 16 folds. A line with n folds is accumulated in n
-/// interleaved lanes (see reduce.cpp).
+/// From this length on, a line pays for `add_along`.
+inline constexpr int64_t kLongLine = 16;
 inline constexpr int64_t kShortLine = 64;
 
-/// Reduces short lines in a single call, with a fixed number of folds. The results are
-/// bit-identical to those of the Accumulator kernels.
+/// Reduces lines below kShortLine in a single call. It adds their elements one by one, or from
+/// kLongLine on with `add_along`, which the accumulator must then have.
 using ShortKernel = void (*)(const std::byte* input, std::byte* output, const ReductionLoop& kept,
                              const ReductionLoop& reduced);
 
@@ -95,8 +96,8 @@ struct Reducer {
   const Accumulator* survey = nullptr;
   void (*after_survey)(LaneSpan lanes, LaneSpan surveys, int64_t count, double elements) = nullptr;
   const Scanner* scanner = nullptr;
-  /// The kernels for 1, 2, 4, 8 and 16 folds, which may be null. They write `short_result`.
-  std::array<ShortKernel, 5> short_kernels = {};
+  /// It may be null, and writes `short_result`.
+  ShortKernel short_kernel = nullptr;
   DType short_result = DType::Bool;
 };
 

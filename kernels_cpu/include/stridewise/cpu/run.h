@@ -14,11 +14,15 @@ struct Choice;
 STRIDEWISE_HIDDEN extern constinit std::atomic<const Choice*> chosen;
 const Choice& active_choice();
 
-/// Its low 24 bits differ between SIMD targets. A compiled stage keeps the target that it was
-/// compiled for.
+/// How often `set_tuning` has been called.
+STRIDEWISE_HIDDEN extern constinit std::atomic<uint32_t> retunings;
+
+/// Its low 24 bits differ between SIMD targets, and between tunings. A compiled stage keeps those
+/// that it was compiled for.
 inline uintptr_t target_key() {
   const Choice* choice = chosen.load(std::memory_order_relaxed);
-  return reinterpret_cast<uintptr_t>(choice != nullptr ? choice : &active_choice());
+  return reinterpret_cast<uintptr_t>(choice != nullptr ? choice : &active_choice()) +
+         (uintptr_t{retunings.load(std::memory_order_relaxed)} << 8);
 }
 
 }  // namespace stridewise::cpu

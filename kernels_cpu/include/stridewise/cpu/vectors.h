@@ -49,6 +49,17 @@ HWY_INLINE Vec512<float> scale_natively(Vec512<float> x, Vec512<float> n) {
 HWY_INLINE Vec512<double> scale_natively(Vec512<double> x, Vec512<double> n) {
   return Vec512<double>{_mm512_scalef_pd(x.raw, n.raw)};
 }
+/// The same, but 0 where n is below `lowest`. Those lanes are not computed, so they cannot
+/// underflow, which is slow.
+HWY_INLINE Vec512<float> scale_natively(Vec512<float> x, Vec512<float> n, Vec512<float> lowest) {
+  return Vec512<float>{
+      _mm512_maskz_scalef_ps(_mm512_cmp_ps_mask(n.raw, lowest.raw, _CMP_NLT_UQ), x.raw, n.raw)};
+}
+HWY_INLINE Vec512<double> scale_natively(Vec512<double> x, Vec512<double> n,
+                                         Vec512<double> lowest) {
+  return Vec512<double>{
+      _mm512_maskz_scalef_pd(_mm512_cmp_pd_mask(n.raw, lowest.raw, _CMP_NLT_UQ), x.raw, n.raw)};
+}
 #else
 void scale_natively() = delete;
 #endif

@@ -22,7 +22,8 @@ STRIDEWISE_INLINE Unscaled<V> sigmoid_of(DoubleDouble<V> x) {
   const MaskOf<V> far = x.hi < -64;
   const ExpArgument<V> reduced =
       reduce_by_ln2(choose<V>(far, x, {at_least(Neg(x.hi), -64), Neg(x.lo)}));
-  const V power = power_of_two(reduced.n);
+  // A smaller power would change nothing beside 1, and could make a product underflow.
+  const V power = power_of_two(at_least(reduced.n, -kFractionBits<V> - 12));
   const V near = over_one_plus_exp(reduced, power, sum(power, as<V>(1)));
   return {IfThenElse(far, exp_mantissa(reduced), near), IfThenElseZero(far, reduced.n)};
 }
@@ -49,18 +50,27 @@ STRIDEWISE_INLINE V silu(V x) {
   return gated(x, sigmoid_of(exactly(x)));
 }
 
+/// Up to here, the normal distribution's tail is far from underflow.
+inline constexpr double kGeluModerate = 12;
+
 /// Computes the normal distribution's tail with the formula of `erfc`, but uses
 /// double-double arithmetic only for the exponent -x^2 / 2. That is not accurate enough near 0, so
-/// the erf polynomial is used there.
-template <class V>
+/// the erf polynomial is used there. With kIsModerate, |x| must be below kGeluModerate.
+template <bool kIsModerate = false, class V>
 STRIDEWISE_INLINE V gelu(V x) {
-  const V size = at_most(Abs(x), coefficients::kErfcEnd<TFromV<V>> * std::numbers::sqrt2);
+  const V size = kIsModerate
+                     ? Abs(x)
+                     : at_most(Abs(x), coefficients::kErfcEnd<TFromV<V>> * std::numbers::sqrt2);
   const V a = size * (std::numbers::sqrt2 / 2);
   const V slow = polynomial((a - coefficients::kErfcCenter) / (a + coefficients::kErfcCenter),
                             coefficients::kErfc<TFromV<V>>);
-  const ExpArgument<V> reduced = reduce_by_ln2(product(size * -0.5, size));
-  const V tail =
-      times_power_of_two(slow * exp_mantissa(reduced) / mul_add(a, 4, 2) * size, reduced.n);
+  const DoubleDouble<V> exponent = product(size * -0.5, size);
+  ExpArgument<V> reduced = reduce_by_ln2(exponent.hi);
+  reduced.lacking = reduced.lacking + exponent.lo;
+  const V mantissa = slow * exp_mantissa(reduced) / mul_add(a, 4, 2) * size;
+  const V tail = kIsModerate
+                     ? mantissa * power_of_two(reduced.n)
+                     : times_power_of_two(IfThenElseZero(Eq(size, Abs(x)), mantissa), reduced.n);
   const V erf = mul_add(a, polynomial(a * a, coefficients::kErf<TFromV<V>>), a);
   return Or(IfThenElse(a < 0.6, mul_add(size * 0.5, erf, x * 0.5), at_least(x, 0) - tail),
             sign_bit(x));

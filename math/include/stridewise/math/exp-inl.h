@@ -4,11 +4,12 @@
 // e^x = 2^n e^r and a short polynomial gives e^r. ln 2 is split into a high and a low part.
 // Subtracting n times the high part is exact, and n times the low part is carried as a correction.
 
-/// Arguments just beyond those at which e^x overflows and underflows to 0.
+/// Arguments beyond those at which e^x overflows, and at which its power of two is below
+/// kVanishingExponent.
 template <class V>
 inline constexpr double kExpOverflow = kIsSingle<V> ? 89 : 710;
 template <class V>
-inline constexpr double kExpUnderflow = kIsSingle<V> ? -105 : -746;
+inline constexpr double kExpUnderflow = kIsSingle<V> ? -112 : -754;
 
 /// A reduced argument: x = n ln 2 + r + lacking, where n is an integer, |r| <= ln(2) / 2, and
 /// `lacking` is a small correction to r.

@@ -2,7 +2,7 @@
 
 /// For x >= -1/2. Up to 7.5, the recurrence gamma(x + 1) = x gamma(x) leads to a polynomial around
 /// 2. Above that it takes Stirling's formula. One logarithm serves both.
-template <bool kIsForFloats, class V>
+template <class V>
 STRIDEWISE_INLINE DoubleDouble<V> lgamma_above_poles(V x) {
   const MaskOf<V> is_far = x > 7.5;
   const V n = Round(x);
@@ -10,8 +10,7 @@ STRIDEWISE_INLINE DoubleDouble<V> lgamma_above_poles(V x) {
                                       exactly(IfThenElse(Or(n < 2, is_far), x, as<V>(1))));
   for (int step = 1; step <= 6; ++step)
     factors = product(IfThenElse(AndNot(is_far, n > step + 1), x - step, as<V>(1)), factors);
-  DoubleDouble<V> log = precise_log(factors.hi);
-  if constexpr (!kIsForFloats) log = plus_small(log, factors.lo / factors.hi);
+  const DoubleDouble<V> log = plus_small(precise_log(factors.hi), factors.lo / factors.hi);
   const DoubleDouble<V> around_two =
       product(x - n, polynomial(exactly(x - n), coefficients::kLgamma<TFromV<V>>,
                                 coefficients::kLgammaLows<TFromV<V>>));
@@ -36,11 +35,10 @@ STRIDEWISE_NOINLINE V lgamma_near_zeros(V x) {
 }
 
 /// Below -1/2 it takes the reflection gamma(x) gamma(-x) = -pi / (x sin(pi x)).
-template <bool kIsForFloats, class V>
+template <class V>
 STRIDEWISE_INLINE V lgamma_of_double(V x) {
   const MaskOf<V> is_reflected = x < -0.5;
-  const DoubleDouble<V> above =
-      lgamma_above_poles<kIsForFloats>(IfThenElse(is_reflected, Neg(x), x));
+  const DoubleDouble<V> above = lgamma_above_poles(IfThenElse(is_reflected, Neg(x), x));
   V result = IfThenElse(IsFinite(above.hi), rounded(above), above.hi);
   const V r = Abs(x - Round(x));
   if (!none<V>(is_reflected)) {
@@ -51,16 +49,36 @@ STRIDEWISE_INLINE V lgamma_of_double(V x) {
         IfThenElse(is_reflected, Neg(rounded(sum(above, precise_log(normalized(sine))))), result);
     // Only doubles between -24 and -2 come so near a zero that they need more precision.
     const MaskOf<V> cancels = And(Abs(x + 13) < 11, Abs(result) < 4);
-    if (!kIsForFloats && !none<V>(cancels))
+    if (!none<V>(cancels))
       result = IfThenElse(cancels, lgamma_near_zeros(IfThenElse(cancels, x, as<V>(-2.25))), result);
   }
   return IfThenElse(Or(IsInf(x), AndNot(x > 0, equals(r, 0))), as<V>(HUGE_VAL), result);
 }
 
+/// The same steps for floats. Plain doubles are precise enough for those, even near the zeros.
 struct WidenedLgamma {
   template <class V>
   static STRIDEWISE_INLINE V of(V x) {
-    return lgamma_of_double<true>(x);
+    const MaskOf<V> is_reflected = x < -0.5;
+    const V a = IfThenElse(is_reflected, Neg(x), x);
+    const MaskOf<V> is_far = a > 7.5;
+    const V n = Round(a);
+    V factors = IfThenElse(n < 1, Abs(a) * (a + 1), IfThenElse(Or(n < 2, is_far), a, as<V>(1)));
+    for (int step = 1; step <= 6; ++step)
+      factors = factors * IfThenElse(AndNot(is_far, n > step + 1), a - step, as<V>(1));
+    const V log = BaseE::of(log_parts(factors));
+    const V w = 1 / a;
+    const V excess = mul_add(w, polynomial(w * w, coefficients::kStirling<TFromV<V>>),
+                             coefficients::kStirlingOffset<TFromV<V>>[0]);
+    V result = IfThenElse(is_far, mul_add(a - 0.5, log - 1, excess),
+                          mul_add(a - n, polynomial(a - n, coefficients::kLgamma<TFromV<V>>),
+                                  IfThenElse(n < 2, Neg(log), log)));
+    const V r = Abs(a - n);
+    if (!none<V>(is_reflected)) {
+      const V sine = a * r * polynomial(r * r, coefficients::kSinc<TFromV<V>>);
+      result = IfThenElse(is_reflected, Neg(result + BaseE::of(log_parts(sine))), result);
+    }
+    return IfThenElse(Or(IsInf(x), AndNot(x > 0, equals(r, 0))), as<V>(HUGE_VAL), result);
   }
 };
 
@@ -69,7 +87,7 @@ STRIDEWISE_INLINE V lgamma(V x) {
   if constexpr (kIsSingle<V>) {
     return in_doubles<WidenedLgamma>(x);
   } else {
-    return lgamma_of_double<false>(x);
+    return lgamma_of_double(x);
   }
 }
 

@@ -152,10 +152,16 @@ STRIDEWISE_INLINE V power_of_two(V n) {
   return from_bits<V>(ShiftLeft<kFractionBits<V>>(bits_of(n + (kRounder<V> + kExponentBias<V>))));
 }
 
+/// Below this n, x * 2^n rounds to 0 for any x under 2^11.
+template <class V>
+inline constexpr double kVanishingExponent = -(kExponentBias<V> + kFractionBits<V> + 11);
+
 /// x * 2^n, for an x of ordinary size and an integer n of up to twice the exponent range. Without a
 /// scaling instruction it multiplies by two powers of two, since 2^n may not be representable.
 template <class V>
 STRIDEWISE_INLINE V times_power_of_two(V x, V n) {
+  // A product that underflows is slow on most CPUs, even if it gives 0.
+  x = IfThenElse(n < kVanishingExponent<V>, sign_bit(x), x);
   if constexpr (HasTables<V>) {
     return scale_natively(x, n);
   } else {

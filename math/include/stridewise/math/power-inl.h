@@ -68,17 +68,58 @@ STRIDEWISE_INLINE V unusual_power(V x, V y) {
                     IfThenElse(undefined, NaN(DFromV<V>()), result));
 }
 
-/// y = 2 and y = 0.5 are common, so they get special cases that are fast and correctly rounded.
+/// x^(kHalves / 2), for the exponents that programs use most. Each takes a few instructions.
+template <int kHalves, class V>
+STRIDEWISE_INLINE V common_power(V x) {
+  if constexpr (kHalves == 4) {
+    return x * x;
+  } else if constexpr (kHalves == -2) {
+    return 1 / x;
+  } else if constexpr (kHalves == 6) {
+    const DoubleDouble<V> square = product(x, x);
+    const V cube = MulAdd(square.hi, x, square.lo * x);
+    return IfThenElse(IsFinite(cube), cube, square.hi * x);
+  } else if constexpr (kHalves == -4) {
+    const V inverse = 1 / x;
+    const V error = residual(as<V>(1), inverse, x);
+    const V plain = inverse * inverse;
+    const V refined = MulAdd(inverse, inverse, plain * (error + error));
+    return IfThenElse(IsFinite(refined), refined, plain);
+  } else {
+    // C's pow takes -0 and -inf for positive, where a square root does not.
+    const V base = IfThenElse(equals(x, -HUGE_VAL), as<V>(HUGE_VAL), x + 0);
+    return kHalves == 1 ? Sqrt(base) : rsqrt(base);
+  }
+}
+
+/// Twice each exponent that `common_power` takes. Two of its formulas need FMA.
+using CommonHalves = std::conditional_t<kHasFma, std::integer_sequence<int, 4, -2, 1, -1, 6, -4>,
+                                        std::integer_sequence<int, 4, -2, 1, -1>>;
+
+template <class V>
+STRIDEWISE_INLINE MaskOf<V> is_common_exponent(V y) {
+  const MaskOf<V> is_even = equals(kHasFma ? Abs(y) : y, 2);
+  const MaskOf<V> is_short = Or(Or(is_even, equals(Abs(y), 0.5)), equals(y, -1));
+  return kHasFma ? Or(is_short, equals(y, 3)) : is_short;
+}
+
+/// `others`, but `common_power` in the lanes whose y is common.
+template <class V, int... kHalves>
+STRIDEWISE_NOINLINE V with_common_powers(V x, V y, V others,
+                                         std::integer_sequence<int, kHalves...> /*all*/) {
+  ((others = none<V>(equals(y, kHalves * 0.5))
+                 ? others
+                 : IfThenElse(equals(y, kHalves * 0.5), common_power<kHalves>(x), others)),
+   ...);
+  return others;
+}
+
+/// `Method::of(x, y)` must give any power.
 template <class Method, class V>
 STRIDEWISE_INLINE V power_by(V x, V y) {
-  const MaskOf<V> square = equals(y, 2);
-  if (all<V>(square)) return x * x;
-  const MaskOf<V> root = And(equals(y, 0.5), x > 0);
-  if (all<V>(root)) return Sqrt(x);
-  const V result = unusual_power<Method>(x, y);
-  if (none<V>(Or(square, root))) [[likely]]
-    return result;
-  return IfThenElse(square, x * x, IfThenElse(root, Sqrt(x), result));
+  const MaskOf<V> is_common = is_common_exponent(y);
+  const V others = all<V>(is_common) ? x : Method::of(x, y);
+  return none<V>(is_common) ? others : with_common_powers(x, y, others, CommonHalves());
 }
 
 /// The power of floats, in doubles.
@@ -95,7 +136,7 @@ struct WidenedPower {
 
   template <class V>
   static STRIDEWISE_INLINE V of(V x, V y) {
-    return power_by<WidenedPower>(x, y);
+    return unusual_power<WidenedPower>(x, y);
   }
 };
 
@@ -110,11 +151,36 @@ struct DoubleDoublePower {
   }
 };
 
+/// The method for each type of lane.
+struct PortablePower {
+  struct WidenedPositive {
+    template <class V>
+    static STRIDEWISE_INLINE V of(V x, V y) {
+      return WidenedPower::positive<false>(x, y);
+    }
+  };
+
+  /// For a positive normal x and a finite y.
+  template <class V>
+  static STRIDEWISE_INLINE V usual(V x, V y) {
+    if constexpr (kIsSingle<V>) {
+      return in_doubles<WidenedPositive>(x, y);
+    } else {
+      return DoubleDoublePower::positive<false>(x, y);
+    }
+  }
+
+  template <class V>
+  static STRIDEWISE_INLINE V of(V x, V y) {
+    if constexpr (kIsSingle<V>) {
+      return in_doubles<WidenedPower>(x, y);
+    } else {
+      return unusual_power<DoubleDoublePower>(x, y);
+    }
+  }
+};
+
 template <class V>
 STRIDEWISE_INLINE V pow(V x, V y) {
-  if constexpr (kIsSingle<V>) {
-    return in_doubles<WidenedPower>(x, y);
-  } else {
-    return power_by<DoubleDoublePower>(x, y);
-  }
+  return power_by<PortablePower>(x, y);
 }

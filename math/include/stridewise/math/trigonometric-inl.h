@@ -86,12 +86,25 @@ struct Tangent {
 };
 
 template <class Function, class V>
+STRIDEWISE_INLINE V periodic(V x);
+
+/// Most angles that are huge for a float are moderate for a double.
+template <class Function>
+struct Periodic {
+  template <class V>
+  static STRIDEWISE_NOINLINE V of(V x) {
+    return periodic<Function>(x);
+  }
+};
+
+template <class Function, class V>
 STRIDEWISE_INLINE V periodic(V x) {
   const V moderate = Function::moderate(x);
   const MaskOf<V> is_huge = is_huge_angle(x);
   if (none<V>(is_huge)) [[likely]]
     return moderate;
-  return IfThenElse(is_huge, in_doubles<Function>(x), moderate);
+  using Huge = std::conditional_t<kIsSingle<V>, Periodic<Function>, Function>;
+  return IfThenElse(is_huge, in_doubles<Huge>(x), moderate);
 }
 
 template <class V>

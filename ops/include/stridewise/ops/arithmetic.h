@@ -6,11 +6,14 @@ namespace stridewise::ops {
 
 struct Add : Definition<2> {
   static constexpr TypeRule kRule = {.standard = kNumbers, .scalars = ScalarInputs::Wrap};
+  static constexpr bool kIgnoresSign = true;
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(T a, T b) {
     if constexpr (ComplexElement<T>) {
       return {a.re + b.re, a.im + b.im};
+    } else if constexpr (std::is_same_v<T, bool>) {
+      return a | b;
     } else if constexpr (std::integral<T>) {
       return static_cast<T>(wrapping(a) + wrapping(b));
     } else {
@@ -21,6 +24,7 @@ struct Add : Definition<2> {
 
 struct Neg : Definition<1> {
   static constexpr TypeRule kRule = {.dtypes = kNumbers};
+  static constexpr bool kIgnoresSign = true;
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(T x) {
@@ -37,6 +41,7 @@ struct Neg : Definition<1> {
 struct Sub : Definition<2> {
   static constexpr TypeRule kRule = {
       .dtypes = kNumbers, .torch_bools = BoolInputs::RefuseAny, .scalars = ScalarInputs::Wrap};
+  static constexpr bool kIgnoresSign = true;
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(T a, T b) {
@@ -47,6 +52,7 @@ struct Sub : Definition<2> {
 struct Mul : Definition<2> {
   static constexpr TypeRule kRule = {
       .standard = kNumbers, .scalars = ScalarInputs::Wrap, .float32_scalars = true};
+  static constexpr bool kIgnoresSign = true;
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(T a, T b) {
@@ -74,6 +80,7 @@ STRIDEWISE_HOST_DEVICE T scaled(T x, T factor) {
 template <class Combine>
 struct WithAlpha : Definition<3> {
   static constexpr TypeRule kRule = Combine::kRule.with_role(2, Role::Factor);
+  static constexpr bool kIgnoresSign = true;
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(T a, T b, T alpha) {
@@ -99,6 +106,7 @@ struct Positive : Identity {
 struct Square : Definition<1> {
   static constexpr TypeRule kRule = {
       .dtypes = kNumbers, .torch_bools = BoolInputs::ToInt64, .numpy_bools = BoolInputs::ToInt8};
+  static constexpr bool kIgnoresSign = true;
 
   STRIDEWISE_HOST_DEVICE static auto apply(auto x) { return Mul::apply(x, x); }
 };
@@ -125,6 +133,7 @@ struct Abs : Definition<1> {
 
 struct Addcmul : Definition<4> {
   static constexpr TypeRule kRule = TypeRule{.dtypes = kNumbers}.with_role(3, Role::Coefficient);
+  static constexpr bool kIgnoresSign = true;
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(T x, T a, T b, T value) {

@@ -7,6 +7,7 @@ namespace stridewise::ops {
 template <size_t kInputCount>
 struct Bitwise : Definition<kInputCount> {
   static constexpr TypeRule kRule = {.dtypes = kIntegral, .scalars = ScalarInputs::Wrap};
+  static constexpr bool kIgnoresSign = true;
 };
 
 struct BitwiseAnd : Bitwise<2> {
@@ -52,6 +53,7 @@ struct LeftShift : Definition<2> {
                                      .numpy_bools = BoolInputs::ToInt8,
                                      .scalars = ScalarInputs::Wrap,
                                      .roles = {Role::Value, Role::ShiftCount}};
+  static constexpr bool kIgnoresSign = true;
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(T x, T count) {
@@ -60,6 +62,7 @@ struct LeftShift : Definition<2> {
 };
 
 struct RightShift : LeftShift {
+  static constexpr bool kIgnoresSign = false;
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(T x, T count) {
     return static_cast<T>(wrapping(count) < 8 * sizeof(T) ? x >> wrapping(count)

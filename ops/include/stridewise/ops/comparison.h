@@ -8,6 +8,7 @@ namespace stridewise::ops {
 
 struct Eq : Definition<2> {
   static constexpr TypeRule kRule = {.result = ResultClass::Bool, .scalars = ScalarInputs::Exact};
+  static constexpr bool kIgnoresSign = true;
 
   template <class A, class B>
   STRIDEWISE_HOST_DEVICE static bool apply(A a, B b) {
@@ -60,6 +61,7 @@ struct Ge : Lt {
 
 struct IsFinite : Definition<1> {
   static constexpr TypeRule kRule = {.standard = kNumbers, .result = ResultClass::Bool};
+  static constexpr bool kIgnoresSign = true;
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static bool apply(T x) {
@@ -84,6 +86,7 @@ struct IsNan : IsFinite {
 
 struct IsReal : Definition<1> {
   static constexpr TypeRule kRule = {.result = ResultClass::Bool};
+  static constexpr bool kIgnoresSign = true;
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static bool apply(T x) {
@@ -123,9 +126,12 @@ struct IsClose : Definition<2, 2> {
   template <class T>
   STRIDEWISE_HOST_DEVICE static bool apply(T a, T b, const Settings& settings) {
     if constexpr (std::integral<T>) {
-      const auto distance =
-          static_cast<double>(a < b ? wrapping(b) - wrapping(a) : wrapping(a) - wrapping(b));
-      return a == b || distance <= settings[1] + std::fabs(settings[0] * static_cast<double>(b));
+      // The difference of narrow integers is exact in double, where compilers vectorize it.
+      const double distance =
+          sizeof(T) < 8 ? std::fabs(static_cast<double>(a) - static_cast<double>(b))
+                        : static_cast<double>(wrapping(a < b ? b : a) - wrapping(a < b ? a : b));
+      return (distance == 0) |
+             (distance <= settings[1] + std::fabs(settings[0] * static_cast<double>(b)));
     } else {
       if (a == b || (settings[2] != 0 && IsNan::apply(a) && IsNan::apply(b))) return true;
       const auto distance = Abs::apply(Sub::apply(a, b));

@@ -8,6 +8,7 @@ namespace stridewise::ops {
 
 struct RealPart : Definition<1> {
   static constexpr TypeRule kRule = {.standard = kNumbers, .result = ResultClass::Real};
+  static constexpr bool kIgnoresSign = true;
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static auto apply(T x) {
@@ -22,6 +23,7 @@ struct RealPart : Definition<1> {
 struct ImagPart : Definition<1> {
   static constexpr TypeRule kRule = {
       .standard = kComplexes, .not_in_torch = kAllDTypes - kComplexes, .result = ResultClass::Real};
+  static constexpr bool kIgnoresSign = true;
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static auto apply(T x) {
@@ -35,6 +37,7 @@ struct ImagPart : Definition<1> {
 
 struct Conj : Definition<1> {
   static constexpr TypeRule kRule = {.standard = kNumbers, .numpy_bools = BoolInputs::ToInt8};
+  static constexpr bool kIgnoresSign = true;
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(T x) {

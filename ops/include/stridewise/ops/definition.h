@@ -26,6 +26,8 @@ struct Definition {
   /// Whether `apply` only selects one of its inputs, so that dtypes of equal size can share a
   /// kernel.
   static constexpr bool kMovesBits = false;
+  /// Whether signed and unsigned integers give the same bits, so that they can share a kernel.
+  static constexpr bool kIgnoresSign = false;
   /// Whether `apply` returns its input, so that back ends need only their casts.
   static constexpr bool kIsIdentity = false;
   /// Whether `apply` gets float16 and bfloat16 without widening to float, because its result

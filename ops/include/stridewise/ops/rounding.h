@@ -7,6 +7,7 @@ namespace stridewise::ops {
 struct Rounding : Definition<1> {
   static constexpr TypeRule kRule = {
       .dtypes = kReals | DType::Bool, .standard = kReals, .torch_bools = BoolInputs::Refuse};
+  static constexpr bool kIgnoresSign = true;
 };
 
 struct Floor : Rounding {
@@ -37,6 +38,7 @@ struct Trunc : Rounding {
 struct Round : Definition<1> {
   static constexpr TypeRule kRule = {
       .dtypes = kNumbers, .not_in_torch = kComplexes, .numpy_bools = BoolInputs::ToFloat16};
+  static constexpr bool kIgnoresSign = true;
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(T x) {

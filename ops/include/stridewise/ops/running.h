@@ -37,6 +37,8 @@ struct LastPlace {
 /// change of it rounds the sum, so it moves only to an element that is larger by more than 1/4.
 template <class T>
 struct RunningExponentials {
+  static constexpr bool kIsCostly = true;
+
   STRIDEWISE_HOST_DEVICE void add(T x, int64_t /*position*/ = 0) { merge({x}); }
   STRIDEWISE_HOST_DEVICE void merge(const RunningExponentials& other, int64_t /*offset*/ = 0) {
     const bool moves = (other.shift - shift > 0.25) | std::isnan(other.shift);

@@ -12,6 +12,7 @@ struct Maximum : Definition<2> {
     if constexpr (FloatElement<T>) {
       if (std::isnan(a) || (a == b && std::signbit(b))) return a;
     }
+    if constexpr (std::is_same_v<T, bool>) return a | b;
     return a > b ? a : b;
   }
 };
@@ -22,6 +23,7 @@ struct Minimum : Maximum {
     if constexpr (FloatElement<T>) {
       if (std::isnan(a) || (a == b && std::signbit(a))) return a;
     }
+    if constexpr (std::is_same_v<T, bool>) return a & b;
     return a < b ? a : b;
   }
 };
@@ -95,13 +97,26 @@ struct Relu6 : Relu {
 
 /// The settings are the threshold and the value.
 struct Threshold : Relu {
+  /// The op on integers, with its settings converted once.
+  template <IntegerElement T>
+  struct WithSettings {
+    // A threshold below the dtype's range saturates, and `last` must then stay as it is.
+    STRIDEWISE_HOST_DEVICE explicit WithSettings(const Settings& settings)
+        : last(convert<T>(std::floor(settings[0]))),
+          value(convert<double>(last) <= settings[0] ? convert<T>(settings[1]) : last) {}
+    STRIDEWISE_HOST_DEVICE T operator()(T x) const { return x <= last ? value : x; }
+
+    T last;
+    T value;
+  };
+
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(T x, const Settings& settings) {
-    if constexpr (FloatElement<T>)
+    if constexpr (FloatElement<T>) {
       return x <= convert<T>(settings[0]) ? convert<T>(settings[1]) : x;
-    const T last = convert<T>(std::floor(settings[0]));
-    // A threshold below the dtype's range has saturated, and no integer is at or below it.
-    return ((x <= last) & (convert<double>(last) <= settings[0])) ? convert<T>(settings[1]) : x;
+    } else {
+      return WithSettings<T>(settings)(x);
+    }
   }
 };
 
@@ -127,6 +142,7 @@ struct Heaviside : Definition<2> {
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(T x, T at_zero) {
+    if constexpr (std::is_same_v<T, bool>) return x | at_zero;
     return x == T{0} ? at_zero : (IsNan::apply(x) ? x : static_cast<T>(!is_negative(x)));
   }
 };
@@ -145,6 +161,7 @@ struct Overflow : LeakyRelu {
 /// The settings are what NaN, infinity and its negative become.
 struct NanToNum : Definition<1> {
   static constexpr TypeRule kRule = {};
+  static constexpr bool kIgnoresSign = true;
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(T x, const Settings& settings) {
@@ -165,6 +182,7 @@ struct MaskedFill : Definition<3> {
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(T x, bool mask, T value) {
+    if constexpr (std::is_same_v<T, bool>) return (mask & value) | (!mask & x);
     return mask ? value : x;
   }
 };
@@ -175,6 +193,7 @@ struct Where : Definition<3> {
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(bool condition, T a, T b) {
+    if constexpr (std::is_same_v<T, bool>) return (condition & a) | (!condition & b);
     return condition ? a : b;
   }
 };

@@ -6,44 +6,57 @@
 
 namespace stridewise::ops {
 
-/// 1 + r/k * (1 + r/(k+1) * (...)), up to the term of `kDegree`: the tail of exp's Taylor series.
+template <int kCount>
+inline constexpr double kFactorial = kCount* kFactorial<kCount - 1>;
+template <>
+inline constexpr double kFactorial<0> = 1;
+
+/// 1/k! + z/(k+2)! + z^2/(k+4)! + ..., up to `kDegree`: every second term of exp's Taylor series.
 template <int kFrom, int kDegree>
-STRIDEWISE_HOST_DEVICE double taylor_tail(double r) {
-  if constexpr (kFrom > kDegree) {
-    return 1;
+STRIDEWISE_HOST_DEVICE inline double taylor_terms(double z) {
+  constexpr double kTerm = 1 / kFactorial<kFrom>;
+  if constexpr (kFrom + 2 > kDegree) {
+    return kTerm;
   } else {
-    return 1 + r * (1.0 / kFrom) * taylor_tail<kFrom + 1, kDegree>(r);
+    return kTerm + z * taylor_terms<kFrom + 2, kDegree>(z);
   }
+}
+
+/// `condition ? 0 : x`. Compilers turn that form into a branch around the work for x, which then
+/// keeps them from vectorizing the loop.
+STRIDEWISE_HOST_DEVICE inline double zero_if(bool condition, double x) {
+  return detail::bit_cast<double>(detail::bit_cast<uint64_t>(x) & (condition ? 0 : ~uint64_t{0}));
 }
 
 /// ln(2) in two parts, of which the first is short enough for exact products.
 inline constexpr double kLn2High = 0x1.62e42ffp-1;
 inline constexpr double kLn2Low = -0x1.718432a1b0e26p-35;
 
-/// The number (1 + excess) * power * 2^-64, or else 0. The true power of two may be subnormal.
+/// The number (1 + excess) * power * 2^-64. The true power of two may be subnormal.
 struct ExpParts {
-  STRIDEWISE_HOST_DEVICE double scaled(double x) const {
-    return vanishes ? 0 : x * power * 0x1p-64;
-  }
+  STRIDEWISE_HOST_DEVICE double scaled(double x) const { return x * power * 0x1p-64; }
   STRIDEWISE_HOST_DEVICE double value() const { return scaled(1 + excess); }
 
   double excess;
   double power;
-  bool vanishes;
 };
 
 /// exp(x + error), for x <= 1 and a tiny `error`. Unlike std::exp it has no branch, so compilers
-/// vectorize it. It writes x as k ln(2) + r, and scales a Taylor polynomial of r by 2^k.
+/// vectorize it once it is inlined. It writes x as k ln(2) + r, and scales a Taylor polynomial of r
+/// by 2^k.
 template <int kDegree>
-STRIDEWISE_HOST_DEVICE ExpParts bounded_exp(double x, double error) {
+[[gnu::always_inline]] STRIDEWISE_HOST_DEVICE inline ExpParts bounded_exp(double x, double error) {
   // Adding this rounds to an integer, and leaves that integer in the low bits.
   constexpr double kRounder = 0x1.8p52;
   const bool vanishes = !(x > -746);
-  const double rounded = (vanishes ? 0 : x) * (1 / (kLn2High + kLn2Low)) + kRounder;
+  x = zero_if(vanishes, x);
+  const double rounded = x * (1 / (kLn2High + kLn2Low)) + kRounder;
   const double k = rounded - kRounder;
-  const double r = (x - k * kLn2High) - (k * kLn2Low - error);
+  const double r = (x - k * kLn2High) - (k * kLn2Low - zero_if(vanishes, error));
   const auto power = detail::bit_cast<double>((detail::bit_cast<uint64_t>(rounded) + 1087) << 52);
-  return {r + r * r * 0.5 * taylor_tail<3, kDegree>(r), power, vanishes};
+  const double z = r * r;
+  return {r + z * (taylor_terms<2, kDegree>(z) + r * taylor_terms<3, kDegree>(z)),
+          zero_if(vanishes, power)};
 }
 
 /// 1/k + z/(k+2) + z^2/(k+4) + ..., up to the term of 1/`kLast`: the tail of atanh's series.
@@ -76,6 +89,8 @@ STRIDEWISE_HOST_DEVICE double shifted_log1p(double shift, const Compensated& x) 
 template <class T>
 struct ShiftedExponentials {
   using Survey = Extreme<T, true>;
+  /// So much work goes into `add` that a loop gains nothing by unrolling it.
+  static constexpr bool kIsCostly = true;
 
   STRIDEWISE_HOST_DEVICE static ShiftedExponentials after(const Survey& survey, double count) {
     return {count == 0 ? -kInfinity : survey.value()};
@@ -84,11 +99,12 @@ struct ShiftedExponentials {
   STRIDEWISE_HOST_DEVICE void add(T x, int64_t /*position*/ = 0) {
     Compensated distance = {x};
     distance.add(-largest);
-    ties += x == largest ? 1 : 0;
+    const bool is_tie = x == largest;
+    ties += zero_if(!is_tie, 1);
     if constexpr (std::is_same_v<T, float>) {
-      others.sum += x == largest ? 0 : bounded_exp<9>(distance.sum, 0).value();
+      others.sum += zero_if(is_tie, bounded_exp<9>(distance.sum, 0).value());
     } else {
-      others.add(x == largest ? 0 : bounded_exp<13>(distance.sum, distance.error).value());
+      others.add(zero_if(is_tie, bounded_exp<13>(distance.sum, distance.error).value()));
     }
   }
   STRIDEWISE_HOST_DEVICE void merge(const ShiftedExponentials& other, int64_t /*offset*/ = 0) {

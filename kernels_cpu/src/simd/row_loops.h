@@ -1,0 +1,196 @@
+// The loops that add contiguous rows to their accumulators: `Accumulator::add_along`.
+#pragma once
+
+#include "../traffic.h"
+#include "row_accumulators.h"
+#include "states.h"
+#include "stridewise/ops/comparison.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stridewise::cpu::STRIDEWISE_TARGET {
+
+template <class State>
+concept HasRowAccumulator = RowAccumulator<State>::kSideBySide >
+0;
+
+/// Gives all elements of a row to a RowAccumulator, and prefetches `distance` bytes ahead.
+template <class State, class T>
+HWY_INLINE RowAccumulator<State> accumulate_row(const State& state, const T* row, int64_t length,
+                                                intptr_t distance) {
+  using Vectors = RowAccumulator<State>;
+  const ScalableTag<typename Vectors::Lane> d;
+  constexpr int64_t kLanes = HWY_LANES(typename Vectors::Lane);
+  constexpr bool kTakesTwo = requires(Vectors vectors) { vectors.add(Zero(d), Zero(d)); };
+  constexpr int64_t kTaken = kTakesTwo ? 2 * kLanes : kLanes;
+  constexpr int64_t kStep = Vectors::kSideBySide * kTaken;
+  const auto take = [=](auto& vectors, const T* from) HWY_ATTR {
+    if constexpr (kTakesTwo) {
+      vectors.add(load_widened(d, from), load_widened(d, from + kLanes));
+    } else {
+      vectors.add(load_widened(d, from));
+    }
+  };
+  Vectors all(state);
+  int64_t i = 0;
+  if (length >= 2 * kStep) {
+    [&]<size_t... kIndex>(std::index_sequence<kIndex...>) HWY_ATTR {
+      Vectors each[] = {(void(kIndex), all)...};
+      for (; i + kStep <= length; i += kStep) {
+        prefetch_ahead(row + i, kStep * sizeof(T), distance);
+        (take(each[kIndex], row + i + kIndex * kTaken), ...);
+        if constexpr (requires { all.is_settled(); }) {
+          if (HWY_UNLIKELY(each[0].is_settled())) {
+            i = length;
+            break;
+          }
+        }
+      }
+      all = each[0];
+      ((kIndex != 0 ? all.merge(each[kIndex]) : void()), ...);
+    }
+    (std::make_index_sequence<Vectors::kSideBySide>());
+  }
+  for (; i + kLanes <= length; i += kLanes) all.add(load_widened(d, row + i));
+  if (i == length) return all;
+  if (HWY_LIKELY(i != 0)) {
+    // The last vector overlaps the one before it.
+    all.add(IfThenElse(FirstN(d, i + kLanes - length), all.neutral(),
+                       load_widened(d, row + length - kLanes)));
+  } else {
+    HWY_ALIGN_MAX uint8_t padded[kShortCopy];
+    copy_padded(padded, reinterpret_cast<const uint8_t*>(row),
+                static_cast<size_t>(length) % kLanes * sizeof(T), kPadding);
+    all.add(IfThenElse(FirstN(d, length), load_widened(d, reinterpret_cast<const T*>(padded)),
+                       all.neutral()));
+  }
+  return all;
+}
+
+/// The sum of a row's infinities and NaNs, which is 0 if it has none.
+HWY_NOINLINE inline double sum_of_specials(const double* row, int64_t length, bool skips_nans) {
+  using V = Vec<ScalableTag<double>>;
+  struct Specials {
+    HWY_INLINE void add(V x) { sum += IfThenElseZero(skips_nans ? IsInf(x) : Not(IsFinite(x)), x); }
+    V sum;
+    bool skips_nans;
+  } specials = {as<V>(0), skips_nans};
+  constexpr int64_t kLanes = HWY_LANES(double);
+  int64_t i = 0;
+  for (; i + kLanes <= length; i += kLanes) specials.add(LoadU(DFromV<V>(), row + i));
+  if (i != length) specials.add(load_first(DFromV<V>(), row + i, length - i));
+  return sum_of_lanes(specials.sum);
+}
+
+/// Adds a row that its RowAccumulator did not take. Beside an infinity or a NaN, the other elements
+/// make no difference.
+template <class State>
+HWY_NOINLINE State with_rare_row(State state, const double* row, int64_t length) {
+  const double special = sum_of_specials(
+      row, length, requires { RowAccumulator<State>::kSkipsNans; });
+  if (special == 0) {
+    for (int64_t i = 0; i < length; ++i) state.add(row[i]);
+  } else if (std::isnan(special)) {
+    // Unlike a NaN, these two also spoil a sum that skips NaNs.
+    state.add(HUGE_VAL);
+    state.add(-HUGE_VAL);
+  } else {
+    state.add(special);
+  }
+  return state;
+}
+
+template <HasRowAccumulator State, class T>
+HWY_INLINE void add_row(State& state, const T* row, int64_t length, int64_t /*position*/,
+                        intptr_t distance) {
+  const bool is_done = accumulate_row(state, row, length, distance).finish(state);
+  if constexpr (std::is_same_v<T, double>) {
+    if (HWY_UNLIKELY(!is_done)) state = with_rare_row(state, row, length);
+  }
+}
+
+/// The parts of complex elements alternate, so each is in every second lane.
+template <class T>
+HWY_INLINE void add_row(ops::Total<Complex<T>>& state, const Complex<T>* row, int64_t length,
+                        int64_t /*position*/, intptr_t distance) {
+  using V = Vec<ScalableTag<double>>;
+  auto re = accumulate_row(state.re, reinterpret_cast<const T*>(row), 2 * length, distance);
+  auto im = re;
+  const MaskOf<V> is_real = equals(OddEven(as<V>(1), as<V>(0)), 0);
+  re.keep(is_real);
+  im.keep(Not(is_real));
+  if (!re.finish(state.re)) std::for_each_n(row, length, [&](Complex<T> z) { state.re.add(z.re); });
+  if (!im.finish(state.im)) std::for_each_n(row, length, [&](Complex<T> z) { state.im.add(z.im); });
+}
+
+/// The index of the first element that equals `sought`, or that is NaN if that is. There must be
+/// one.
+template <class T>
+HWY_INLINE int64_t find_first(const T* row, int64_t length, T sought) {
+  const ScalableTag<T> d;
+  constexpr int64_t kLanes = HWY_LANES(T);
+  const auto matches = [=](int64_t i) HWY_ATTR {
+    const auto x = LoadU(d, row + i);
+    if constexpr (FloatElement<T>) return Or(Eq(x, Set(d, sought)), IsNaN(x));
+    return Eq(x, Set(d, sought));
+  };
+  int64_t i = 0;
+  while (i + 4 * kLanes <= length &&
+         AllFalse(d, Or(Or(matches(i), matches(i + kLanes)),
+                        Or(matches(i + 2 * kLanes), matches(i + 3 * kLanes)))))
+    i += 4 * kLanes;
+  if (length < kLanes)
+    return std::find_if(row, row + length,
+                        [=](T x) { return x == sought || ops::IsNan::apply(x); }) -
+           row;
+  // The last four vectors are searched from the end, without a branch that could be mispredicted.
+  int64_t found = 0;
+#pragma GCC unroll 4
+  for (int64_t vector = 3; vector >= 0; --vector) {
+    const int64_t first = std::min(i + vector * kLanes, length - kLanes);
+    uint8_t bytes[8] = {};
+    StoreMaskBits(d, matches(first), bytes);
+    const auto bits = std::bit_cast<uint64_t>(bytes);
+    found = bits != 0 ? first + std::countr_zero(bits) : found;
+  }
+  return found;
+}
+
+/// `argmax` and `argmin` take the extreme of each piece of a row, and then search only the piece
+/// that had the best. Nothing beats a NaN, so the first one ends the work.
+template <class T, bool kLargest>
+HWY_INLINE void add_row(ops::Place<T, kLargest>& state, const T* row, int64_t length,
+                        int64_t position, intptr_t distance) {
+  constexpr int64_t kPiece = 4096 / sizeof(T);
+  int64_t best_piece = -1;
+  for (int64_t first = 0; first < length && !ops::IsNan::apply(state.best); first += kPiece) {
+    ops::Extreme<T, kLargest> extreme;
+    add_row(extreme, row + first, std::min(kPiece, length - first), 0, distance);
+    if (!state.beats(extreme.value(), state.best)) continue;
+    state.best = extreme.value();
+    best_piece = first;
+  }
+  if (best_piece >= 0)
+    state.position =
+        position + best_piece +
+        find_first(row + best_piece, std::min(kPiece, length - best_piece), state.best);
+}
+
+template <class State, class T>
+concept AddsRows = requires(State state, const T* row) {
+  add_row(state, row, 0, 0, 0);
+};
+
+template <class State, class T>
+[[gnu::flatten]] HWY_NOINLINE void add_along(LaneSpan lanes, const Tile& tile, int64_t position,
+                                             Traffic* traffic) {
+  const intptr_t distance = traffic != nullptr ? traffic->kernel_distance : 0;
+  const auto [data, stride, columns, rows] = tile;
+  for (int64_t row = 0; row < rows; ++row) {
+    State state = States<State>{lanes}[row];
+    add_row(state, reinterpret_cast<const T*>(data + row * stride), columns, position, distance);
+    States<State>{lanes}.set(row, state);
+  }
+}
+
+}  // namespace stridewise::cpu::STRIDEWISE_TARGET
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,25 @@
+// The thresholds that follow from the sizes of the caches.
+#pragma once
+
+#include <algorithm>
+
+#include "stridewise/simd.h"
+
+namespace stridewise::cpu {
+
+/// So much data may be in the caches beside the core. More is worth prefetching.
+inline int64_t near_bytes() { return 3 * tuning().second_cache; }
+
+/// So much stays in no cache from one call to the next. A server's last cache is shared by many
+/// cores, so one core counts on only a part of it.
+inline int64_t uncached_bytes() {
+  constexpr int64_t kLargestShare = int64_t{32} << 20;
+  return std::min(tuning().last_cache, kLargestShare) * 3 / 2;
+}
+
+/// Whether to write the outputs of a call that moves so many bytes past the caches.
+inline bool streams_at(int64_t bytes) {
+  return bytes >= uncached_bytes() && tuning().streaming_pays;
+}
+
+}  // namespace stridewise::cpu
