@@ -110,6 +110,9 @@ struct ChainTable {
   bool has_tables;
   /// Whether `of_floats` has Exp even without them.
   bool has_plain_exp;
+  /// Whether a chain should reduce even a value that is in memory anyway. With narrow groups,
+  /// `Accumulator::add_along` is faster, since it collapses its vectors only once for each row.
+  bool reduces_arrays;
 };
 
 }  // namespace stridewise::cpu

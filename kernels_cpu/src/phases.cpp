@@ -65,8 +65,18 @@ Phases::Phases(const Target& target, const Computation& computation)
     cost += std::ssize(phase.feeds) + (phase.steps ? phase.steps->program.cost : 0);
 }
 
+size_t Phases::uncopied(size_t value) const {
+  if (values[value].step == kNoIndex) return value;
+  const Step& step = computation.steps[values[value].step];
+  if (!step.is_identity()) return value;
+  const auto [source, dtype] = step.inputs[0];
+  const bool is_plain =
+      dtype == values[value].dtype && dtype == values[source].dtype && !values[source].is_per_row;
+  return is_plain ? uncopied(source) : value;
+}
+
 void Phases::add_reduction(const Step& step, size_t value) {
-  const Use use = step.inputs[0];
+  const Use use = {uncopied(step.inputs[0].value), step.inputs[0].dtype};
   const auto [reducer, element] = target.reducer_of(step, computation.is_reproducible);
   const Use input = {use.value, element};
   Accumulation pass = {reducer.accumulator, input, ready_[use.value]};
@@ -211,14 +221,15 @@ ElementPhases Phases::element_phases(bool is_across, const std::vector<size_t>& 
       if (accumulations[i].phase != index) continue;
       const Use input = accumulations[i].input;
       const Link::Action action = accumulations[i].accumulator->action;
-      if (!is_across && Link::reduces(action) && !keeps_fixed_order(i)) {
+      const graph::ValueInfo& info = values[input.value];
+      const bool is_there = !info.is_per_row && info.dtype == input.dtype &&
+                            (info.step == kNoIndex || kept_in[input.value] <= index);
+      const bool suits_chain = Link::reduces(action) && (!is_there || target.chains.reduces_arrays);
+      if (suits_chain && !is_across && !keeps_fixed_order(i)) {
         add_result(input, {Kind::Lanes, i, input.dtype, action});
         phase.feeds.push_back({i, all.index_of(tensors.back()), Kind::Lanes});
         continue;
       }
-      const graph::ValueInfo& info = values[input.value];
-      const bool is_there = !info.is_per_row && info.dtype == input.dtype &&
-                            (info.step == kNoIndex || kept_in[input.value] <= index);
       const PhaseProgram::Tensor reduced = {Kind::Reduced, input.value, input.dtype};
       const PhaseProgram::Tensor read = is_there ? tensor_of(input.value) : reduced;
       phase.feeds.push_back({i, all.index_of(read), read.kind});

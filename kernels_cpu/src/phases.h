@@ -126,6 +126,8 @@ class Phases {
   bool is_in_order = false;
 
  private:
+  /// The value that this one is a plain copy of, or else itself.
+  size_t uncopied(size_t value) const;
   void add_reduction(const Step& step, size_t value);
   size_t add_accumulation(const Accumulation& accumulation);
   void add_row_programs();

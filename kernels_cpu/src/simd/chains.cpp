@@ -475,7 +475,7 @@ constexpr ChainKernel included_chain() {
 
 extern constexpr ChainTable kChains = {included_chain<float>(), included_chain<double>(),
                                        HasTables<Vec<ScalableTag<float>>>,
-                                       kHasPlainExp<Vec<ScalableTag<float>>>};
+                                       kHasPlainExp<Vec<ScalableTag<float>>>, kGroup == 16};
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET
 HWY_AFTER_NAMESPACE();

@@ -13,10 +13,10 @@ template <class State>
 concept HasRowAccumulator = RowAccumulator<State>::kSideBySide >
 0;
 
-/// Gives all elements of a row to a RowAccumulator, and prefetches `distance` bytes ahead.
+/// Gives all elements of a row to a RowAccumulator.
 template <class State, class T>
 HWY_INLINE RowAccumulator<State> accumulate_row(const State& state, const T* row, int64_t length,
-                                                intptr_t distance) {
+                                                Traffic* traffic) {
   using Vectors = RowAccumulator<State>;
   const ScalableTag<typename Vectors::Lane> d;
   constexpr int64_t kLanes = HWY_LANES(typename Vectors::Lane);
@@ -30,6 +30,8 @@ HWY_INLINE RowAccumulator<State> accumulate_row(const State& state, const T* row
       vectors.add(load_widened(d, from));
     }
   };
+  constexpr int64_t kElementsPerTick = 128;
+  const intptr_t distance = traffic != nullptr ? traffic->kernel_distance : 0;
   Vectors all(state);
   int64_t i = 0;
   if (length >= 2 * kStep) {
@@ -37,6 +39,7 @@ HWY_INLINE RowAccumulator<State> accumulate_row(const State& state, const T* row
       Vectors each[] = {(void(kIndex), all)...};
       for (; i + kStep <= length; i += kStep) {
         prefetch_ahead(row + i, kStep * sizeof(T), distance);
+        if (i % kElementsPerTick == 0 && traffic != nullptr) traffic->tick();
         (take(each[kIndex], row + i + kIndex * kTaken), ...);
         if constexpr (requires { all.is_settled(); }) {
           if (HWY_UNLIKELY(each[0].is_settled())) {
@@ -101,8 +104,8 @@ HWY_NOINLINE State with_rare_row(State state, const double* row, int64_t length)
 
 template <HasRowAccumulator State, class T>
 HWY_INLINE void add_row(State& state, const T* row, int64_t length, int64_t /*position*/,
-                        intptr_t distance) {
-  const bool is_done = accumulate_row(state, row, length, distance).finish(state);
+                        Traffic* traffic) {
+  const bool is_done = accumulate_row(state, row, length, traffic).finish(state);
   if constexpr (std::is_same_v<T, double>) {
     if (HWY_UNLIKELY(!is_done)) state = with_rare_row(state, row, length);
   }
@@ -111,9 +114,9 @@ HWY_INLINE void add_row(State& state, const T* row, int64_t length, int64_t /*po
 /// The parts of complex elements alternate, so each is in every second lane.
 template <class T>
 HWY_INLINE void add_row(ops::Total<Complex<T>>& state, const Complex<T>* row, int64_t length,
-                        int64_t /*position*/, intptr_t distance) {
+                        int64_t /*position*/, Traffic* traffic) {
   using V = Vec<ScalableTag<double>>;
-  auto re = accumulate_row(state.re, reinterpret_cast<const T*>(row), 2 * length, distance);
+  auto re = accumulate_row(state.re, reinterpret_cast<const T*>(row), 2 * length, traffic);
   auto im = re;
   const MaskOf<V> is_real = equals(OddEven(as<V>(1), as<V>(0)), 0);
   re.keep(is_real);
@@ -159,12 +162,12 @@ HWY_INLINE int64_t find_first(const T* row, int64_t length, T sought) {
 /// that had the best. Nothing beats a NaN, so the first one ends the work.
 template <class T, bool kLargest>
 HWY_INLINE void add_row(ops::Place<T, kLargest>& state, const T* row, int64_t length,
-                        int64_t position, intptr_t distance) {
+                        int64_t position, Traffic* traffic) {
   constexpr int64_t kPiece = 4096 / sizeof(T);
   int64_t best_piece = -1;
   for (int64_t first = 0; first < length && !ops::IsNan::apply(state.best); first += kPiece) {
     ops::Extreme<T, kLargest> extreme;
-    add_row(extreme, row + first, std::min(kPiece, length - first), 0, distance);
+    add_row(extreme, row + first, std::min(kPiece, length - first), 0, traffic);
     if (!state.beats(extreme.value(), state.best)) continue;
     state.best = extreme.value();
     best_piece = first;
@@ -177,17 +180,16 @@ HWY_INLINE void add_row(ops::Place<T, kLargest>& state, const T* row, int64_t le
 
 template <class State, class T>
 concept AddsRows = requires(State state, const T* row) {
-  add_row(state, row, 0, 0, 0);
+  add_row(state, row, 0, 0, nullptr);
 };
 
 template <class State, class T>
 [[gnu::flatten]] HWY_NOINLINE void add_along(LaneSpan lanes, const Tile& tile, int64_t position,
                                              Traffic* traffic) {
-  const intptr_t distance = traffic != nullptr ? traffic->kernel_distance : 0;
   const auto [data, stride, columns, rows] = tile;
   for (int64_t row = 0; row < rows; ++row) {
     State state = States<State>{lanes}[row];
-    add_row(state, reinterpret_cast<const T*>(data + row * stride), columns, position, distance);
+    add_row(state, reinterpret_cast<const T*>(data + row * stride), columns, position, traffic);
     States<State>{lanes}.set(row, state);
   }
 }
