@@ -205,7 +205,8 @@ STRIDEWISE_API size_t sw_op_result_count(const sw_op* op);
 
 /* Runs an op. Arguments by position come before those with names. Each of `results` is a tensor,
  * which serves as `out`; an overload that returns a bool takes sw_none() there, and replaces it. A
- * call that fails has written nothing. */
+ * refused call has written nothing, unless it is a fused function that runs step by step. If memory
+ * runs out, a result may be partly written. */
 STRIDEWISE_API sw_status sw_call(const sw_op* op, const sw_value* arguments, size_t argument_count,
                                  sw_value* results, size_t result_count, sw_error* error);
 
