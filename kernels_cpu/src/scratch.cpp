@@ -7,38 +7,56 @@
 namespace stridewise::cpu {
 namespace {
 
-struct KeptBlock {
-  std::byte* data = nullptr;
-  int64_t bytes = 0;
+/// A larger block goes back to the system after each use.
+constexpr int64_t kLargestKept = int64_t{4} << 20;
+
+struct KeptBlocks {
+  struct Block {
+    std::byte* data = nullptr;
+    int64_t bytes = 0;
+  };
+
+  /// One for each depth of nesting: a stage that gathers holds one while it reduces with another.
+  std::array<Block, 2> blocks = {};
+  size_t depth = 0;
   /// Set once the thread's destructors have run.
   bool is_closed = false;
 };
 
-constinit thread_local KeptBlock kept_block;
+constinit thread_local KeptBlocks kept;
 
 void free_block(std::byte* data) { operator delete (data, std::align_val_t{kAlignment}); }
 
 struct BlockCleaner {
-  ~BlockCleaner() { free_block(std::exchange(kept_block, {nullptr, 0, true}).data); }
+  ~BlockCleaner() {
+    kept.is_closed = true;
+    for (KeptBlocks::Block& block : kept.blocks) free_block(std::exchange(block, {}).data);
+  }
 };
 
 }  // namespace
 
-ThreadScratch::ThreadScratch(int64_t bytes)
-    : data_(std::exchange(kept_block.data, nullptr)), bytes_(std::exchange(kept_block.bytes, 0)) {
-  if (bytes <= bytes_) return;
-  free_block(data_);
-  bytes_ = static_cast<int64_t>(std::bit_ceil<uint64_t>(bytes));
-  data_ = static_cast<std::byte*>(operator new (bytes_, std::align_val_t{kAlignment}));
+ThreadScratch::ThreadScratch(int64_t bytes) {
+  const bool may_keep = kept.depth < kept.blocks.size() && bytes <= kLargestKept;
+  KeptBlocks::Block block =
+      may_keep ? std::exchange(kept.blocks[kept.depth], {}) : KeptBlocks::Block();
+  if (block.bytes < bytes) {
+    free_block(block.data);
+    block.bytes = may_keep ? static_cast<int64_t>(std::bit_ceil<uint64_t>(bytes)) : bytes;
+    block.data = static_cast<std::byte*>(operator new (block.bytes, std::align_val_t{kAlignment}));
+  }
+  data_ = block.data;
+  bytes_ = block.bytes;
+  ++kept.depth;
 }
 
 ThreadScratch::~ThreadScratch() {
-  if (kept_block.is_closed || kept_block.data != nullptr) {
+  if (--kept.depth >= kept.blocks.size() || bytes_ > kLargestKept || kept.is_closed) {
     free_block(data_);
     return;
   }
   static thread_local const BlockCleaner kCleaner;
-  kept_block = {data_, bytes_};
+  kept.blocks[kept.depth] = {data_, bytes_};
 }
 
 }  // namespace stridewise::cpu

@@ -213,11 +213,12 @@ void Executable::run_stages(const Specialization& specialization, const Operands
   }
   // A GPU's buffers come from its pool, in the order of the stream.
   PerOperand<Tensor> on_gpus;
-  for (const Device device : schedule_.buffers) {
-    const int64_t bytes = specialization.buffer_bytes_[on_gpus.size()];
-    device.is_cpu() ? on_gpus.emplace_back()
-                    : on_gpus.emplace_back(
-                          backend_of(device).allocate({DType::UInt8, {bytes}, device}, context));
+  for (size_t buffer = 0; buffer < schedule_.buffers.size(); ++buffer) {
+    const Device device = schedule_.buffers[buffer];
+    if (device.is_cpu()) continue;
+    while (on_gpus.size() < buffer) on_gpus.emplace_back();
+    on_gpus.emplace_back(backend_of(device).allocate(
+        {DType::UInt8, {specialization.buffer_bytes_[buffer]}, device}, context));
   }
   operands.workspace.lend(specialization.workspace_bytes, context, [&](std::byte* workspace) {
     PerTensor<std::byte*> all(graph_.inputs.size() + graph_.outputs.size());

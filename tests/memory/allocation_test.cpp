@@ -96,6 +96,23 @@ TEST(Allocations, NoneInAPreparedCallOrAWarmFusedOne) {
   EXPECT_EQ(allocations_when_warm([&] { chain(x, y, {.out = x}); }), 0);
 }
 
+TEST(Allocations, NoneForLongGatheredRowsOrManyStages) {
+  set_num_threads(1);
+  const auto gathered = fuse([](auto table, auto i) { return softmax(embedding(i, table), 1); });
+  const auto scanned = fuse([](auto x) {
+    auto total = x;
+    for (int scan = 0; scan < 12; ++scan) total = cumsum(total, 0) + x;
+    return total;
+  });
+  const Tensor table = ones({10, 30000});
+  const Tensor indices = arange(10);
+  const Tensor y = empty({10, 30000});
+  EXPECT_EQ(allocations_when_warm([&] { gathered(table, indices, {.out = y}); }), 0);
+  const Tensor row = zeros({100});
+  const Tensor sums = empty({100});
+  EXPECT_EQ(allocations_when_warm([&] { scanned(row, {.out = sums}); }), 0);
+}
+
 TEST(Allocations, NoneInFusedRows) {
   const auto distances =
       fuse([](auto a, auto b) { return sum(square(a.unsqueeze(1) - b), {.dim = -1}); });

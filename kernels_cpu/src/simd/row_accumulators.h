@@ -273,6 +273,74 @@ struct RowAccumulator<ops::Deviations<double>> : SumOfTerms<double> {
   CompensatedLanes squares;
 };
 
+/// The steps of `ops::Product` in each lane. A product of floats needs no `error`.
+template <FloatElement T>
+struct RowAccumulator<ops::Product<T>> : OfLanes<double> {
+  static constexpr bool kIsCompensated = std::is_same_v<T, double>;
+  static constexpr int kSideBySide = kIsCompensated ? kCompensatedSideBySide : 4;
+  using Exponents = ScalableTag<int64_t>;
+
+  HWY_INLINE explicit RowAccumulator(const ops::Product<T>& /*state*/)
+      : mantissa(neutral()), error(Zero(D())), exponent(Zero(Exponents())) {}
+  HWY_INLINE V neutral() const { return as<V>(1); }
+  HWY_INLINE void add(V x) {
+    multiply_by(x);
+    normalize();
+  }
+  HWY_INLINE void add(V x, V y) {
+    multiply_by(x);
+    add(y);
+  }
+  HWY_INLINE void merge(const RowAccumulator& other) {
+    const V more_error = mantissa * other.error;
+    multiply_by_moderate(other.mantissa);
+    error += more_error;
+    exponent += other.exponent;
+    normalize();
+  }
+  HWY_INLINE bool finish(ops::Product<T>& state) const {
+    RowAccumulator all = *this;
+    for_each_pairing(D(), [&](auto shuffle) HWY_ATTR {
+      RowAccumulator other = all;
+      other.mantissa = shuffle(all.mantissa);
+      other.error = shuffle(all.error);
+      other.exponent = BitCast(Exponents(), shuffle(BitCast(D(), all.exponent)));
+      all.merge(other);
+    });
+    ops::Product<T> total;
+    total.mantissa = GetLane(all.mantissa);
+    if constexpr (kIsCompensated) total.error = GetLane(all.error);
+    total.exponent.value = GetLane(all.exponent);
+    state.merge(total);
+    return true;
+  }
+
+  HWY_INLINE void multiply_by(V x) {
+    multiply_by_moderate(kIsCompensated ? x * take_exponent(x) : x);
+  }
+  HWY_INLINE void multiply_by_moderate(V x) {
+    const DoubleDouble<V> exact = product(mantissa, x);
+    mantissa = exact.hi;
+    if constexpr (kIsCompensated) error = MulAdd(error, x, exact.lo);
+  }
+  HWY_INLINE void normalize() {
+    const V factor = take_exponent(mantissa);
+    mantissa *= factor;
+    if constexpr (kIsCompensated) error *= factor;
+  }
+  /// As `ops::Exponent::take`.
+  HWY_INLINE V take_exponent(V x) {
+    const auto power = bits_of(Min(And(x, Inf(D())), as<V>(0x1p1022)));
+    exponent += BitCast(Exponents(), ShiftRight<kFractionBits<V>>(power)) -
+                Set(Exponents(), kExponentBias<V>);
+    return from_bits<V>(bits_of(as<V>(0x1p1023)) - power);
+  }
+
+  V mantissa;
+  V error;
+  Vec<Exponents> exponent;
+};
+
 template <std::integral T, bool kLargest>
 struct RowAccumulator<ops::Extreme<T, kLargest>>
     : OfLanes<typename ops::Extreme<T, kLargest>::Key> {

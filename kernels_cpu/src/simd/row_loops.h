@@ -105,8 +105,8 @@ HWY_NOINLINE State with_rare_row(State state, const double* row, int64_t length)
 template <HasRowAccumulator State, class T>
 HWY_INLINE void add_row(State& state, const T* row, int64_t length, int64_t /*position*/,
                         Traffic* traffic) {
-  const bool is_done = accumulate_row(state, row, length, traffic).finish(state);
-  if constexpr (std::is_same_v<T, double>) {
+  [[maybe_unused]] const bool is_done = accumulate_row(state, row, length, traffic).finish(state);
+  if constexpr (ops::HasOrdinaryTerms<State, T>) {
     if (HWY_UNLIKELY(!is_done)) state = with_rare_row(state, row, length);
   }
 }
