@@ -1,4 +1,5 @@
-// Compiles the functions and operators, whose bodies are in their headers' macros.
+// Defines the functions of functions.h, reductions.h and composites.h. It does not include those,
+// since the definitions repeat their default arguments.
 
 // With the variants in registers, GCC suspects reads of the alternatives that they do not hold.
 #if defined(__GNUC__) && !defined(__clang__)
@@ -7,7 +8,9 @@
 
 #include <tuple>
 
+#include "function_forms.h"
 #include "stridewise/composite_options.h"
+#include "stridewise/op_results.h"
 #include "stridewise/runtime/dispatch.h"
 #include "test_scalar.h"
 
@@ -76,12 +79,17 @@ Tensor call_into(OpId id, Outs<kCount> outs, const Context& context, const Value
 }
 
 }  // namespace
-}  // namespace stridewise
 
-// NOLINTBEGIN(misc-definitions-in-headers): only this source makes them definitions.
 #define STRIDEWISE_RETURNING(function, ...) \
   STRIDEWISE_API function { return __VA_ARGS__; }
-// NOLINTEND(misc-definitions-in-headers)
-#include "stridewise/composites.h"
-#include "stridewise/operators.h"
-#include "stridewise/reductions.h"
+
+STRIDEWISE_ELEMENTWISE_OPS(STRIDEWISE_FUNCTION)
+STRIDEWISE_REDUCTION_OPS(STRIDEWISE_FUNCTION)
+STRIDEWISE_SORT_AND_SELECT_OPS(STRIDEWISE_FUNCTION)
+STRIDEWISE_COMPOSITE_OPS(STRIDEWISE_FUNCTION)
+
+STRIDEWISE_API Tensor conj(const Tensor& input, Options options) {
+  return conj_physical(input, std::move(options));
+}
+
+}  // namespace stridewise

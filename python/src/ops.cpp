@@ -36,6 +36,20 @@ PyObject* entry(PyObject* self, PyObject* const* arguments, Py_ssize_t count, Py
   return vectorcall(kIndex, kForm, self, arguments, count, names);
 }
 
+std::string documentation_of(const OpHandle& handle) {
+  const Op& op = handle.op();
+  const TypeRule& rule = op.forms.front().rule;
+  const bool lifts =
+      rule.integers == IntegerInputs::ToFloat || rule.integers == IntegerInputs::ToQuotient;
+  const std::string bound =
+      op.ulp_bound == 0 ? "0 ULP, so the result is exact" : formatted("{} ULP", op.ulp_bound);
+  return formatted(
+      "{}\n\n{}\n\nComputes in: {}.{}\nError bound: {}.\n\nIt also takes strategy, casting and "
+      "rules by name.",
+      to_string(handle), op.summary, compute_dtypes(rule, Rules::Torch),
+      lifts ? " Bools and integers become floats." : "", bound);
+}
+
 /// Python keeps pointers into a definition for as long as the process lives.
 template <Form kForm>
 PyMethodDef* define(const OpHandle& op, const std::string& name) {
@@ -51,8 +65,7 @@ PyMethodDef* define(const OpHandle& op, const std::string& name) {
   static auto* const kDefinitions = new std::deque<Definition>();
   Definition& made = kDefinitions->emplace_back();
   made.name = name;
-  made.doc = formatted("{}\n\n{}\n\nIt also takes strategy, casting and rules by name.",
-                       to_string(op), op.op().summary);
+  made.doc = documentation_of(op);
   const auto function = reinterpret_cast<void (*)()>(kEntries[static_cast<size_t>(op.op().id)]);
   made.method = {made.name.c_str(), reinterpret_cast<PyCFunction>(function),
                  METH_FASTCALL | METH_KEYWORDS, made.doc.c_str()};

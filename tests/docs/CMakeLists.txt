@@ -6,6 +6,12 @@ endfunction()
 stridewise_check_page(ops.md describe_ops markdown)
 stridewise_check_page(promotion-tables.md describe_promotion)
 
+# The generated headers are formatted afterwards, which moves spaces and the starts of comments.
+foreach(header functions.h reductions.h composites.h)
+  add_test(NAME Docs.${header} COMMAND bash -c "diff <(\"$0\" ${header} | tr -d ' \\n/') <(tr -d ' \\n/' <\"$1\") --brief"
+           $<TARGET_FILE:declare_ops> ${PROJECT_SOURCE_DIR}/api/include/stridewise/${header})
+endforeach()
+
 find_package(Python3 3.9)
 if(NOT Python3_FOUND)
   message(STATUS "Python is not installed, so the manual's snippets are left out")

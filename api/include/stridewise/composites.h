@@ -1,4 +1,8 @@
-// The C++ function of every composite op. catalogue.h says what each computes.
+// Softmax, the norms, and the other ops that are graphs of simpler ones. docs/reductions.md has
+// their rules, and says what the bounds are relative to. traced_reductions.h has them for Traced
+// values.
+//
+// Generated from catalogue.h by `./dev generate`.
 #pragma once
 
 #include "stridewise/composite_options.h"
@@ -6,84 +10,79 @@
 
 namespace stridewise {
 
-struct VarMeanResult {
-  Tensor var;
-  Tensor mean;
-};
+/// exp(input) over its sum along dim. The error bound is 4 ULP.
+STRIDEWISE_API Tensor softmax(const Tensor& input, ScanOptions options);
+/// exp(input) over its sum along dim. The error bound is 4 ULP.
+STRIDEWISE_API Tensor softmax(const Tensor& input, RequiredDim dim, Options options = {});
 
-struct StdMeanResult {
-  Tensor std;
-  Tensor mean;
-};
+/// input less its logsumexp along dim. The error bound is 4 ULP.
+STRIDEWISE_API Tensor log_softmax(const Tensor& input, ScanOptions options);
+/// input less its logsumexp along dim. The error bound is 4 ULP.
+STRIDEWISE_API Tensor log_softmax(const Tensor& input, RequiredDim dim, Options options = {});
 
-struct MinMaxResult {
-  Tensor min;
-  Tensor max;
-};
+/// (input - mean) / sqrt(var + eps) * weight + bias, over the last dimensions. The error bound is 4
+/// ULP.
+STRIDEWISE_API Tensor layer_norm(const Tensor& input, const DimList& normalized_shape,
+                                 const std::optional<Tensor>& weight = {},
+                                 const std::optional<Tensor>& bias = {}, NormOptions options = {});
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
+/// input / sqrt(mean(input^2) + eps) * weight, over the last dimensions. The error bound is 4 ULP.
+STRIDEWISE_API Tensor rms_norm(const Tensor& input, const DimList& normalized_shape,
+                               const std::optional<Tensor>& weight = {},
+                               RmsNormOptions options = {});
 
-#define STRIDEWISE_FUNCTION_COMPOSITE STRIDEWISE_FUNCTION_REDUCE
-#define STRIDEWISE_FUNCTION_VarMean(name) \
-  STRIDEWISE_WITH_RESULTS(VarMeanResult, name, SpreadAndMeanOptions)
-#define STRIDEWISE_FUNCTION_StdMean(name) \
-  STRIDEWISE_WITH_RESULTS(StdMeanResult, name, SpreadAndMeanOptions)
-#define STRIDEWISE_FUNCTION_MinMax(name) STRIDEWISE_WITH_RESULTS(MinMaxResult, name, MinMaxOptions)
+/// layer_norm over each group of channels, with a weight and a bias per channel. The error bound is
+/// 4 ULP.
+STRIDEWISE_API Tensor group_norm(const Tensor& input, int64_t num_groups,
+                                 const std::optional<Tensor>& weight = {},
+                                 const std::optional<Tensor>& bias = {}, NormOptions options = {});
 
-#define STRIDEWISE_FUNCTION_Softmax(name)                                                       \
-  STRIDEWISE_RETURNING(Tensor name(const Tensor& input, ScanOptions options),                   \
-                       call(OpId::name, options, input))                                        \
-  STRIDEWISE_RETURNING(Tensor name(const Tensor& input, RequiredDim dim, Options options = {}), \
-                       call(OpId::name, options, input, dim))
+/// (input - running_mean) / sqrt(running_var + eps) * weight + bias, per channel. It is for
+/// inference. The error bound is 4 ULP.
+STRIDEWISE_API Tensor batch_norm(const Tensor& input, const Tensor& running_mean,
+                                 const Tensor& running_var,
+                                 const std::optional<Tensor>& weight = {},
+                                 const std::optional<Tensor>& bias = {},
+                                 BatchNormOptions options = {});
 
-#define STRIDEWISE_FUNCTION_LayerNorm(name)                                          \
-  STRIDEWISE_RETURNING(                                                              \
-      Tensor name(const Tensor& input, const DimList& normalized_shape,              \
-                  const std::optional<Tensor>& weight = {},                          \
-                  const std::optional<Tensor>& bias = {}, NormOptions options = {}), \
-      call(OpId::name, options, input, normalized_shape.dims(), weight, bias))
+/// input over its p-norm along dim, or over eps if that is larger. The error bound is 4 ULP.
+STRIDEWISE_API Tensor normalize(const Tensor& input, NormalizeOptions options = {});
 
-#define STRIDEWISE_FUNCTION_RmsNorm(name)                                                 \
-  STRIDEWISE_RETURNING(                                                                   \
-      Tensor name(const Tensor& input, const DimList& normalized_shape,                   \
-                  const std::optional<Tensor>& weight = {}, RmsNormOptions options = {}), \
-      call(OpId::name, options, input, normalized_shape.dims(), weight))
+/// sum(abs(input)^ord)^(1 / ord). An ord of 0 counts, and an infinite one takes an extreme. The
+/// error bound is 4 ULP.
+STRIDEWISE_API Tensor vector_norm(const Tensor& input, VectorNormOptions options = {});
 
-#define STRIDEWISE_FUNCTION_GroupNorm(name)                                          \
-  STRIDEWISE_RETURNING(                                                              \
-      Tensor name(const Tensor& input, int64_t num_groups,                           \
-                  const std::optional<Tensor>& weight = {},                          \
-                  const std::optional<Tensor>& bias = {}, NormOptions options = {}), \
-      call(OpId::name, options, input, num_groups, weight, bias))
+/// The dot product of x1 and x2 along dim, after each is normalized. The error bound is 4 ULP.
+STRIDEWISE_API Tensor cosine_similarity(const Tensor& x1, const Tensor& x2,
+                                        CosineOptions options = {});
 
-#define STRIDEWISE_FUNCTION_BatchNorm(name)                                                   \
-  STRIDEWISE_RETURNING(                                                                       \
-      Tensor name(const Tensor& input, const Tensor& running_mean, const Tensor& running_var, \
-                  const std::optional<Tensor>& weight = {},                                   \
-                  const std::optional<Tensor>& bias = {}, BatchNormOptions options = {}),     \
-      call(OpId::name, options, input, running_mean, running_var, weight, bias))
+/// The first half of input along dim, times the sigmoid of the second. The error bound is 3 ULP.
+STRIDEWISE_API Tensor glu(const Tensor& input, GluOptions options = {});
 
-#define STRIDEWISE_FUNCTION_Cosine(name)                                           \
-  STRIDEWISE_RETURNING(                                                            \
-      Tensor name(const Tensor& x1, const Tensor& x2, CosineOptions options = {}), \
-      call(OpId::name, options, x1, x2))
+/// leaky_relu with a slope for each channel, or one for all. The error bound is 0.5 ULP.
+STRIDEWISE_API Tensor prelu(const Tensor& input, const Tensor& weight, OutOptions options = {});
 
-#define STRIDEWISE_FUNCTION_Prelu(name)                                                \
-  STRIDEWISE_RETURNING(                                                                \
-      Tensor name(const Tensor& input, const Tensor& weight, OutOptions options = {}), \
-      call(OpId::name, options, input, weight))
+/// var and mean. The error bound is 4 ULP.
+STRIDEWISE_API VarMeanResult var_mean(const Tensor& input, SpreadAndMeanOptions options = {});
 
-#define STRIDEWISE_FUNCTION_Extreme(name)                                               \
-  STRIDEWISE_RETURNING(Tensor name(const Tensor& input, OutOptions options = {}),       \
-                       call(OpId::name, options, input, std::optional<Tensor>()))       \
-  STRIDEWISE_RETURNING(                                                                 \
-      Tensor name(const Tensor& input, const Tensor& other, OutOptions options = {}),   \
-      call(OpId::name, options, input, other))                                          \
-  STRIDEWISE_RETURNING(IndexedValues name(const Tensor& input, ExtremeOptions options), \
-                       call_for<IndexedValues>(OpId::name, options, input))
+/// std and mean. The error bound is 4 ULP.
+STRIDEWISE_API StdMeanResult std_mean(const Tensor& input, SpreadAndMeanOptions options = {});
 
-STRIDEWISE_COMPOSITE_OPS(STRIDEWISE_FUNCTION)
+/// amin and amax.
+STRIDEWISE_API MinMaxResult aminmax(const Tensor& input, MinMaxOptions options = {});
 
-// NOLINTEND(bugprone-macro-parentheses)
+/// amax and argmax along a dim. Without one, amax of all elements, or maximum with other.
+STRIDEWISE_API Tensor max(const Tensor& input, OutOptions options = {});
+/// amax and argmax along a dim. Without one, amax of all elements, or maximum with other.
+STRIDEWISE_API Tensor max(const Tensor& input, const Tensor& other, OutOptions options = {});
+/// amax and argmax along a dim. Without one, amax of all elements, or maximum with other.
+STRIDEWISE_API IndexedValues max(const Tensor& input, ExtremeOptions options);
+
+/// amin and argmin along a dim. Without one, amin of all elements, or minimum with other.
+STRIDEWISE_API Tensor min(const Tensor& input, OutOptions options = {});
+/// amin and argmin along a dim. Without one, amin of all elements, or minimum with other.
+STRIDEWISE_API Tensor min(const Tensor& input, const Tensor& other, OutOptions options = {});
+/// amin and argmin along a dim. Without one, amin of all elements, or minimum with other.
+STRIDEWISE_API IndexedValues min(const Tensor& input, ExtremeOptions options);
 
 }  // namespace stridewise

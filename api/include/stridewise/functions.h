@@ -1,128 +1,728 @@
-// The C++ function of every elementwise op in catalogue.h, which also says what each computes.
+// The elementwise ops.
 //
 // Each returns `out` if that is given, and a new tensor otherwise. The result is as if all inputs
-// were read first, however they overlap `out`. The form with a trailing underscore writes to its
-// first argument.
+// were read first, however they overlap `out`. traced.h has the same functions for Traced values.
+//
+// Generated from catalogue.h by `./dev generate`.
 #pragma once
 
 #include "stridewise/catalogue.h"
+#include "stridewise/op_results.h"
 #include "stridewise/options.h"
-
-/// Declares a function, and says what it returns. The library compiles that, so its users need not.
-#ifndef STRIDEWISE_RETURNING
-#define STRIDEWISE_RETURNING(function, ...) STRIDEWISE_API function;
-#endif
 
 namespace stridewise {
 
-struct FrexpResult {
-  Tensor mantissa;
-  Tensor exponent;
-};
+/// input + alpha * other. On bools, or. The error bound is 0.5 ULP.
+STRIDEWISE_API Tensor add(const Operand& input, const Operand& other, AlphaOptions options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor add_(const Tensor& input, const Operand& other, AlphaOptions options = {});
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
+/// input - alpha * other. The error bound is 0.5 ULP.
+STRIDEWISE_API Tensor sub(const Operand& input, const Operand& other, AlphaOptions options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor sub_(const Tensor& input, const Operand& other, AlphaOptions options = {});
 
-// One macro for each kind of shape in function_shapes.h.
+/// other - alpha * input. The error bound is 0.5 ULP.
+STRIDEWISE_API Tensor rsub(const Operand& input, const Operand& other, AlphaOptions options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor rsub_(const Tensor& input, const Operand& other, AlphaOptions options = {});
 
-#define STRIDEWISE_FUNCTION_ONE(name, OpOptions)                                    \
-  STRIDEWISE_RETURNING(Tensor name(const Tensor& input, OpOptions options = {}),    \
-                       call(OpId::name, options, input))                            \
-  STRIDEWISE_RETURNING(Tensor name##_(const Tensor& input, OpOptions options = {}), \
-                       call_in_place(OpId::name, options, input))
+/// input * other. On bools, and. The error bound is 0.5 ULP.
+STRIDEWISE_API Tensor mul(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor mul_(const Tensor& input, const Operand& other, Options options = {});
 
-#define STRIDEWISE_FUNCTION_TWO(name, OpOptions, second)                                  \
-  STRIDEWISE_RETURNING(                                                                   \
-      Tensor name(const Operand& input, const Operand& second, OpOptions options = {}),   \
-      call(OpId::name, options, input, second))                                           \
-  STRIDEWISE_RETURNING(                                                                   \
-      Tensor name##_(const Tensor& input, const Operand& second, OpOptions options = {}), \
-      call_in_place(OpId::name, options, input, second))
+/// -input.
+STRIDEWISE_API Tensor neg(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor neg_(const Tensor& input, Options options = {});
 
-#define STRIDEWISE_FUNCTION_THREE(name, OpOptions, second, third)                    \
-  STRIDEWISE_RETURNING(Tensor name(const Operand& input, const Operand& second,      \
-                                   const Operand& third, OpOptions options = {}),    \
-                       call(OpId::name, options, input, second, third))              \
-  STRIDEWISE_RETURNING(Tensor name##_(const Tensor& input, const Operand& second,    \
-                                      const Operand& third, OpOptions options = {}), \
-                       call_in_place(OpId::name, options, input, second, third))
+/// +input, as a copy.
+STRIDEWISE_API Tensor positive(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor positive_(const Tensor& input, Options options = {});
 
-#define STRIDEWISE_FUNCTION_OWN(name, shape) STRIDEWISE_FUNCTION_##shape(name)
+/// The magnitude, which is real for a complex input.
+STRIDEWISE_API Tensor abs(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor abs_(const Tensor& input, Options options = {});
 
-#define STRIDEWISE_FUNCTION_Clamp(name)                                                         \
-  STRIDEWISE_FUNCTION_ONE(name, ClampOptions)                                                   \
-  STRIDEWISE_RETURNING(Tensor name(const Tensor& input, const std::optional<Operand>& min,      \
-                                   const std::optional<Operand>& max, Options options = {}),    \
-                       call(OpId::name, options, input, min, max))                              \
-  STRIDEWISE_RETURNING(Tensor name##_(const Tensor& input, const std::optional<Operand>& min,   \
-                                      const std::optional<Operand>& max, Options options = {}), \
-                       call_in_place(OpId::name, options, input, min, max))
+/// input * input. The error bound is 0.5 ULP.
+STRIDEWISE_API Tensor square(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor square_(const Tensor& input, Options options = {});
 
-#define STRIDEWISE_FUNCTION_MaskedFill(name)                                                      \
-  STRIDEWISE_RETURNING(Tensor name(const Tensor& input, const Tensor& mask, const Operand& value, \
-                                   Options options = {}),                                         \
-                       call(OpId::name, options, input, mask, value))                             \
-  STRIDEWISE_RETURNING(Tensor name##_(const Tensor& input, const Tensor& mask,                    \
-                                      const Operand& value, Options options = {}),                \
-                       call_in_place(OpId::name, options, input, mask, value))
+/// input + value * tensor1 * tensor2. The error bound is 2.5 ULP.
+STRIDEWISE_API Tensor addcmul(const Operand& input, const Operand& tensor1, const Operand& tensor2,
+                              ValueOptions options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor addcmul_(const Tensor& input, const Operand& tensor1, const Operand& tensor2,
+                               ValueOptions options = {});
 
-#define STRIDEWISE_FUNCTION_Parts(name)                                            \
-  STRIDEWISE_RETURNING(                                                            \
-      Tensor name(const Operand& real, const Operand& imag, Options options = {}), \
-      call(OpId::name, options, real, imag))
+/// input + weight * (end - input), exact at weights of 0 and 1. The error bound is 2.5 ULP.
+STRIDEWISE_API Tensor lerp(const Operand& input, const Operand& end, const Operand& weight,
+                           Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor lerp_(const Tensor& input, const Operand& end, const Operand& weight,
+                            Options options = {});
 
-#define STRIDEWISE_FUNCTION_Polar(name)                                            \
-  STRIDEWISE_RETURNING(                                                            \
-      Tensor name(const Operand& abs, const Operand& angle, Options options = {}), \
-      call(OpId::name, options, abs, angle))
+/// input / other, or that rounded by rounding_mode "trunc" or "floor". The error bound is 0.5 ULP.
+STRIDEWISE_API Tensor div(const Operand& input, const Operand& other, DivOptions options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor div_(const Tensor& input, const Operand& other, DivOptions options = {});
 
-#define STRIDEWISE_FUNCTION_Threshold(name)                                                      \
-  STRIDEWISE_RETURNING(                                                                          \
-      Tensor name(const Tensor& input, double threshold, double value, Options options = {}),    \
-      call(OpId::name, options, input, threshold, value))                                        \
-  STRIDEWISE_RETURNING(                                                                          \
-      Tensor name##_(const Tensor& input, double threshold, double value, Options options = {}), \
-      call_in_place(OpId::name, options, input, threshold, value))
+/// 1 / input. The error bound is 0.5 ULP.
+STRIDEWISE_API Tensor reciprocal(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor reciprocal_(const Tensor& input, Options options = {});
 
-#define STRIDEWISE_FUNCTION_Frexp(name)                                                  \
-  STRIDEWISE_RETURNING(FrexpResult name(const Tensor& input, FrexpOptions options = {}), \
-                       call_for<FrexpResult>(OpId::name, options, input))
+/// The floor of the exact quotient. The error bound is 0.5 ULP.
+STRIDEWISE_API Tensor floor_divide(const Operand& input, const Operand& other,
+                                   Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor floor_divide_(const Tensor& input, const Operand& other,
+                                    Options options = {});
 
-#define STRIDEWISE_FUNCTION_Predicate(name)                                    \
-  STRIDEWISE_RETURNING(Tensor name(const Tensor& input, Options options = {}), \
-                       call(OpId::name, options, input))                       \
-  STRIDEWISE_RETURNING(bool name(const Scalar& input), test_scalar(OpId::name, input))
+/// What floor_divide leaves. It has the sign of other. The error bound is 0.5 ULP.
+STRIDEWISE_API Tensor remainder(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor remainder_(const Tensor& input, const Operand& other, Options options = {});
 
-#define STRIDEWISE_FUNCTION_Where(name)                                           \
-  STRIDEWISE_RETURNING(Tensor name(const Tensor& condition, const Operand& input, \
-                                   const Operand& other, Options options = {}),   \
-                       call(OpId::name, options, condition, input, other))
+/// What a truncating division leaves. It has the sign of input.
+STRIDEWISE_API Tensor fmod(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor fmod_(const Tensor& input, const Operand& other, Options options = {});
 
-#define STRIDEWISE_FUNCTION_Cast(name)                                                          \
-  STRIDEWISE_RETURNING(Tensor name(const Tensor& input, DType dtype, CastOptions options = {}), \
-                       call(OpId::name, options, input, dtype, options.saturate))
+/// The greatest common divisor.
+STRIDEWISE_API Tensor gcd(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor gcd_(const Tensor& input, const Operand& other, Options options = {});
 
-#define STRIDEWISE_FUNCTION_Copy(name)                                                  \
-  STRIDEWISE_RETURNING(Tensor name(const Tensor& input, CopyOptions options = {}),      \
-                       call(OpId::name, options, input))                                \
-  STRIDEWISE_RETURNING(Tensor name##_(const Tensor& destination, const Tensor& source), \
-                       name(source, {.out = destination}))
+/// The least common multiple.
+STRIDEWISE_API Tensor lcm(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor lcm_(const Tensor& input, const Operand& other, Options options = {});
 
-#define STRIDEWISE_FUNCTION_Fill(name)                                                        \
-  STRIDEWISE_RETURNING(                                                                       \
-      Tensor name(const Tensor& input, const Operand& value, CastOptions options),            \
-      call(OpId::name, options, input, value))                                                \
-  [[nodiscard("this returns a new tensor; " #name "_ works in place")]] STRIDEWISE_RETURNING( \
-      Tensor name(const Tensor& input, const Operand& value), name(input, value, {}))         \
-  STRIDEWISE_RETURNING(                                                                       \
-      Tensor name##_(const Tensor& input, const Operand& value, CastOptions options = {}),    \
-      call_in_place(OpId::name, options, input, value))
+/// input + value * tensor1 / tensor2. The error bound is 2.5 ULP.
+STRIDEWISE_API Tensor addcdiv(const Operand& input, const Operand& tensor1, const Operand& tensor2,
+                              ValueOptions options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor addcdiv_(const Tensor& input, const Operand& tensor1, const Operand& tensor2,
+                               ValueOptions options = {});
 
-#define STRIDEWISE_FUNCTION(name, shape, ...) STRIDEWISE_SHAPE_##shape(STRIDEWISE_FUNCTION, name)
-STRIDEWISE_ELEMENTWISE_OPS(STRIDEWISE_FUNCTION)
+/// e to the power of input. The error bound is 1 ULP.
+STRIDEWISE_API Tensor exp(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor exp_(const Tensor& input, Options options = {});
 
-// NOLINTEND(bugprone-macro-parentheses)
+/// 2 to the power of input. The error bound is 1 ULP.
+STRIDEWISE_API Tensor exp2(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor exp2_(const Tensor& input, Options options = {});
 
-STRIDEWISE_RETURNING(Tensor conj(const Tensor& input, Options options = {}),
-                     conj_physical(input, std::move(options)))
+/// exp(input) - 1, accurate near 0. The error bound is 1 ULP.
+STRIDEWISE_API Tensor expm1(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor expm1_(const Tensor& input, Options options = {});
+
+/// The natural logarithm. The error bound is 1 ULP.
+STRIDEWISE_API Tensor log(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor log_(const Tensor& input, Options options = {});
+
+/// The logarithm to base 2. The error bound is 1 ULP.
+STRIDEWISE_API Tensor log2(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor log2_(const Tensor& input, Options options = {});
+
+/// The logarithm to base 10. The error bound is 1 ULP.
+STRIDEWISE_API Tensor log10(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor log10_(const Tensor& input, Options options = {});
+
+/// log(1 + input), accurate near 0. The error bound is 1 ULP.
+STRIDEWISE_API Tensor log1p(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor log1p_(const Tensor& input, Options options = {});
+
+/// log(exp(input) + exp(other)), without overflow. The error bound is 3 ULP.
+STRIDEWISE_API Tensor logaddexp(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor logaddexp_(const Tensor& input, const Operand& other, Options options = {});
+
+/// input * log(other), or 0 where input is 0 and other is not NaN. The error bound is 2 ULP.
+STRIDEWISE_API Tensor xlogy(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor xlogy_(const Tensor& input, const Operand& other, Options options = {});
+
+/// input * log1p(other), or 0 where input is 0 and other is not NaN. The error bound is 1 ULP.
+STRIDEWISE_API Tensor xlog1py(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor xlog1py_(const Tensor& input, const Operand& other, Options options = {});
+
+/// log2(2^input + 2^other), without overflow. The error bound is 1 ULP.
+STRIDEWISE_API Tensor logaddexp2(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor logaddexp2_(const Tensor& input, const Operand& other, Options options = {});
+
+/// -input * log(input). It is 0 at 0, and -inf below. The error bound is 1 ULP.
+STRIDEWISE_API Tensor entr(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor entr_(const Tensor& input, Options options = {});
+
+/// input * 2^other, without overflow on the way. An integer other does not promote a float input.
+/// The error bound is 1 ULP.
+STRIDEWISE_API Tensor ldexp(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor ldexp_(const Tensor& input, const Operand& other, Options options = {});
+
+/// The square root. The error bound is 0.5 ULP.
+STRIDEWISE_API Tensor sqrt(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor sqrt_(const Tensor& input, Options options = {});
+
+/// 1 / sqrt(input). The error bound is 1 ULP.
+STRIDEWISE_API Tensor rsqrt(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor rsqrt_(const Tensor& input, Options options = {});
+
+/// sqrt(input^2 + other^2), without overflow. The error bound is 1 ULP.
+STRIDEWISE_API Tensor hypot(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor hypot_(const Tensor& input, const Operand& other, Options options = {});
+
+/// input to the power of exponent. The error bound is 1 ULP.
+STRIDEWISE_API Tensor pow(const Operand& input, const Operand& exponent, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor pow_(const Tensor& input, const Operand& exponent, Options options = {});
+
+/// pow in float64, or in complex128. The error bound is 1 ULP.
+STRIDEWISE_API Tensor float_power(const Operand& input, const Operand& exponent,
+                                  Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor float_power_(const Tensor& input, const Operand& exponent,
+                                   Options options = {});
+
+/// The sine. The error bound is 1 ULP.
+STRIDEWISE_API Tensor sin(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor sin_(const Tensor& input, Options options = {});
+
+/// The cosine. The error bound is 1 ULP.
+STRIDEWISE_API Tensor cos(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor cos_(const Tensor& input, Options options = {});
+
+/// The tangent. The error bound is 1 ULP.
+STRIDEWISE_API Tensor tan(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor tan_(const Tensor& input, Options options = {});
+
+/// The inverse sine. The error bound is 1 ULP.
+STRIDEWISE_API Tensor asin(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor asin_(const Tensor& input, Options options = {});
+
+/// The inverse cosine. The error bound is 1 ULP.
+STRIDEWISE_API Tensor acos(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor acos_(const Tensor& input, Options options = {});
+
+/// The inverse tangent. The error bound is 1 ULP.
+STRIDEWISE_API Tensor atan(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor atan_(const Tensor& input, Options options = {});
+
+/// The angle of the point (other, input), from -pi to pi. The error bound is 1 ULP.
+STRIDEWISE_API Tensor atan2(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor atan2_(const Tensor& input, const Operand& other, Options options = {});
+
+/// The complex number abs * (cos(angle) + i sin(angle)). The error bound is 1 ULP.
+STRIDEWISE_API Tensor polar(const Operand& abs, const Operand& angle, Options options = {});
+
+/// Degrees as radians. The error bound is 1 ULP.
+STRIDEWISE_API Tensor deg2rad(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor deg2rad_(const Tensor& input, Options options = {});
+
+/// Radians as degrees. The error bound is 1 ULP.
+STRIDEWISE_API Tensor rad2deg(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor rad2deg_(const Tensor& input, Options options = {});
+
+/// The hyperbolic sine. The error bound is 1 ULP.
+STRIDEWISE_API Tensor sinh(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor sinh_(const Tensor& input, Options options = {});
+
+/// The hyperbolic cosine. The error bound is 1 ULP.
+STRIDEWISE_API Tensor cosh(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor cosh_(const Tensor& input, Options options = {});
+
+/// The hyperbolic tangent. The error bound is 1 ULP.
+STRIDEWISE_API Tensor tanh(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor tanh_(const Tensor& input, Options options = {});
+
+/// The inverse hyperbolic sine. The error bound is 1 ULP.
+STRIDEWISE_API Tensor asinh(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor asinh_(const Tensor& input, Options options = {});
+
+/// The inverse hyperbolic cosine. The error bound is 1 ULP.
+STRIDEWISE_API Tensor acosh(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor acosh_(const Tensor& input, Options options = {});
+
+/// The inverse hyperbolic tangent. The error bound is 1 ULP.
+STRIDEWISE_API Tensor atanh(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor atanh_(const Tensor& input, Options options = {});
+
+/// The error function. The error bound is 1 ULP.
+STRIDEWISE_API Tensor erf(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor erf_(const Tensor& input, Options options = {});
+
+/// 1 - erf(input), accurate for large inputs. The error bound is 1 ULP.
+STRIDEWISE_API Tensor erfc(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor erfc_(const Tensor& input, Options options = {});
+
+/// The logarithm of the gamma function's magnitude. The error bound is 1 ULP.
+STRIDEWISE_API Tensor lgamma(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor lgamma_(const Tensor& input, Options options = {});
+
+/// The derivative of lgamma. The error bound is 1 ULP.
+STRIDEWISE_API Tensor digamma(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor digamma_(const Tensor& input, Options options = {});
+
+/// The inverse of erf. The error bound is 1 ULP.
+STRIDEWISE_API Tensor erfinv(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor erfinv_(const Tensor& input, Options options = {});
+
+/// exp(input^2) * erfc(input), without overflow on the way. The error bound is 1 ULP.
+STRIDEWISE_API Tensor erfcx(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor erfcx_(const Tensor& input, Options options = {});
+
+/// The standard normal distribution function. The error bound is 1 ULP.
+STRIDEWISE_API Tensor ndtr(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor ndtr_(const Tensor& input, Options options = {});
+
+/// The inverse of ndtr. The error bound is 1 ULP.
+STRIDEWISE_API Tensor ndtri(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor ndtri_(const Tensor& input, Options options = {});
+
+/// log(ndtr(input)), accurate in both tails. The error bound is 1 ULP.
+STRIDEWISE_API Tensor log_ndtr(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor log_ndtr_(const Tensor& input, Options options = {});
+
+/// sin(pi * input) / (pi * input), which is 1 at 0. The error bound is 1 ULP.
+STRIDEWISE_API Tensor sinc(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor sinc_(const Tensor& input, Options options = {});
+
+/// The modified Bessel function of the first kind and order 0. The error bound is 1 ULP.
+STRIDEWISE_API Tensor i0(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor i0_(const Tensor& input, Options options = {});
+
+/// 1 / (1 + exp(-input)). The error bound is 1 ULP.
+STRIDEWISE_API Tensor sigmoid(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor sigmoid_(const Tensor& input, Options options = {});
+
+/// input * sigmoid(input). The error bound is 2 ULP.
+STRIDEWISE_API Tensor silu(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor silu_(const Tensor& input, Options options = {});
+
+/// input times the normal distribution function, or its "tanh" approximation. The error bound is 6
+/// ULP.
+STRIDEWISE_API Tensor gelu(const Tensor& input, GeluOptions options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor gelu_(const Tensor& input, GeluOptions options = {});
+
+/// log(input / (1 - input)), after clamping to [eps, 1 - eps]. The error bound is 2 ULP.
+STRIDEWISE_API Tensor logit(const Tensor& input, LogitOptions options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor logit_(const Tensor& input, LogitOptions options = {});
+
+/// log(1 + exp(beta * input)) / beta, or input where beta * input exceeds threshold. The error
+/// bound is 3 ULP.
+STRIDEWISE_API Tensor softplus(const Tensor& input, SoftplusOptions options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor softplus_(const Tensor& input, SoftplusOptions options = {});
+
+/// input where it is positive, and alpha * expm1(input) elsewhere. The error bound is 2 ULP.
+STRIDEWISE_API Tensor elu(const Tensor& input, EluOptions options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor elu_(const Tensor& input, EluOptions options = {});
+
+/// 1.0507... times elu with an alpha of 1.6732... The error bound is 2 ULP.
+STRIDEWISE_API Tensor selu(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor selu_(const Tensor& input, Options options = {});
+
+/// input where it is positive, and alpha * expm1(input / alpha) elsewhere. The error bound is 2
+/// ULP.
+STRIDEWISE_API Tensor celu(const Tensor& input, EluOptions options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor celu_(const Tensor& input, EluOptions options = {});
+
+/// input * tanh(softplus(input)). The error bound is 2 ULP.
+STRIDEWISE_API Tensor mish(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor mish_(const Tensor& input, Options options = {});
+
+/// log(sigmoid(input)), accurate in both tails. The error bound is 2 ULP.
+STRIDEWISE_API Tensor logsigmoid(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor logsigmoid_(const Tensor& input, Options options = {});
+
+/// input - tanh(input), accurate near 0. The error bound is 3 ULP.
+STRIDEWISE_API Tensor tanhshrink(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor tanhshrink_(const Tensor& input, Options options = {});
+
+/// input / (1 + abs(input)). The error bound is 2 ULP.
+STRIDEWISE_API Tensor softsign(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor softsign_(const Tensor& input, Options options = {});
+
+/// clamp(input + 3, 0, 6) / 6. The error bound is 2 ULP.
+STRIDEWISE_API Tensor hardsigmoid(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor hardsigmoid_(const Tensor& input, Options options = {});
+
+/// input * hardsigmoid(input). The error bound is 3 ULP.
+STRIDEWISE_API Tensor hardswish(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor hardswish_(const Tensor& input, Options options = {});
+
+/// The largest whole number that is not above input.
+STRIDEWISE_API Tensor floor(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor floor_(const Tensor& input, Options options = {});
+
+/// The smallest whole number that is not below input.
+STRIDEWISE_API Tensor ceil(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor ceil_(const Tensor& input, Options options = {});
+
+/// input without its fraction.
+STRIDEWISE_API Tensor trunc(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor trunc_(const Tensor& input, Options options = {});
+
+/// The nearest whole number, with ties to even. With decimals, that of input * 10^decimals, scaled
+/// back.
+STRIDEWISE_API Tensor round(const Tensor& input, RoundOptions options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor round_(const Tensor& input, RoundOptions options = {});
+
+/// input - trunc(input).
+STRIDEWISE_API Tensor frac(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor frac_(const Tensor& input, Options options = {});
+
+/// -1, 0 or 1. NaN stays NaN.
+STRIDEWISE_API Tensor sign(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor sign_(const Tensor& input, Options options = {});
+
+/// sign, or input / abs(input) for a complex input.
+STRIDEWISE_API Tensor sgn(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor sgn_(const Tensor& input, Options options = {});
+
+/// The magnitude of input with the sign of other.
+STRIDEWISE_API Tensor copysign(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor copysign_(const Tensor& input, const Operand& other, Options options = {});
+
+/// The next value after input towards other.
+STRIDEWISE_API Tensor nextafter(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor nextafter_(const Tensor& input, const Operand& other, Options options = {});
+
+/// A mantissa of magnitude from 0.5 to below 1, and an int32 exponent of 2.
+STRIDEWISE_API FrexpResult frexp(const Tensor& input, FrexpOptions options = {});
+
+/// input == other.
+STRIDEWISE_API Tensor eq(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor eq_(const Tensor& input, const Operand& other, Options options = {});
+
+/// input != other.
+STRIDEWISE_API Tensor ne(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor ne_(const Tensor& input, const Operand& other, Options options = {});
+
+/// input < other.
+STRIDEWISE_API Tensor lt(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor lt_(const Tensor& input, const Operand& other, Options options = {});
+
+/// input <= other.
+STRIDEWISE_API Tensor le(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor le_(const Tensor& input, const Operand& other, Options options = {});
+
+/// input > other.
+STRIDEWISE_API Tensor gt(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor gt_(const Tensor& input, const Operand& other, Options options = {});
+
+/// input >= other.
+STRIDEWISE_API Tensor ge(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor ge_(const Tensor& input, const Operand& other, Options options = {});
+
+/// Whether no part is infinite or NaN.
+STRIDEWISE_API Tensor isfinite(const Tensor& input, Options options = {});
+/// Whether no part is infinite or NaN.
+STRIDEWISE_API bool isfinite(const Scalar& input);
+
+/// Whether a part is infinite.
+STRIDEWISE_API Tensor isinf(const Tensor& input, Options options = {});
+/// Whether a part is infinite.
+STRIDEWISE_API bool isinf(const Scalar& input);
+
+/// Whether a part is NaN.
+STRIDEWISE_API Tensor isnan(const Tensor& input, Options options = {});
+/// Whether a part is NaN.
+STRIDEWISE_API bool isnan(const Scalar& input);
+
+/// Whether the imaginary part is 0.
+STRIDEWISE_API Tensor isreal(const Tensor& input, Options options = {});
+/// Whether the imaginary part is 0.
+STRIDEWISE_API bool isreal(const Scalar& input);
+
+/// Whether input is positive infinity.
+STRIDEWISE_API Tensor isposinf(const Tensor& input, Options options = {});
+/// Whether input is positive infinity.
+STRIDEWISE_API bool isposinf(const Scalar& input);
+
+/// Whether input is negative infinity.
+STRIDEWISE_API Tensor isneginf(const Tensor& input, Options options = {});
+/// Whether input is negative infinity.
+STRIDEWISE_API bool isneginf(const Scalar& input);
+
+/// Whether the sign bit is set, as it is in -0.0.
+STRIDEWISE_API Tensor signbit(const Tensor& input, Options options = {});
+/// Whether the sign bit is set, as it is in -0.0.
+STRIDEWISE_API bool signbit(const Scalar& input);
+
+/// Whether abs(input - other) <= atol + rtol * abs(other).
+STRIDEWISE_API Tensor isclose(const Operand& input, const Operand& other,
+                              IsCloseOptions options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor isclose_(const Tensor& input, const Operand& other,
+                               IsCloseOptions options = {});
+
+/// The larger value. NaN propagates, and -0 is below +0.
+STRIDEWISE_API Tensor maximum(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor maximum_(const Tensor& input, const Operand& other, Options options = {});
+
+/// The smaller value. NaN propagates, and -0 is below +0.
+STRIDEWISE_API Tensor minimum(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor minimum_(const Tensor& input, const Operand& other, Options options = {});
+
+/// maximum, but a number wins over NaN.
+STRIDEWISE_API Tensor fmax(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor fmax_(const Tensor& input, const Operand& other, Options options = {});
+
+/// minimum, but a number wins over NaN.
+STRIDEWISE_API Tensor fmin(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor fmin_(const Tensor& input, const Operand& other, Options options = {});
+
+/// 0 where input is negative, and input elsewhere.
+STRIDEWISE_API Tensor relu(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor relu_(const Tensor& input, Options options = {});
+
+/// input where it is positive, and negative_slope * input elsewhere. The error bound is 0.5 ULP.
+STRIDEWISE_API Tensor leaky_relu(const Tensor& input, LeakyReluOptions options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor leaky_relu_(const Tensor& input, LeakyReluOptions options = {});
+
+/// minimum(maximum(input, min), max). Either bound may be absent.
+STRIDEWISE_API Tensor clamp(const Tensor& input, ClampOptions options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor clamp_(const Tensor& input, ClampOptions options = {});
+/// minimum(maximum(input, min), max). Either bound may be absent.
+STRIDEWISE_API Tensor clamp(const Tensor& input, const std::optional<Operand>& min,
+                            const std::optional<Operand>& max, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor clamp_(const Tensor& input, const std::optional<Operand>& min,
+                             const std::optional<Operand>& max, Options options = {});
+
+/// clamp with only a lower bound.
+STRIDEWISE_API Tensor clamp_min(const Operand& input, const Operand& min, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor clamp_min_(const Tensor& input, const Operand& min, Options options = {});
+
+/// clamp with only an upper bound.
+STRIDEWISE_API Tensor clamp_max(const Operand& input, const Operand& max, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor clamp_max_(const Tensor& input, const Operand& max, Options options = {});
+
+/// clamp to [min_val, max_val], in the dtype of input.
+STRIDEWISE_API Tensor hardtanh(const Tensor& input, HardtanhOptions options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor hardtanh_(const Tensor& input, HardtanhOptions options = {});
+
+/// clamp to [0, 6].
+STRIDEWISE_API Tensor relu6(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor relu6_(const Tensor& input, Options options = {});
+
+/// value where input <= threshold, and input elsewhere.
+STRIDEWISE_API Tensor threshold(const Tensor& input, double threshold, double value,
+                                Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor threshold_(const Tensor& input, double threshold, double value,
+                                 Options options = {});
+
+/// 0 where abs(input) <= lambd, and input elsewhere.
+STRIDEWISE_API Tensor hardshrink(const Tensor& input, ShrinkOptions options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor hardshrink_(const Tensor& input, ShrinkOptions options = {});
+
+/// input moved towards 0 by lambd, and no further than 0. The error bound is 0.5 ULP.
+STRIDEWISE_API Tensor softshrink(const Tensor& input, ShrinkOptions options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor softshrink_(const Tensor& input, ShrinkOptions options = {});
+
+/// 0 where input is negative, values where it is 0, and 1 where it is positive.
+STRIDEWISE_API Tensor heaviside(const Operand& input, const Operand& values, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor heaviside_(const Tensor& input, const Operand& values, Options options = {});
+
+/// input with NaN and the infinities replaced, by default with 0 and the dtype's limits.
+STRIDEWISE_API Tensor nan_to_num(const Tensor& input, NanToNumOptions options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor nan_to_num_(const Tensor& input, NanToNumOptions options = {});
+
+/// input where condition holds, and other elsewhere.
+STRIDEWISE_API Tensor where(const Tensor& condition, const Operand& input, const Operand& other,
+                            Options options = {});
+
+/// value where mask holds, and input elsewhere. The dtype is that of input.
+STRIDEWISE_API Tensor masked_fill(const Tensor& input, const Tensor& mask, const Operand& value,
+                                  Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor masked_fill_(const Tensor& input, const Tensor& mask, const Operand& value,
+                                   Options options = {});
+
+/// A copy in dtype. Floats saturate into integers, and integers wrap. The error bound is 0.5 ULP.
+STRIDEWISE_API Tensor astype(const Tensor& input, DType dtype, CastOptions options = {});
+
+/// A copy, broadcast and cast to out if that is given. The error bound is 0.5 ULP.
+STRIDEWISE_API Tensor copy(const Tensor& input, CopyOptions options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor copy_(const Tensor& destination, const Tensor& source);
+
+/// A tensor like input that holds value, which must fit its dtype. The error bound is 0.5 ULP.
+STRIDEWISE_API Tensor fill(const Tensor& input, const Operand& value, CastOptions options);
+/// A tensor like input that holds value, which must fit its dtype. The error bound is 0.5 ULP.
+[[nodiscard("this returns a new tensor; fill_ works in place")]] STRIDEWISE_API Tensor
+fill(const Tensor& input, const Operand& value);
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor fill_(const Tensor& input, const Operand& value, CastOptions options = {});
+
+/// Whether both are nonzero.
+STRIDEWISE_API Tensor logical_and(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor logical_and_(const Tensor& input, const Operand& other, Options options = {});
+
+/// Whether either is nonzero.
+STRIDEWISE_API Tensor logical_or(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor logical_or_(const Tensor& input, const Operand& other, Options options = {});
+
+/// Whether just one is nonzero.
+STRIDEWISE_API Tensor logical_xor(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor logical_xor_(const Tensor& input, const Operand& other, Options options = {});
+
+/// Whether input is zero.
+STRIDEWISE_API Tensor logical_not(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor logical_not_(const Tensor& input, Options options = {});
+
+/// input & other.
+STRIDEWISE_API Tensor bitwise_and(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor bitwise_and_(const Tensor& input, const Operand& other, Options options = {});
+
+/// The bits that are set in either.
+STRIDEWISE_API Tensor bitwise_or(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor bitwise_or_(const Tensor& input, const Operand& other, Options options = {});
+
+/// input ^ other.
+STRIDEWISE_API Tensor bitwise_xor(const Operand& input, const Operand& other, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor bitwise_xor_(const Tensor& input, const Operand& other, Options options = {});
+
+/// ~input. On bools, not.
+STRIDEWISE_API Tensor bitwise_not(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor bitwise_not_(const Tensor& input, Options options = {});
+
+/// input << other. A count that is negative or too large gives 0.
+STRIDEWISE_API Tensor bitwise_left_shift(const Operand& input, const Operand& other,
+                                         Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor bitwise_left_shift_(const Tensor& input, const Operand& other,
+                                          Options options = {});
+
+/// input >> other. Such a count gives 0, or -1 for a negative input.
+STRIDEWISE_API Tensor bitwise_right_shift(const Operand& input, const Operand& other,
+                                          Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor bitwise_right_shift_(const Tensor& input, const Operand& other,
+                                           Options options = {});
+
+/// The real part, as a copy.
+STRIDEWISE_API Tensor real(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor real_(const Tensor& input, Options options = {});
+
+/// The imaginary part, as a copy.
+STRIDEWISE_API Tensor imag(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor imag_(const Tensor& input, Options options = {});
+
+/// The complex conjugate.
+STRIDEWISE_API Tensor conj_physical(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor conj_physical_(const Tensor& input, Options options = {});
+
+/// The argument, from -pi to pi. That of -0.0 is 0. The error bound is 1 ULP.
+STRIDEWISE_API Tensor angle(const Tensor& input, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor angle_(const Tensor& input, Options options = {});
+
+/// real + i * imag.
+STRIDEWISE_API Tensor complex(const Operand& real, const Operand& imag, Options options = {});
+
+/// Another name of conj_physical.
+STRIDEWISE_API Tensor conj(const Tensor& input, Options options = {});
 
 }  // namespace stridewise

@@ -4,7 +4,7 @@
 //   normalize(image, mean, std, {.out = y});
 //
 // Each step has the dtype and the rounding that it has alone, so the result is that of the unfused
-// calls, bit for bit, but that a reduction may add in another order.
+// calls, bit for bit, but for which NaN comes out, and that a reduction may add in another order.
 #pragma once
 
 #include <functional>

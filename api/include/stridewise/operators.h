@@ -4,6 +4,11 @@
 
 #include "stridewise/functions.h"
 
+/// Declares a function, and says what it returns. The library compiles that, so its users need not.
+#ifndef STRIDEWISE_RETURNING
+#define STRIDEWISE_RETURNING(function, ...) STRIDEWISE_API function;
+#endif
+
 namespace stridewise {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators and names.

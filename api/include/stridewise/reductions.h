@@ -1,4 +1,10 @@
-// The C++ function of every op that is not elementwise. catalogue.h says what each computes.
+// Reductions, scans, sorting and selection. docs/reductions.md has their rules, and says what the
+// bounds are relative to.
+//
+// An op that ends in `_into` fills the front of a buffer, and returns the true count, which may
+// exceed its size. traced_reductions.h has the others for Traced values.
+//
+// Generated from catalogue.h by `./dev generate`.
 #pragma once
 
 #include "stridewise/functions.h"
@@ -6,83 +12,141 @@
 
 namespace stridewise {
 
-/// What `sort` gives, and `median` along a dimension.
-struct IndexedValues {
-  Tensor values;
-  Tensor indices;
-};
+/// The sum. Bools and integers add up in int64. The error bound is 1 ULP.
+STRIDEWISE_API Tensor sum(const Tensor& input, ReduceOptions options = {});
 
-/// A result that was not asked for has shape [0].
-struct UniqueResult {
-  Tensor values;
-  /// Which of the values each element or slice of the input is.
-  Tensor inverse_indices;
-  Tensor counts;
-};
+/// sum without the NaNs. The error bound is 1 ULP.
+STRIDEWISE_API Tensor nansum(const Tensor& input, ReduceOptions options = {});
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
+/// The mean, which is NaN for no elements. The error bound is 2 ULP.
+STRIDEWISE_API Tensor mean(const Tensor& input, ReduceOptions options = {});
 
-#define STRIDEWISE_FUNCTION_REDUCE(name, OpOptions)                              \
-  STRIDEWISE_RETURNING(Tensor name(const Tensor& input, OpOptions options = {}), \
-                       call(OpId::name, options, input))
-#define STRIDEWISE_WITH_RESULTS(Result, name, OpOptions)                         \
-  STRIDEWISE_RETURNING(Result name(const Tensor& input, OpOptions options = {}), \
-                       call_for<Result>(OpId::name, options, input))
+/// mean without the NaNs. The error bound is 2 ULP.
+STRIDEWISE_API Tensor nanmean(const Tensor& input, ReduceOptions options = {});
 
-#define STRIDEWISE_FUNCTION_Argsort(name) STRIDEWISE_FUNCTION_REDUCE(name, ArgsortOptions)
-#define STRIDEWISE_FUNCTION_Nonzero(name) STRIDEWISE_FUNCTION_REDUCE(name, OutOptions)
-#define STRIDEWISE_FUNCTION_Sort(name) STRIDEWISE_WITH_RESULTS(IndexedValues, name, SortOptions)
-#define STRIDEWISE_FUNCTION_Unique(name) STRIDEWISE_WITH_RESULTS(UniqueResult, name, UniqueOptions)
-#define STRIDEWISE_FUNCTION_UniqueRuns(name) \
-  STRIDEWISE_WITH_RESULTS(UniqueResult, name, UniqueConsecutiveOptions)
+/// The product. Bools and integers multiply in int64. The error bound is 1 ULP.
+STRIDEWISE_API Tensor prod(const Tensor& input, ReduceOptions options = {});
 
-#define STRIDEWISE_FUNCTION_Scan(name)                                                             \
-  STRIDEWISE_RETURNING(Tensor name(const Tensor& input, ScanOptions options),                      \
-                       call(OpId::name, options, input))                                           \
-  STRIDEWISE_RETURNING(Tensor name(const Tensor& input, RequiredDim dim, Options options = {}),    \
-                       call(OpId::name, options, input, dim))                                      \
-  STRIDEWISE_RETURNING(Tensor name##_(const Tensor& input, RequiredDim dim, Options options = {}), \
-                       call_in_place(OpId::name, options, input, dim))
+/// The sum of squared distances from the mean, over the count less correction. The error bound is 4
+/// ULP.
+STRIDEWISE_API Tensor var(const Tensor& input, SpreadOptions options = {});
 
-#define STRIDEWISE_FUNCTION_Median(name)                                               \
-  STRIDEWISE_FUNCTION_REDUCE(name, OutOptions)                                         \
-  STRIDEWISE_RETURNING(IndexedValues name(const Tensor& input, MedianOptions options), \
-                       call_for<IndexedValues>(OpId::name, options, input))
+/// The square root of var. The error bound is 4 ULP.
+STRIDEWISE_API Tensor std(const Tensor& input, SpreadOptions options = {});
 
-#define STRIDEWISE_FUNCTION_UniqueDim(name)                                               \
-  STRIDEWISE_RETURNING(                                                                   \
-      UniqueResult name(const Tensor& input, int64_t dim, UniqueDimOptions options = {}), \
-      call_for<UniqueResult>(OpId::name, options, input, dim))
+/// log(sum(exp(input))), without overflow. It is -inf for no elements. The error bound is 4 ULP.
+STRIDEWISE_API Tensor logsumexp(const Tensor& input, ReduceOptions options = {});
 
-#define STRIDEWISE_FUNCTION_Masked(name)                                             \
-  STRIDEWISE_RETURNING(                                                              \
-      Tensor name(const Tensor& input, const Tensor& mask, OutOptions options = {}), \
-      call(OpId::name, options, input, mask))
+/// sqrt(sum(input^2)), without overflow or underflow. The error bound is 4 ULP.
+STRIDEWISE_API Tensor euclidean_norm(const Tensor& input, ReduceOptions options = {});
 
-// These fill the front of a buffer, and return the true count, which may exceed its size.
+/// The root mean square, likewise. It is NaN for no elements. The error bound is 4 ULP.
+STRIDEWISE_API Tensor rms(const Tensor& input, ReduceOptions options = {});
 
-#define STRIDEWISE_FUNCTION_UniqueInto(name)                                                     \
-  STRIDEWISE_RETURNING(                                                                          \
-      Tensor name(const Tensor& input, const Tensor& values,                                     \
-                  const UniqueIntoOptions& options = {}),                                        \
-      call_into<4>(OpId::name, {values, options.inverse_indices, options.counts, options.count}, \
-                   options.context, input, options.inverse_indices.has_value(),                  \
-                   options.counts.has_value(), options.dim))
+/// The largest value. NaN propagates, and -0 is below +0.
+STRIDEWISE_API Tensor amax(const Tensor& input, ReduceOptions options = {});
 
-#define STRIDEWISE_FUNCTION_NonzeroInto(name)                                                   \
-  STRIDEWISE_RETURNING(                                                                         \
-      Tensor name(const Tensor& input, const Tensor& indices, const IntoOptions& options = {}), \
-      call_into<2>(OpId::name, {indices, options.count}, options.context, input))
+/// The smallest value. NaN propagates, and -0 is below +0.
+STRIDEWISE_API Tensor amin(const Tensor& input, ReduceOptions options = {});
 
-#define STRIDEWISE_FUNCTION_MaskedInto(name)                                     \
-  STRIDEWISE_RETURNING(                                                          \
-      Tensor name(const Tensor& input, const Tensor& mask, const Tensor& values, \
-                  const IntoOptions& options = {}),                              \
-      call_into<2>(OpId::name, {values, options.count}, options.context, input, mask))
+/// The index of the first NaN, or else of the first largest value.
+STRIDEWISE_API Tensor argmax(const Tensor& input, LocateOptions options = {});
 
-STRIDEWISE_REDUCTION_OPS(STRIDEWISE_FUNCTION)
-STRIDEWISE_SORT_AND_SELECT_OPS(STRIDEWISE_FUNCTION)
+/// The index of the first NaN, or else of the first smallest value.
+STRIDEWISE_API Tensor argmin(const Tensor& input, LocateOptions options = {});
 
-// NOLINTEND(bugprone-macro-parentheses)
+/// Whether some element is nonzero. It is uint8 for a uint8 input.
+STRIDEWISE_API Tensor any(const Tensor& input, TestOptions options = {});
+
+/// Whether every element is nonzero. It is uint8 for a uint8 input.
+STRIDEWISE_API Tensor all(const Tensor& input, TestOptions options = {});
+
+/// How many elements are nonzero.
+STRIDEWISE_API Tensor count_nonzero(const Tensor& input, TestOptions options = {});
+
+/// The running sum. The error bound is 1 ULP.
+STRIDEWISE_API Tensor cumsum(const Tensor& input, ScanOptions options);
+/// The running sum. The error bound is 1 ULP.
+STRIDEWISE_API Tensor cumsum(const Tensor& input, RequiredDim dim, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor cumsum_(const Tensor& input, RequiredDim dim, Options options = {});
+
+/// The running product. The error bound is 1 ULP.
+STRIDEWISE_API Tensor cumprod(const Tensor& input, ScanOptions options);
+/// The running product. The error bound is 1 ULP.
+STRIDEWISE_API Tensor cumprod(const Tensor& input, RequiredDim dim, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor cumprod_(const Tensor& input, RequiredDim dim, Options options = {});
+
+/// The running logsumexp. The error bound is 4 ULP.
+STRIDEWISE_API Tensor logcumsumexp(const Tensor& input, ScanOptions options);
+/// The running logsumexp. The error bound is 4 ULP.
+STRIDEWISE_API Tensor logcumsumexp(const Tensor& input, RequiredDim dim, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor logcumsumexp_(const Tensor& input, RequiredDim dim, Options options = {});
+
+/// The index of the last NaN so far, or else of the last largest value.
+STRIDEWISE_API Tensor cumargmax(const Tensor& input, ScanOptions options);
+/// The index of the last NaN so far, or else of the last largest value.
+STRIDEWISE_API Tensor cumargmax(const Tensor& input, RequiredDim dim, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor cumargmax_(const Tensor& input, RequiredDim dim, Options options = {});
+
+/// The index of the last NaN so far, or else of the last smallest value.
+STRIDEWISE_API Tensor cumargmin(const Tensor& input, ScanOptions options);
+/// The index of the last NaN so far, or else of the last smallest value.
+STRIDEWISE_API Tensor cumargmin(const Tensor& input, RequiredDim dim, Options options = {});
+/// The same in place: it writes to its first argument.
+STRIDEWISE_API Tensor cumargmin_(const Tensor& input, RequiredDim dim, Options options = {});
+
+/// The values in order, and where they were. It is stable, and NaN is the largest.
+STRIDEWISE_API IndexedValues sort(const Tensor& input, SortOptions options = {});
+
+/// The indices of sort.
+STRIDEWISE_API Tensor argsort(const Tensor& input, ArgsortOptions options = {});
+
+/// The lower middle value, or the first NaN. Along a dim, its index too.
+STRIDEWISE_API Tensor median(const Tensor& input, OutOptions options = {});
+/// The lower middle value, or the first NaN. Along a dim, its index too.
+STRIDEWISE_API IndexedValues median(const Tensor& input, MedianOptions options);
+
+/// median without the NaNs.
+STRIDEWISE_API Tensor nanmedian(const Tensor& input, OutOptions options = {});
+/// median without the NaNs.
+STRIDEWISE_API IndexedValues nanmedian(const Tensor& input, MedianOptions options);
+
+/// The distinct values or slices, sorted. Each NaN is distinct.
+STRIDEWISE_API UniqueResult unique(const Tensor& input, UniqueOptions options = {});
+
+/// unique along a dim.
+STRIDEWISE_API UniqueResult unique_dim(const Tensor& input, int64_t dim,
+                                       UniqueDimOptions options = {});
+
+/// The first of each run of equal values or slices.
+STRIDEWISE_API UniqueResult unique_consecutive(const Tensor& input,
+                                               UniqueConsecutiveOptions options = {});
+
+/// As many of unique's results as the outs hold, and the true count.
+STRIDEWISE_API Tensor unique_into(const Tensor& input, const Tensor& values,
+                                  const UniqueIntoOptions& options = {});
+
+/// Likewise for unique_consecutive.
+STRIDEWISE_API Tensor unique_consecutive_into(const Tensor& input, const Tensor& values,
+                                              const UniqueIntoOptions& options = {});
+
+/// A row of indices for each nonzero element, in row-major order.
+STRIDEWISE_API Tensor nonzero(const Tensor& input, OutOptions options = {});
+
+/// As many of those rows as the out holds, and the true count.
+STRIDEWISE_API Tensor nonzero_into(const Tensor& input, const Tensor& indices,
+                                   const IntoOptions& options = {});
+
+/// The elements where mask holds, after the two are broadcast, in row-major order.
+STRIDEWISE_API Tensor masked_select(const Tensor& input, const Tensor& mask,
+                                    OutOptions options = {});
+
+/// As many of those as the out holds, and the true count.
+STRIDEWISE_API Tensor masked_select_into(const Tensor& input, const Tensor& mask,
+                                         const Tensor& values, const IntoOptions& options = {});
 
 }  // namespace stridewise
