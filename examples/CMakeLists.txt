@@ -1,7 +1,7 @@
 enable_language(C)
 
 foreach(source adam.cpp apply.cpp custom_kernel.cpp from_c.c graph_runtime.cpp lane_ops.cpp normalize_image.cpp
-               quickstart.cpp)
+               quickstart.cpp tutorial.cpp)
   cmake_path(GET source STEM example)
   add_executable(${example} ${source})
   target_link_libraries(${example} PRIVATE stridewise::stridewise)
@@ -13,14 +13,29 @@ target_link_libraries(graph_runtime PRIVATE Threads::Threads)
 set_target_properties(from_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 
 if(STRIDEWISE_LIBTORCH)
-  add_library(torch_op MODULE EXCLUDE_FROM_ALL torch_op.cpp)
-  stridewise_add_kernels(torch_op lane_kernels.cpp)
-  target_include_directories(torch_op SYSTEM PRIVATE ${STRIDEWISE_LIBTORCH}/include)
-  target_link_directories(torch_op PRIVATE ${STRIDEWISE_LIBTORCH}/lib)
-  target_link_libraries(torch_op PRIVATE stridewise::stridewise torch_cpu)
+  add_library(libtorch INTERFACE)
+  target_include_directories(libtorch SYSTEM INTERFACE ${STRIDEWISE_LIBTORCH}/include)
+  target_link_directories(libtorch INTERFACE ${STRIDEWISE_LIBTORCH}/lib)
+  target_link_libraries(libtorch INTERFACE torch_cpu)
+
+  add_library(huber_port MODULE huber_port.cpp)
+  stridewise_add_kernels(huber_port huber_kernel.cpp)
+  target_link_libraries(huber_port PRIVATE stridewise::stridewise libtorch)
   # It may use only what the stable ABI of PyTorch 2.10 has.
+  target_compile_definitions(huber_port PRIVATE TORCH_TARGET_VERSION=0x020a000000000000)
+
+  add_library(huber_aten MODULE huber_aten.cpp)
+  target_link_libraries(huber_aten PRIVATE libtorch c10)
+
+  add_library(torch_op MODULE torch_op.cpp)
+  stridewise_add_kernels(torch_op lane_kernels.cpp)
+  target_link_libraries(torch_op PRIVATE stridewise::stridewise libtorch)
   target_compile_definitions(torch_op PRIVATE TORCH_TARGET_VERSION=0x020a000000000000)
-  stridewise_enable_warnings(torch_op)
+
+  foreach(example huber_aten huber_port torch_op)
+    set_target_properties(${example} PROPERTIES EXCLUDE_FROM_ALL ON)
+    stridewise_enable_warnings(${example})
+  endforeach()
 endif()
 
 find_package(BLAS QUIET)

@@ -1,20 +1,5 @@
-// A custom op for PyTorch, through its stable ABI. With ATen's own headers, which tie a binary to
-// one release of PyTorch, it would be:
-//
-//   at::Tensor gate(const at::Tensor& x, const at::Tensor& y) {
-//     at::Tensor out;
-//     auto iter = at::TensorIterator::binary_float_op(out, x, y);
-//     AT_DISPATCH_FLOATING_TYPES(iter.common_dtype(), "gate", [&] {
-//       using Vec = at::vec::Vectorized<scalar_t>;
-//       at::native::cpu_kernel_vec(
-//           iter, [](scalar_t a, scalar_t b) { return std::expm1(a) * b; },
-//           [](Vec a, Vec b) { return a.expm1() * b; });
-//     });
-//     return iter.output();
-//   }
-//
-// Here the two lambdas are one functor, in lane_kernels.cpp. After `torch.ops.load_library`, the op
-// is `torch.ops.example.gate`.
+// A custom op for PyTorch, through its stable ABI, from a functor of lane_kernels.cpp. After
+// `torch.ops.load_library`, it is `torch.ops.example.gate`.
 #include <stridewise/stridewise.h>
 #include <stridewise/torch_stable.h>
 #include <torch/csrc/stable/library.h>

@@ -2,15 +2,6 @@
 stridewise_require(GTest::gtest_main GTest 1.11 google/googletest v1.17.0 INSTALL_GTEST=OFF CMAKE_POLICY_DEFAULT_CMP0126=OLD)
 include(GoogleTest)
 
-set(STRIDEWISE_REFERENCE_OPTIONS "" CACHE STRING
-    "Compiler options for the tests' references, which take most of a sanitized test's time")
-
-add_library(test_support STATIC support/elements.cpp support/random.cpp)
-target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC stridewise::stridewise)
-target_compile_options(test_support PRIVATE ${STRIDEWISE_REFERENCE_OPTIONS})
-stridewise_enable_warnings(test_support)
-
 function(stridewise_add_test_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_support GTest::gtest_main fmt::fmt)
@@ -50,21 +41,10 @@ target_include_directories(unit_tests SYSTEM PRIVATE $<$<BOOL:${DLPACK_INCLUDE_D
 stridewise_add_test_program(threaded_tests EXCLUDE_FROM_ALL unit/c_api_test.cpp unit/iterator_test.cpp
                             unit/prepared_test.cpp unit/threads_test.cpp)
 
-add_library(conformance STATIC)
-foreach(source arithmetic_records backend check_composite check_fusion check_indexing check_layouts check_sort_and_select check_reduction
-               check_stages check_strategies check_values function_records indexing_trials reduction_records routes samples selection_records
-               special_records)
-  target_sources(conformance PRIVATE conformance/${source}.cpp)
-endforeach()
-target_link_libraries(conformance PUBLIC test_support fmt::fmt)
-target_compile_options(conformance PRIVATE -ffp-contract=off -fno-trapping-math -fno-math-errno
-                       ${STRIDEWISE_REFERENCE_OPTIONS})
-stridewise_enable_warnings(conformance)
-
 # Kernels of a user's own, and the table of reproducible results, which has those too.
 add_library(reproducible STATIC conformance/own_ops.cpp hashes/samples.cpp reproducible/table.cpp reproducible/trials.cpp)
 stridewise_add_kernels(reproducible conformance/own_kernels.cpp)
-target_link_libraries(reproducible PUBLIC conformance)
+target_link_libraries(reproducible PUBLIC conformance fmt::fmt)
 target_compile_definitions(reproducible PRIVATE STRIDEWISE_HASH_TABLE="${CMAKE_CURRENT_SOURCE_DIR}/reproducible/table.txt")
 target_compile_options(reproducible PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off ${STRIDEWISE_REFERENCE_OPTIONS}>)
 set_target_properties(reproducible PROPERTIES UNITY_BUILD OFF)
@@ -78,7 +58,7 @@ stridewise_add_test(conformance_tests conformance/conformance_test.cpp reproduci
 target_link_libraries(conformance_tests PRIVATE reproducible)
 
 add_executable(accuracy conformance/accuracy.cpp)
-target_link_libraries(accuracy PRIVATE conformance)
+target_link_libraries(accuracy PRIVATE conformance fmt::fmt)
 target_compile_options(accuracy PRIVATE -fno-trapping-math)
 stridewise_enable_warnings(accuracy)
 

@@ -44,7 +44,7 @@ test_python() {
   need_python_module
   need "${TEST_PACKAGES[@]}"
   configure_with_libtorch
-  quietly build dev torch_op
+  quietly build dev torch_op huber_aten huber_port
   "$PYTHON" -m pytest --quiet --numprocesses "$(cores)" "$@"
 }
 

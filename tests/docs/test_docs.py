@@ -2,11 +2,13 @@
 
 import re
 import subprocess
+from functools import cache
 
 import pytest
+import stridewise as sw
 from snippets import BLOCK, PAGES, ROOT, snippets
 
-OTHERS = [s for s in snippets() if s.source or s.language not in ("cpp", "c", "mermaid")]
+OTHERS = [s for s in snippets() if s.source or s.language not in ("cpp", "c")]
 
 
 @pytest.mark.parametrize("snippet", OTHERS, ids=lambda snippet: snippet.name)
@@ -21,6 +23,27 @@ def test_snippet(snippet):
             program, command = line.partition("#")[0].split(maxsplit=1)
             assert program == "./dev"
             assert f"\n  {command.strip()} " in usage
+
+
+@pytest.mark.parametrize("page", PAGES[1:], ids=lambda page: page.name)
+def test_the_site_and_the_readme_have_the_page(page):
+    for index in ("docs/site/Doxyfile", "README.md"):
+        assert f"docs/{page.name}" in (ROOT / index).read_text()
+
+
+@pytest.mark.parametrize("op", sw.list_ops())
+def test_an_op_is_explained_in_its_header_and_by_help(op):
+    schema, summary, facts, _ = getattr(sw, op).__doc__.split("\n\n")
+    assert schema == sw.schema(op)
+    assert re.fullmatch(r"Computes in: .*(int|float|complex).*\nError bound: [\d.]+ ULP.*", facts)
+    assert re.search(rf"{re.escape(summary)}[^;{{]* {op}\(", headers())
+
+
+@cache
+def headers():
+    """On one line, without the starts of comments."""
+    text = " ".join(path.read_text() for path in ROOT.glob("api/include/stridewise/*.h"))
+    return " ".join(text.replace("///", " ").split())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
