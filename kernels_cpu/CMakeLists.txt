@@ -47,7 +47,7 @@ foreach(name IN LISTS names)
 endforeach()
 set_source_files_properties(src/dispatch.cpp PROPERTIES COMPILE_DEFINITIONS
   "STRIDEWISE_HAS_AVX512=$<BOOL:${STRIDEWISE_AVX512}>;STRIDEWISE_HAS_AVX2=$<BOOL:${STRIDEWISE_AVX2}>")
-# Its pragma only allows vectorizing, but Clang warns of each loop that it leaves alone.
+# The pragma of states.h only allows vectorizing, but Clang warns of each loop that it leaves alone.
 set_source_files_properties(src/simd/reductions.cpp PROPERTIES COMPILE_OPTIONS
   $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
 # It declares with their types the tables that the other sources define with `auto`.

@@ -110,9 +110,9 @@ struct ChainTable {
   bool has_tables;
   /// Whether `of_floats` has Exp even without them.
   bool has_plain_exp;
-  /// Whether a chain should reduce even a value that is in memory anyway. With narrow groups,
-  /// `Accumulator::add_along` is faster, since it collapses its vectors only once for each row.
-  bool reduces_arrays;
+  /// Whether a chain takes so many elements at a time that collapsing its lanes after each group
+  /// costs little. If not, `Accumulator::add_along` reduces what is in memory anyway.
+  bool has_wide_groups;
 };
 
 }  // namespace stridewise::cpu

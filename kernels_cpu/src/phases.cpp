@@ -224,7 +224,8 @@ ElementPhases Phases::element_phases(bool is_across, const std::vector<size_t>& 
       const graph::ValueInfo& info = values[input.value];
       const bool is_there = !info.is_per_row && info.dtype == input.dtype &&
                             (info.step == kNoIndex || kept_in[input.value] <= index);
-      const bool suits_chain = Link::reduces(action) && (!is_there || target.chains.reduces_arrays);
+      const bool suits_chain =
+          Link::reduces(action) && (!is_there || target.chains.has_wide_groups);
       if (suits_chain && !is_across && !keeps_fixed_order(i)) {
         add_result(input, {Kind::Lanes, i, input.dtype, action});
         phase.feeds.push_back({i, all.index_of(tensors.back()), Kind::Lanes});

@@ -56,6 +56,7 @@ bool joins_freely(const Plan& plan, const Tiling& tiling) {
 bool pays_to_join(const Plan& plan, const Tiling& tiling, bool transposes) {
   const int64_t width = plan.sizes[0];
   if (width < kShortRow) return true;
+  // Longer rows gain nothing from joining, even where their loads straddle cache lines.
   if (2 * width > kLinearTile) return false;
   if (!transposes && joins_freely(plan, tiling)) return true;
   // In the cache, one more load costs less than a kernel call for each of many short rows.

@@ -7,7 +7,8 @@
 
 namespace stridewise::cpu {
 
-/// So much data may be in the caches beside the core. More is worth prefetching.
+/// So much data may be in the caches beside the core. More is worth prefetching. With less, a cheap
+/// kernel waits for the second cache whether it prefetches or not.
 inline int64_t near_bytes() { return 3 * tuning().second_cache; }
 
 /// So much stays in no cache from one call to the next. A server's last cache is shared by many

@@ -51,6 +51,20 @@ def test_links(page):
     prose = re.sub(r"`[^`]*`", "", BLOCK.sub("", page.read_text()))
     for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / path if path else page
-        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-        anchors = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings]
-        assert anchor in ["", *anchors], path
+        assert anchor in ["", *anchors_of(target)], path
+        # Doxygen's anchors are global, so a second such heading would lead the site's link astray.
+        assert not anchor or sum(anchors_of(each).count(anchor) for each in PAGES) == 1, anchor
+
+
+@cache
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings]
+
+
+def test_the_chart_and_the_performance_page_agree():
+    chart = (ROOT / "docs/peers.svg").read_text()
+    drawn = re.findall(r'"end">([^<]+)</text>.*?"end">([\d.]+)x<', chart, re.DOTALL)
+    page = (ROOT / "docs/performance.md").read_text()
+    assert drawn == re.findall(r"^\| ([^|]+) \|[^|]*\|[^|]*\| ([\d.]+) \| [\d.]+ \|$", page, re.M)
+    assert drawn

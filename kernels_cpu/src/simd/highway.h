@@ -74,7 +74,8 @@ HWY_INLINE M where_ordered(M among, V a, V b) {
 #endif
 }
 
-/// Writes a byte of 0 or 1 per lane of two masks.
+/// Writes a byte of 0 or 1 per lane of two masks. With AVX2 this is over a third of a comparison's
+/// instructions, but packing them through a table is no faster.
 template <class D>
 HWY_INLINE void store_masks([[maybe_unused]] D d, Mask<D> first, Mask<D> second, bool* to) {
   auto* flags = reinterpret_cast<uint8_t*>(to);

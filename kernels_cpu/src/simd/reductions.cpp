@@ -6,13 +6,6 @@
 #include "rows.h"
 #include "vector_accumulators.h"
 
-// Two spans of lanes are either the same or disjoint, so no iteration depends on another.
-#if defined(__clang__)
-#define STRIDEWISE_EACH_LANE _Pragma("clang loop vectorize(assume_safety)")
-#else
-#define STRIDEWISE_EACH_LANE _Pragma("GCC ivdep")
-#endif
-
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 namespace {

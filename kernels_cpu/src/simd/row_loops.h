@@ -84,15 +84,34 @@ HWY_NOINLINE inline double sum_of_specials(const double* row, int64_t length, bo
   return sum_of_lanes(specials.sum);
 }
 
+/// Adds a row with the accumulator's own code, which takes any value, in a few lanes side by side.
+template <class State, class T>
+[[gnu::flatten]] HWY_NOINLINE State with_any_row(State state, const T* row, int64_t length) {
+  constexpr int64_t kFolds = 16;
+  LaneBlock block;
+  const States<State> lanes = {block};
+  for (int64_t i = 0; i < kFolds; ++i) lanes.set(i, State());
+  for (int64_t first = 0; first < length; first += kFolds) {
+    const int64_t count = std::min(kFolds, length - first);
+    STRIDEWISE_EACH_LANE
+    for (int64_t i = 0; i < count; ++i) {
+      State lane = lanes[i];
+      lane.add(row[first + i]);
+      lanes.set(i, lane);
+    }
+  }
+  for (int64_t i = 0; i < kFolds; ++i) state.merge(lanes[i]);
+  return state;
+}
+
 /// Adds a row that its RowAccumulator did not take. Beside an infinity or a NaN, the other elements
 /// make no difference.
 template <class State>
 HWY_NOINLINE State with_rare_row(State state, const double* row, int64_t length) {
   const double special = sum_of_specials(
       row, length, requires { RowAccumulator<State>::kSkipsNans; });
-  if (special == 0) {
-    for (int64_t i = 0; i < length; ++i) state.add(row[i]);
-  } else if (std::isnan(special)) {
+  if (special == 0) return with_any_row(state, row, length);
+  if (std::isnan(special)) {
     // Unlike a NaN, these two also spoil a sum that skips NaNs.
     state.add(HUGE_VAL);
     state.add(-HUGE_VAL);
@@ -121,8 +140,8 @@ HWY_INLINE void add_row(ops::Total<Complex<T>>& state, const Complex<T>* row, in
   const MaskOf<V> is_real = equals(OddEven(as<V>(1), as<V>(0)), 0);
   re.keep(is_real);
   im.keep(Not(is_real));
-  if (!re.finish(state.re)) std::for_each_n(row, length, [&](Complex<T> z) { state.re.add(z.re); });
-  if (!im.finish(state.im)) std::for_each_n(row, length, [&](Complex<T> z) { state.im.add(z.im); });
+  ops::Total<Complex<T>> next = state;
+  state = re.finish(next.re) && im.finish(next.im) ? next : with_any_row(state, row, length);
 }
 
 /// The index of the first element that equals `sought`, or that is NaN if that is. There must be

@@ -27,6 +27,8 @@ HWY_INLINE V apply(Tabled<ops::Erf>, V x) {
                        kIsSingle<V> ? 15 : 5.999);
 }
 
+// Doubles would have to read their pieces from memory. That gains 10% at most, and loses the
+// shortcut near 0.
 template <HasShortTables V>
 HWY_INLINE V apply(Tabled<ops::Erf>, V x) {
   const V a = at_most(Abs(x), 3.999);

@@ -7,6 +7,13 @@
 
 #include "stridewise/cpu/reduction_kernels.h"
 
+// Two spans of lanes are either the same or disjoint, so no iteration depends on another.
+#if defined(__clang__)
+#define STRIDEWISE_EACH_LANE _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define STRIDEWISE_EACH_LANE _Pragma("GCC ivdep")
+#endif
+
 namespace stridewise::cpu {
 
 template <class State, class Visit>

@@ -76,7 +76,8 @@ HWY_INLINE V apply(Compensated<ops::Atan>, V x) {
   return atan(x);
 }
 
-/// For |x| > 1, the second half of the table approximates atan as a function of 1 / |x|.
+/// For |x| > 1, the second half of the table approximates atan as a function of 1 / |x|. An
+/// estimate of that, refined by Newton's method, would be up to 11% faster but less accurate.
 template <HasTables V>
 HWY_INLINE V apply(Tabled<ops::Atan>, V x) {
   constexpr int kHalf = HWY_LANES(TFromV<V>);

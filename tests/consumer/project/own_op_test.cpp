@@ -1,5 +1,6 @@
 // Holds an op of one's own to a reference, with the installed conformance suite.
 #include <conformance/checks.h>
+#include <stridewise/stridewise.h>
 
 #include <iostream>
 
