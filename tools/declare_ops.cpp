@@ -12,6 +12,7 @@
 namespace {
 
 struct Row {
+  std::string_view name;
   std::string_view summary;
   double bound;
   std::string_view declarations;
@@ -23,7 +24,7 @@ struct Row {
 #define STRIDEWISE_SPELL(...) #__VA_ARGS__
 #define STRIDEWISE_EXPAND_AND_SPELL(...) STRIDEWISE_SPELL(__VA_ARGS__)
 #define STRIDEWISE_ROW(name, shape, bound, aliases, summary, ...) \
-  {summary, bound, STRIDEWISE_EXPAND_AND_SPELL(STRIDEWISE_FUNCTION(name, shape, ))},
+  {#name, summary, bound, STRIDEWISE_EXPAND_AND_SPELL(STRIDEWISE_FUNCTION(name, shape, ))},
 
 constexpr Row kElementwise[] = {STRIDEWISE_ELEMENTWISE_OPS(STRIDEWISE_ROW){
     "Another name of conj_physical.", 0,
@@ -66,14 +67,17 @@ constexpr Header kHeaders[] = {
 
 void print(const Row& row) {
   std::string comment(row.summary);
-  if (row.bound != 0) comment += fmt::format(" The error bound is {} ULP.", row.bound);
+  if (row.bound != 0)
+    comment += fmt::format(" Its error is at most {} ULP, as the manual counts it.", row.bound);
   for (std::string_view rest = row.declarations; !rest.empty();) {
     // A declaration ends with its parameters. An attribute's message may have a semicolon too.
     const std::string_view declaration = rest.substr(0, rest.find(");") + 2);
     rest.remove_prefix(declaration.size());
     const bool is_in_place = declaration.find("_(") != std::string_view::npos;
     fmt::print("/// {}\n{}\n",
-               is_in_place ? "The same in place: it writes to its first argument." : comment,
+               is_in_place
+                   ? fmt::format("`{}` in place: it writes to its first argument.", row.name)
+                   : comment,
                declaration);
   }
   fmt::print("\n");

@@ -157,7 +157,7 @@ class Reduction final : public Launch {
   void choose_columns() {
     const ReductionLoop& kept = plan_.kept[0];
     const bool has_kernel = reducer_.accumulator->add_along != nullptr &&
-                            rows_[0].size >= kLongLine &&
+                            rows_[0].size >= kLeastAlong &&
                             (reducer_.survey == nullptr || reducer_.survey->add_along != nullptr);
     const bool is_short = plan_.reduced_count < kShortReduction &&
                           !(has_kernel && rows_[0].input_stride == itemsize(plan_.input_dtype));
@@ -186,7 +186,7 @@ class Reduction final : public Launch {
     const auto is_busy = [busy](int64_t lanes) {
       return lanes >= 4 * busy || (lanes >= busy && lanes % 16 == 0);
     };
-    while (!along_ && count >= kLongLine && width < busy && !is_busy(width * folds_) &&
+    while (!along_ && count >= kLeastAlong && width < busy && !is_busy(width * folds_) &&
            2 * width * folds_ <= capacity() && 4 * folds_ <= rows_[0].size)
       folds_ *= 2;
     if (work_of(count, outputs) >= kChunkElements)
@@ -199,7 +199,8 @@ class Reduction final : public Launch {
         plan_.input_dtype == compiled_.element && plan_.value_dtype == compiled_.element &&
         plan_.result_dtype == reducer_.short_result && plan_.output_dtype == reducer_.short_result;
     if (is_plain && plan_.kept.size() == 1 && plan_.reduced.size() == 1 &&
-        plan_.kept_count <= kFewOutputs && plan_.reduced_count < (along_ ? kShortLine : kLongLine))
+        plan_.kept_count <= kFewOutputs &&
+        plan_.reduced_count < (along_ ? kShortLine : kLeastAlong))
       short_kernel_ = reducer_.short_kernel;
   }
 

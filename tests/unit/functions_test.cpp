@@ -97,5 +97,12 @@ TEST(Functions, IntegerOperators) {
   EXPECT_TRUE(holds(x >> 3, Int64, {-4, 6}));
 }
 
+TEST(Functions, NoIntegerIsBelowAThresholdThatIsNanOrUnderItsRange) {
+  const Tensor x = tensor({-128, -1, 0, 3}, DType::Int8);
+  for (const double limit : {double{NAN}, -129.0, -128.5})
+    EXPECT_TRUE(holds(threshold(x, limit, 7), DType::Int8, {-128, -1, 0, 3})) << limit;
+  EXPECT_TRUE(holds(threshold(x, -128, 7), DType::Int8, {7, -1, 0, 3}));
+}
+
 }  // namespace
 }  // namespace stridewise::test

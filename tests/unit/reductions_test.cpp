@@ -129,6 +129,19 @@ TEST(Reductions, SumLongRowsAndColumnsWithHugeAndSpecialTerms) {
   });
 }
 
+TEST(Reductions, LogsumexpKeepsTermsBelowTheSmallestFloat) {
+  for_each_target([] {
+    for (const float other : {-95.0F, -104.5F, -INFINITY}) {
+      const Tensor x = full({1001}, other, Float32);
+      x.data<float>()[7] = 0;
+      const Real expected = 1000 * std::exp(Real{other});
+      EXPECT_LE(std::abs(read(logsumexp(x), 0).real() - expected),
+                FloatFormat(Float32).ulp(expected))
+          << other;
+    }
+  });
+}
+
 TEST(Reductions, ReadTheirInputFirst) {
   const Tensor x = tensor({{1, 2}, {3, 4}});
   sum(x, {.dim = 0, .out = x[0]});

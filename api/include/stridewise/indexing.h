@@ -53,7 +53,7 @@ ResultFor<Input, Weight> embedding(const Input& input, const Weight& weight,
   return detail::invoke(OpId::embedding, options, input, weight);
 }
 
-/// The "sum", "mean" or "max" of each bag of those rows.
+/// The "sum", "mean" or "max" of each bag of rows of weight that input names.
 /// Bag i begins at `input[offsets[i]]`.
 template <TensorOrTraced Input, TensorOrTraced Weight, TensorOrTraced Offsets>
 ResultFor<Input, Weight, Offsets> embedding_bag(const Input& input, const Weight& weight,
@@ -62,7 +62,7 @@ ResultFor<Input, Weight, Offsets> embedding_bag(const Input& input, const Weight
   return detail::invoke(OpId::embedding_bag, options, input, weight, offsets);
 }
 
-/// The "sum", "mean" or "max" of each bag of those rows.
+/// The "sum", "mean" or "max" of each bag of rows of weight that input names.
 /// Each row of `input` is a bag.
 template <TensorOrTraced Input, TensorOrTraced Weight>
 ResultFor<Input, Weight> embedding_bag(const Input& input, const Weight& weight,
@@ -94,7 +94,7 @@ ResultFor<Input, Index, Src> scatter(const Input& input, int64_t dim, const Inde
                                      const Src& src, const ScatterOptions& options = {}) {
   return detail::invoke(OpId::scatter, options, input, dim, index, src);
 }
-/// The same in place: it writes to its first argument.
+/// `scatter` in place: it writes to its first argument.
 template <TensorOrTraced Input, TensorOrTraced Index, AnyOperand Src>
 ResultFor<Input, Index, Src> scatter_(const Input& input, int64_t dim, const Index& index,
                                       const Src& src, const ScatterOptions& options = {}) {
@@ -107,7 +107,7 @@ ResultFor<Input, Index, Src> scatter_add(const Input& input, int64_t dim, const 
                                          const Src& src, const OutOptions& options = {}) {
   return detail::invoke(OpId::scatter_add, options, input, dim, index, src);
 }
-/// The same in place: it writes to its first argument.
+/// `scatter_add` in place: it writes to its first argument.
 template <TensorOrTraced Input, TensorOrTraced Index, TensorOrTraced Src>
 ResultFor<Input, Index, Src> scatter_add_(const Input& input, int64_t dim, const Index& index,
                                           const Src& src, const OutOptions& options = {}) {
@@ -121,7 +121,7 @@ ResultFor<Input, Index, Src> scatter_reduce(const Input& input, int64_t dim, con
                                             const ScatterReduceOptions& options = {}) {
   return detail::invoke(OpId::scatter_reduce, options, input, dim, index, src, reduce);
 }
-/// The same in place: it writes to its first argument.
+/// `scatter_reduce` in place: it writes to its first argument.
 template <TensorOrTraced Input, TensorOrTraced Index, TensorOrTraced Src>
 ResultFor<Input, Index, Src> scatter_reduce_(const Input& input, int64_t dim, const Index& index,
                                              const Src& src, std::string_view reduce,
@@ -135,7 +135,7 @@ ResultFor<Input, Values> index_put(const Input& input, const IndexList& indices,
                                    const Values& values, const IndexPutOptions& options = {}) {
   return detail::invoke(OpId::index_put, options, input, indices, values);
 }
-/// The same in place: it writes to its first argument.
+/// `index_put` in place: it writes to its first argument.
 template <TensorOrTraced Input, AnyOperand Values>
 ResultFor<Input, Values> index_put_(const Input& input, const IndexList& indices,
                                     const Values& values, const IndexPutOptions& options = {}) {
@@ -147,7 +147,7 @@ Traced index_put(const Input& input, const TracedIndexList& indices, const Value
                  const IndexPutOptions& options = {}) {
   return detail::invoke(OpId::index_put, options, input, indices, values);
 }
-/// The same in place: it writes to its first argument.
+/// `index_put` in place: it writes to its first argument.
 template <TensorOrTraced Input, AnyOperand Values>
 Traced index_put_(const Input& input, const TracedIndexList& indices, const Values& values,
                   const IndexPutOptions& options = {}) {
@@ -161,7 +161,7 @@ ResultFor<Input, Index, Source> index_add(const Input& input, int64_t dim, const
                                           const IndexAddOptions& options = {}) {
   return detail::invoke(OpId::index_add, options, input, dim, index, source);
 }
-/// The same in place: it writes to its first argument.
+/// `index_add` in place: it writes to its first argument.
 template <TensorOrTraced Input, TensorOrTraced Index, TensorOrTraced Source>
 ResultFor<Input, Index, Source> index_add_(const Input& input, int64_t dim, const Index& index,
                                            const Source& source,
@@ -169,26 +169,26 @@ ResultFor<Input, Index, Source> index_add_(const Input& input, int64_t dim, cons
   return detail::invoke_in_place(OpId::index_add, options, input, dim, index, source);
 }
 
-/// input with source in those slices.
+/// input with source in the slices along dim that index names.
 template <TensorOrTraced Input, TensorOrTraced Index, TensorOrTraced Source>
 ResultFor<Input, Index, Source> index_copy(const Input& input, int64_t dim, const Index& index,
                                            const Source& source, const OutOptions& options = {}) {
   return detail::invoke(OpId::index_copy, options, input, dim, index, source);
 }
-/// The same in place: it writes to its first argument.
+/// `index_copy` in place: it writes to its first argument.
 template <TensorOrTraced Input, TensorOrTraced Index, TensorOrTraced Source>
 ResultFor<Input, Index, Source> index_copy_(const Input& input, int64_t dim, const Index& index,
                                             const Source& source, const OutOptions& options = {}) {
   return detail::invoke_in_place(OpId::index_copy, options, input, dim, index, source);
 }
 
-/// input with value in those slices.
+/// input with value in the slices along dim that index names.
 template <TensorOrTraced Input, TensorOrTraced Index, AnyOperand Value>
 ResultFor<Input, Index, Value> index_fill(const Input& input, int64_t dim, const Index& index,
                                           const Value& value, const OutOptions& options = {}) {
   return detail::invoke(OpId::index_fill, options, input, dim, index, value);
 }
-/// The same in place: it writes to its first argument.
+/// `index_fill` in place: it writes to its first argument.
 template <TensorOrTraced Input, TensorOrTraced Index, AnyOperand Value>
 ResultFor<Input, Index, Value> index_fill_(const Input& input, int64_t dim, const Index& index,
                                            const Value& value, const OutOptions& options = {}) {
@@ -202,7 +202,7 @@ ResultFor<Input, Mask, Source> masked_scatter(const Input& input, const Mask& ma
                                               const OutOptions& options = {}) {
   return detail::invoke(OpId::masked_scatter, options, input, mask, source);
 }
-/// The same in place: it writes to its first argument.
+/// `masked_scatter` in place: it writes to its first argument.
 template <TensorOrTraced Input, TensorOrTraced Mask, TensorOrTraced Source>
 ResultFor<Input, Mask, Source> masked_scatter_(const Input& input, const Mask& mask,
                                                const Source& source,

@@ -61,18 +61,18 @@ template <TensorOrTraced Input>
 ResultFor<Input> tril(const Input& input, int64_t diagonal = 0, const OutOptions& options = {}) {
   return detail::invoke(OpId::tril, options, input, diagonal);
 }
-/// The same in place: it writes to its first argument.
+/// `tril` in place: it writes to its first argument.
 template <TensorOrTraced Input>
 ResultFor<Input> tril_(const Input& input, int64_t diagonal = 0, const OutOptions& options = {}) {
   return detail::invoke_in_place(OpId::tril, options, input, diagonal);
 }
 
-/// input with 0 below that diagonal.
+/// input with 0 below a diagonal of its last two dimensions.
 template <TensorOrTraced Input>
 ResultFor<Input> triu(const Input& input, int64_t diagonal = 0, const OutOptions& options = {}) {
   return detail::invoke(OpId::triu, options, input, diagonal);
 }
-/// The same in place: it writes to its first argument.
+/// `triu` in place: it writes to its first argument.
 template <TensorOrTraced Input>
 ResultFor<Input> triu_(const Input& input, int64_t diagonal = 0, const OutOptions& options = {}) {
   return detail::invoke_in_place(OpId::triu, options, input, diagonal);

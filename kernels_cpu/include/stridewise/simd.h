@@ -38,8 +38,8 @@ struct Tuning {
 /// The tuning in use: this CPU's, unless it has been set.
 STRIDEWISE_API Tuning tuning();
 
-/// Applies to every thread's later calls, but not to those that are already prepared. Each size
-/// must be from 1 to 2^40.
+/// Applies to every thread's later calls. Those that are already prepared may keep the old one.
+/// Each size must be from 1 to 2^40.
 STRIDEWISE_API void set_tuning(const Tuning& tuning);
 
 }  // namespace stridewise

@@ -56,8 +56,8 @@ HWY_INLINE V apply(Compensated<ops::Remainder>, V a, V b) {
   return CopySign(IfThenElse(flip_sign(rest, b) < 0, rest + b, rest), b);
 }
 
-/// Divides integers by one from 2 on, and gives the quotients, or with kGivesRest what they leave.
-/// Bytes are widened, since no target multiplies them.
+/// Divides integers by a divisor of at least 2, and gives the quotients, or with kGivesRest what
+/// they leave. Bytes are widened, since no target multiplies them.
 template <class T, bool kFloors, bool kGivesRest>
 HWY_NOINLINE bool divide_by_invariant(const T* dividends, T divisor, T* results, int64_t count) {
   if (divisor < 2) return false;
@@ -70,7 +70,8 @@ HWY_NOINLINE bool divide_by_invariant(const T* dividends, T divisor, T* results,
     const auto dividend = BitCast(du, load_widened(d, dividends + i));
     auto sign = Zero(du);
     if constexpr (std::is_signed_v<T>) sign = BitCast(du, BroadcastSignBit(BitCast(d, dividend)));
-    // For a negative dividend, ~(~dividend / divisor) is the floor of the quotient.
+    // For a negative dividend, ~(~dividend / divisor) is the floor of the quotient. To truncate,
+    // both complements become negations: `carry` is then -1, and subtracting it adds the missing 1.
     const auto carry = kFloors ? Zero(du) : sign;
     auto result = Xor(invariant.divide(Xor(dividend, sign) - carry), sign) - carry;
     if constexpr (kGivesRest) result = dividend - result * Set(du, divisor);
@@ -80,7 +81,7 @@ HWY_NOINLINE bool divide_by_invariant(const T* dividends, T divisor, T* results,
       return BitCast(d, result);
     }
   };
-  // The last vector overlaps the one before it, which may replace its dividends.
+  // The last vector overlaps the one before it. The call may be in place, so it is computed first.
   constexpr int64_t kLanes = HWY_LANES(Lane);
   static_assert(kLanes <= kLeastInvariantCount);
   const auto last = results_at(count - kLanes);

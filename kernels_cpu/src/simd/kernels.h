@@ -61,7 +61,8 @@ struct Widened : ScalarCode<Definition> {
 template <class Definition>
 struct OnHalfBits {};
 
-template <class T>
+/// What OnHalfBits takes in place of each input.
+template <class Input>
 using BitsOf = uint16_t;
 
 /// Tags code for interleaved complex values.

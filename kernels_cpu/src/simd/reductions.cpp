@@ -272,7 +272,7 @@ template <class Definition, class T, class Result>
     if (!is_dense) gather<T>(gathered.data(), input, reduced);
     const std::byte* line = is_dense ? input : gathered.data();
     State state;
-    if (AddsRows<State, T> && reduced.size >= kLongLine) {
+    if (AddsRows<State, T> && reduced.size >= kLeastAlong) {
       if constexpr (AddsRows<State, T>) {
         LaneBlock lane;
         States<State>{lane}.set(0, state);
@@ -280,8 +280,10 @@ template <class Definition, class T, class Result>
         state = States<State>{lane}[0];
       }
     } else {
+      // The size is below kLeastAlong here. The remainder tells the compiler, which then makes less
+      // code.
 #pragma GCC unroll 1
-      for (int64_t j = 0; j < reduced.size % kLongLine; ++j) state.add(element<T>(line, j));
+      for (int64_t j = 0; j < reduced.size % kLeastAlong; ++j) state.add(element<T>(line, j));
     }
     *reinterpret_cast<Result*>(output) =
         convert<Result>(Definition::finish(state, static_cast<double>(reduced.size), 0));

@@ -60,6 +60,7 @@ HWY_INLINE RowAccumulator<State> accumulate_row(const State& state, const T* row
     all.add(IfThenElse(FirstN(d, i + kLanes - length), all.neutral(),
                        load_widened(d, row + length - kLanes)));
   } else {
+    // The row is shorter than a vector. The remainder below only tells the compiler so.
     HWY_ALIGN_MAX uint8_t padded[kShortCopy];
     copy_padded(padded, reinterpret_cast<const uint8_t*>(row),
                 static_cast<size_t>(length) % kLanes * sizeof(T), kPadding);
@@ -112,7 +113,7 @@ HWY_NOINLINE State with_rare_row(State state, const double* row, int64_t length)
       row, length, requires { RowAccumulator<State>::kSkipsNans; });
   if (special == 0) return with_any_row(state, row, length);
   if (std::isnan(special)) {
-    // Unlike a NaN, these two also spoil a sum that skips NaNs.
+    // Their sum is NaN, even for an accumulator that would skip a NaN itself.
     state.add(HUGE_VAL);
     state.add(-HUGE_VAL);
   } else {

@@ -25,16 +25,22 @@ void add_rows_to_totals(LaneSpan lanes, float* terms, int64_t columns, int64_t r
   kChains.of_floats(kLinks, {arrays, strides, columns, rows, nullptr, nullptr});
 }
 
-/// e^(x - y), without the error that rounding the difference would bring.
+/// The terms are 2^kDoublings times too large, so that none that matters is a subnormal float.
+constexpr int kDoublings = 80;
+constexpr double kScale = 0x1p80;
+
+/// e^(x - y) * kScale, without the error that rounding the difference would bring.
 template <class V>
 HWY_INLINE V exp_of_difference(V x, V y) {
   const V rounded = x - y;
   const V taken = rounded - x;
   const DoubleDouble<V> difference = {rounded, (x - (rounded - taken)) - (y + taken)};
+  const MaskOf<V> vanishes = rounded < kExpUnderflow<V> - 20;
   if constexpr (HasTables<V>) {
-    return tabled_exp(bounded_for_exp(difference));
+    return IfThenZeroElse(vanishes, tabled_exp<kDoublings>(bounded_for_exp(difference)));
   } else {
-    return exponential(reduce_by_ln2(difference));
+    const auto [n, r, lacking] = reduce_by_ln2(difference);
+    return IfThenZeroElse(vanishes, exponential<V>({n + kDoublings, r, lacking}));
   }
 }
 
@@ -48,6 +54,8 @@ void add_rows_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t /*positi
   const States<ops::ShiftedExponentials<float>> states = {lanes};
   HWY_ALIGN_MAX float powers[kPiece + kFloatLanes];
   const int64_t columns = std::min(tile.columns, kPiece);
+  double* const sums = states.field<double>(2);
+  for (int64_t row = 0; row < tile.rows; ++row) sums[row] *= kScale;
   for (int64_t column = 0; column < tile.columns; column += columns) {
     const int64_t length = std::min(columns, tile.columns - column);
     for (int64_t first = 0, rows = kPiece / length; first < tile.rows; first += rows) {
@@ -71,10 +79,10 @@ void add_rows_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t /*positi
         }
         states.field<double>(1)[row] += static_cast<double>(ties);
       }
-      add_rows_to_totals({reinterpret_cast<std::byte*>(states.field<double>(2)), first}, powers,
-                         length, rows);
+      add_rows_to_totals({reinterpret_cast<std::byte*>(sums), first}, powers, length, rows);
     }
   }
+  for (int64_t row = 0; row < tile.rows; ++row) sums[row] /= kScale;
 }
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

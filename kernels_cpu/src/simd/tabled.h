@@ -33,18 +33,19 @@ HWY_INLINE V power_times_exp(V stepped, V r) {
                         as<V>(kVanishingExponent<V>));
 }
 
-/// e^x. x must be normalized, and at most about twice the overflow threshold.
-template <class V>
+/// e^x * 2^kDoublings. x must be normalized, and at most about twice the overflow threshold.
+template <int kDoublings = 0, class V>
 HWY_INLINE V tabled_exp(DoubleDouble<V> x) {
   constexpr auto kLn2 = coefficients::kLn2<TFromV<V>>;
   const V stepped = mul_add(x.hi, std::numbers::log2e, kStepRounder<V>);
   const V n = stepped - kStepRounder<V>;
-  return power_times_exp(stepped, mul_add(n, -kLn2[1], mul_add(n, -kLn2[0], x.hi)) + x.lo);
+  return power_times_exp(kDoublings != 0 ? stepped + kDoublings : stepped,
+                         mul_add(n, -kLn2[1], mul_add(n, -kLn2[0], x.hi)) + x.lo);
 }
 
 template <class V>
 HWY_INLINE V tabled_exp_of_any(V x) {
-  return tabled_exp<V>({at_most(x, kExpOverflow<V>), as<V>(-0.0)});
+  return tabled_exp<0, V>({at_most(x, kExpOverflow<V>), as<V>(-0.0)});
 }
 
 template <class V>

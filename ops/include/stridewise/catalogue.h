@@ -171,7 +171,7 @@
   X(bitwise_xor, Binary, 0, "", "input ^ other.", BitwiseXor) \
   X(bitwise_not, Unary, 0, "bitwise_invert invert", "~input. On bools, not.", BitwiseNot) \
   X(bitwise_left_shift, Binary, 0, "left_shift", "input << other. A count that is negative or too large gives 0.", LeftShift) \
-  X(bitwise_right_shift, Binary, 0, "right_shift", "input >> other. Such a count gives 0, or -1 for a negative input.", RightShift)
+  X(bitwise_right_shift, Binary, 0, "right_shift", "input >> other. A count that is negative or too large gives 0, or -1 for a negative input.", RightShift)
 
 #define STRIDEWISE_COMPLEX_PARTS_OPS(X) \
   X(real, Unary, 0, "", "The real part, as a copy.", RealPart) \
@@ -206,7 +206,7 @@
   X(std, Spread, 4, "", "The square root of var.", Std) \
   X(logsumexp, Reduce, 4, "", "log(sum(exp(input))), without overflow. It is -inf for no elements.", LogSumExp) \
   X(euclidean_norm, Reduce, 4, "", "sqrt(sum(input^2)), without overflow or underflow.", EuclideanNorm) \
-  X(rms, Reduce, 4, "", "The root mean square, likewise. It is NaN for no elements.", RootMeanSquare) \
+  X(rms, Reduce, 4, "", "The root mean square, without overflow or underflow. It is NaN for no elements.", RootMeanSquare) \
   X(amax, Reduce, 0, "", "The largest value. NaN propagates, and -0 is below +0.", Amax) \
   X(amin, Reduce, 0, "", "The smallest value. NaN propagates, and -0 is below +0.", Amin) \
   X(argmax, Locate, 0, "", "The index of the first NaN, or else of the first largest value.", Argmax) \
@@ -229,11 +229,11 @@
   X(unique_dim, UniqueDim, 0, "_unique_dim", "unique along a dim.", Ordered) \
   X(unique_consecutive, UniqueRuns, 0, "", "The first of each run of equal values or slices.", Ordered) \
   X(unique_into, UniqueInto, 0, "", "As many of unique's results as the outs hold, and the true count.", Ordered) \
-  X(unique_consecutive_into, UniqueInto, 0, "", "Likewise for unique_consecutive.", Ordered) \
+  X(unique_consecutive_into, UniqueInto, 0, "", "As many of unique_consecutive's results as the outs hold, and the true count.", Ordered) \
   X(nonzero, Nonzero, 0, "argwhere", "A row of indices for each nonzero element, in row-major order.", Selected) \
-  X(nonzero_into, NonzeroInto, 0, "", "As many of those rows as the out holds, and the true count.", Selected) \
+  X(nonzero_into, NonzeroInto, 0, "", "As many of nonzero's rows as the out holds, and the true count.", Selected) \
   X(masked_select, Masked, 0, "", "The elements where mask holds, after the two are broadcast, in row-major order.", Selected) \
-  X(masked_select_into, MaskedInto, 0, "", "As many of those as the out holds, and the true count.", Selected)
+  X(masked_select_into, MaskedInto, 0, "", "As many of masked_select's elements as the out holds, and the true count.", Selected)
 
 // Each of these is a graph of other ops, in graph/src/composites.cpp, so it fuses with its
 // neighbours. docs/reductions.md says what the bounds are relative to.
@@ -263,7 +263,7 @@
   X(index_select, IndexSelect, 0, "", "The slices along dim that a vector of indices names.", Moved) \
   X(index, IndexByList, 0, "", "input[indices], with a tensor of indices, a mask or none for each leading dimension.", Moved) \
   X(embedding, Embedding, 0, "", "The rows of weight that input names.", Moved) \
-  X(embedding_bag, EmbeddingBag, 0, "", "The \"sum\", \"mean\" or \"max\" of each bag of those rows.", OfFloats) \
+  X(embedding_bag, EmbeddingBag, 0, "", "The \"sum\", \"mean\" or \"max\" of each bag of rows of weight that input names.", OfFloats) \
   X(one_hot, OneHot, 0, "", "A new last dimension with a 1 at each index, and 0 elsewhere.", Counted) \
   X(repeat_interleave, RepeatInterleave, 0, "", "Each slice along dim, as many times in a row as repeats says.", Moved) \
   X(scatter, Scatter, 0, "", "input with src at the positions along dim that are in index.", Moved) \
@@ -271,8 +271,8 @@
   X(scatter_reduce, ScatterReduce, 0, "", "scatter that takes the \"sum\", \"prod\", \"mean\", \"amax\" or \"amin\".", Selected) \
   X(index_put, IndexPut, 0, "", "input after input[indices] = values, or += with accumulate.", Moved) \
   X(index_add, IndexAdd, 0, "", "input with alpha * source added to the slices along dim that index names.", Selected) \
-  X(index_copy, IndexCopy, 0, "", "input with source in those slices.", Moved) \
-  X(index_fill, IndexFill, 0, "", "input with value in those slices.", Moved) \
+  X(index_copy, IndexCopy, 0, "", "input with source in the slices along dim that index names.", Moved) \
+  X(index_fill, IndexFill, 0, "", "input with value in the slices along dim that index names.", Moved) \
   X(masked_scatter, MaskedScatter, 0, "", "input with the first elements of source where mask holds, in row-major order.", Moved) \
   X(select_scatter, SelectScatter, 0, "", "input with src in the view that select gives.", Moved) \
   X(slice_scatter, SliceScatter, 0, "", "input with src in the view that slice gives.", Moved) \
@@ -286,7 +286,7 @@
   X(tile, Tile, 0, "", "repeat, where missing leading counts are 1.", Moved) \
   X(roll, Roll, 0, "", "input shifted along dims, with what falls off one end at the other.", Moved) \
   X(tril, Triangle, 0, "", "input with 0 above a diagonal of its last two dimensions.", Moved) \
-  X(triu, Triangle, 0, "", "input with 0 below that diagonal.", Moved) \
+  X(triu, Triangle, 0, "", "input with 0 below a diagonal of its last two dimensions.", Moved) \
   X(diff, Diff, 0.5, "", "Each element less the one before it along dim, n times over. On bools, xor.", Selected)
 
 #define STRIDEWISE_RANKING_OPS(X) \

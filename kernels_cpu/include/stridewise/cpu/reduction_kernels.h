@@ -77,11 +77,12 @@ struct Scanner {
 };
 
 /// From this length on, a line pays for `add_along`.
-inline constexpr int64_t kLongLine = 16;
+inline constexpr int64_t kLeastAlong = 16;
+/// Below this length, a line is not worth setting up tiles and lanes for.
 inline constexpr int64_t kShortLine = 64;
 
 /// Reduces lines below kShortLine in a single call. It adds their elements one by one, or from
-/// kLongLine on with `add_along`, which the accumulator must then have.
+/// kLeastAlong on with `add_along`, which the accumulator must then have.
 using ShortKernel = void (*)(const std::byte* input, std::byte* output, const ReductionLoop& kept,
                              const ReductionLoop& reduced);
 

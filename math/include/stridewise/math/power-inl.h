@@ -96,11 +96,12 @@ STRIDEWISE_INLINE V common_power(V x) {
 using CommonHalves = std::conditional_t<kHasFma, std::integer_sequence<int, 4, -2, 1, -1, 6, -4>,
                                         std::integer_sequence<int, 4, -2, 1, -1>>;
 
+/// Whether y is half of one of CommonHalves. Taking its magnitude saves two comparisons.
 template <class V>
 STRIDEWISE_INLINE MaskOf<V> is_common_exponent(V y) {
-  const MaskOf<V> is_even = equals(kHasFma ? Abs(y) : y, 2);
-  const MaskOf<V> is_short = Or(Or(is_even, equals(Abs(y), 0.5)), equals(y, -1));
-  return kHasFma ? Or(is_short, equals(y, 3)) : is_short;
+  const MaskOf<V> is_square = equals(kHasFma ? Abs(y) : y, 2);
+  const MaskOf<V> is_root_or_inverse = Or(equals(Abs(y), 0.5), equals(y, -1));
+  return Or(kHasFma ? Or(is_square, equals(y, 3)) : is_square, is_root_or_inverse);
 }
 
 /// `others`, but `common_power` in the lanes whose y is common.

@@ -100,10 +100,14 @@ struct Threshold : Relu {
   /// The op on integers, with its settings converted once.
   template <IntegerElement T>
   struct WithSettings {
-    // A threshold below the dtype's range saturates, and `last` must then stay as it is.
     STRIDEWISE_HOST_DEVICE explicit WithSettings(const Settings& settings)
-        : last(convert<T>(std::floor(settings[0]))),
-          value(convert<double>(last) <= settings[0] ? convert<T>(settings[1]) : last) {}
+        : last(convert<T>(-kInfinity)), value(last) {
+      // No integer is at or below a NaN or a threshold under the range. The lowest one is then
+      // replaced by itself.
+      if (!(settings[0] >= convert<double>(last))) return;
+      last = convert<T>(std::floor(settings[0]));
+      value = convert<T>(settings[1]);
+    }
     STRIDEWISE_HOST_DEVICE T operator()(T x) const { return x <= last ? value : x; }
 
     T last;
