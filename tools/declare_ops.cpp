@@ -27,7 +27,7 @@ struct Row {
   {#name, summary, bound, STRIDEWISE_EXPAND_AND_SPELL(STRIDEWISE_FUNCTION(name, shape, ))},
 
 constexpr Row kElementwise[] = {STRIDEWISE_ELEMENTWISE_OPS(STRIDEWISE_ROW){
-    "Another name of conj_physical.", 0,
+    "conj", "Another name of conj_physical.", 0,
     "STRIDEWISE_API Tensor conj(const Tensor& input, Options options = {});"}};
 constexpr Row kReductions[] = {STRIDEWISE_REDUCTION_OPS(STRIDEWISE_ROW)
                                    STRIDEWISE_SORT_AND_SELECT_OPS(STRIDEWISE_ROW)};

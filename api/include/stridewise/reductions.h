@@ -12,35 +12,40 @@
 
 namespace stridewise {
 
-/// The sum. Bools and integers add up in int64. The error bound is 1 ULP.
+/// The sum. Bools and integers add up in int64. Its error is at most 1 ULP, as the manual counts
+/// it.
 STRIDEWISE_API Tensor sum(const Tensor& input, ReduceOptions options = {});
 
-/// sum without the NaNs. The error bound is 1 ULP.
+/// sum without the NaNs. Its error is at most 1 ULP, as the manual counts it.
 STRIDEWISE_API Tensor nansum(const Tensor& input, ReduceOptions options = {});
 
-/// The mean, which is NaN for no elements. The error bound is 2 ULP.
+/// The mean, which is NaN for no elements. Its error is at most 2 ULP, as the manual counts it.
 STRIDEWISE_API Tensor mean(const Tensor& input, ReduceOptions options = {});
 
-/// mean without the NaNs. The error bound is 2 ULP.
+/// mean without the NaNs. Its error is at most 2 ULP, as the manual counts it.
 STRIDEWISE_API Tensor nanmean(const Tensor& input, ReduceOptions options = {});
 
-/// The product. Bools and integers multiply in int64. The error bound is 1 ULP.
+/// The product. Bools and integers multiply in int64. Its error is at most 1 ULP, as the manual
+/// counts it.
 STRIDEWISE_API Tensor prod(const Tensor& input, ReduceOptions options = {});
 
-/// The sum of squared distances from the mean, over the count less correction. The error bound is 4
-/// ULP.
+/// The sum of squared distances from the mean, over the count less correction. Its error is at most
+/// 4 ULP, as the manual counts it.
 STRIDEWISE_API Tensor var(const Tensor& input, SpreadOptions options = {});
 
-/// The square root of var. The error bound is 4 ULP.
+/// The square root of var. Its error is at most 4 ULP, as the manual counts it.
 STRIDEWISE_API Tensor std(const Tensor& input, SpreadOptions options = {});
 
-/// log(sum(exp(input))), without overflow. It is -inf for no elements. The error bound is 4 ULP.
+/// log(sum(exp(input))), without overflow. It is -inf for no elements. Its error is at most 4 ULP,
+/// as the manual counts it.
 STRIDEWISE_API Tensor logsumexp(const Tensor& input, ReduceOptions options = {});
 
-/// sqrt(sum(input^2)), without overflow or underflow. The error bound is 4 ULP.
+/// sqrt(sum(input^2)), without overflow or underflow. Its error is at most 4 ULP, as the manual
+/// counts it.
 STRIDEWISE_API Tensor euclidean_norm(const Tensor& input, ReduceOptions options = {});
 
-/// The root mean square, likewise. It is NaN for no elements. The error bound is 4 ULP.
+/// The root mean square, without overflow or underflow. It is NaN for no elements. Its error is at
+/// most 4 ULP, as the manual counts it.
 STRIDEWISE_API Tensor rms(const Tensor& input, ReduceOptions options = {});
 
 /// The largest value. NaN propagates, and -0 is below +0.
@@ -64,39 +69,39 @@ STRIDEWISE_API Tensor all(const Tensor& input, TestOptions options = {});
 /// How many elements are nonzero.
 STRIDEWISE_API Tensor count_nonzero(const Tensor& input, TestOptions options = {});
 
-/// The running sum. The error bound is 1 ULP.
+/// The running sum. Its error is at most 1 ULP, as the manual counts it.
 STRIDEWISE_API Tensor cumsum(const Tensor& input, ScanOptions options);
-/// The running sum. The error bound is 1 ULP.
+/// The running sum. Its error is at most 1 ULP, as the manual counts it.
 STRIDEWISE_API Tensor cumsum(const Tensor& input, RequiredDim dim, Options options = {});
-/// The same in place: it writes to its first argument.
+/// `cumsum` in place: it writes to its first argument.
 STRIDEWISE_API Tensor cumsum_(const Tensor& input, RequiredDim dim, Options options = {});
 
-/// The running product. The error bound is 1 ULP.
+/// The running product. Its error is at most 1 ULP, as the manual counts it.
 STRIDEWISE_API Tensor cumprod(const Tensor& input, ScanOptions options);
-/// The running product. The error bound is 1 ULP.
+/// The running product. Its error is at most 1 ULP, as the manual counts it.
 STRIDEWISE_API Tensor cumprod(const Tensor& input, RequiredDim dim, Options options = {});
-/// The same in place: it writes to its first argument.
+/// `cumprod` in place: it writes to its first argument.
 STRIDEWISE_API Tensor cumprod_(const Tensor& input, RequiredDim dim, Options options = {});
 
-/// The running logsumexp. The error bound is 4 ULP.
+/// The running logsumexp. Its error is at most 4 ULP, as the manual counts it.
 STRIDEWISE_API Tensor logcumsumexp(const Tensor& input, ScanOptions options);
-/// The running logsumexp. The error bound is 4 ULP.
+/// The running logsumexp. Its error is at most 4 ULP, as the manual counts it.
 STRIDEWISE_API Tensor logcumsumexp(const Tensor& input, RequiredDim dim, Options options = {});
-/// The same in place: it writes to its first argument.
+/// `logcumsumexp` in place: it writes to its first argument.
 STRIDEWISE_API Tensor logcumsumexp_(const Tensor& input, RequiredDim dim, Options options = {});
 
 /// The index of the last NaN so far, or else of the last largest value.
 STRIDEWISE_API Tensor cumargmax(const Tensor& input, ScanOptions options);
 /// The index of the last NaN so far, or else of the last largest value.
 STRIDEWISE_API Tensor cumargmax(const Tensor& input, RequiredDim dim, Options options = {});
-/// The same in place: it writes to its first argument.
+/// `cumargmax` in place: it writes to its first argument.
 STRIDEWISE_API Tensor cumargmax_(const Tensor& input, RequiredDim dim, Options options = {});
 
 /// The index of the last NaN so far, or else of the last smallest value.
 STRIDEWISE_API Tensor cumargmin(const Tensor& input, ScanOptions options);
 /// The index of the last NaN so far, or else of the last smallest value.
 STRIDEWISE_API Tensor cumargmin(const Tensor& input, RequiredDim dim, Options options = {});
-/// The same in place: it writes to its first argument.
+/// `cumargmin` in place: it writes to its first argument.
 STRIDEWISE_API Tensor cumargmin_(const Tensor& input, RequiredDim dim, Options options = {});
 
 /// The values in order, and where they were. It is stable, and NaN is the largest.
@@ -130,14 +135,14 @@ STRIDEWISE_API UniqueResult unique_consecutive(const Tensor& input,
 STRIDEWISE_API Tensor unique_into(const Tensor& input, const Tensor& values,
                                   const UniqueIntoOptions& options = {});
 
-/// Likewise for unique_consecutive.
+/// As many of unique_consecutive's results as the outs hold, and the true count.
 STRIDEWISE_API Tensor unique_consecutive_into(const Tensor& input, const Tensor& values,
                                               const UniqueIntoOptions& options = {});
 
 /// A row of indices for each nonzero element, in row-major order.
 STRIDEWISE_API Tensor nonzero(const Tensor& input, OutOptions options = {});
 
-/// As many of those rows as the out holds, and the true count.
+/// As many of nonzero's rows as the out holds, and the true count.
 STRIDEWISE_API Tensor nonzero_into(const Tensor& input, const Tensor& indices,
                                    const IntoOptions& options = {});
 
@@ -145,7 +150,7 @@ STRIDEWISE_API Tensor nonzero_into(const Tensor& input, const Tensor& indices,
 STRIDEWISE_API Tensor masked_select(const Tensor& input, const Tensor& mask,
                                     OutOptions options = {});
 
-/// As many of those as the out holds, and the true count.
+/// As many of masked_select's elements as the out holds, and the true count.
 STRIDEWISE_API Tensor masked_select_into(const Tensor& input, const Tensor& mask,
                                          const Tensor& values, const IntoOptions& options = {});
 
