@@ -107,8 +107,7 @@ struct Loops {
   /// Several rows at a time, so that the lanes are read and written less often.
   [[gnu::flatten]] static void add(LaneSpan lanes, const Tile& tile, int64_t position,
                                    int64_t step) {
-    constexpr int64_t kRows = requires { State::kIsCostly; }
-    || ComplexElement<T> ? 2 : 8;
+    constexpr int64_t kRows = ops::IsCostly<State> || ComplexElement<T> ? 2 : 8;
     const int64_t done = accumulate_in_registers<T>(Array{lanes}, tile, position, step);
     if (done == tile.columns) return;
     lanes = lanes.from(done);

@@ -34,7 +34,8 @@ template <class T, class Stored, class State>
 __device__ __forceinline__ int add_packs(State& state, const std::byte* line, int64_t stride,
                                          int64_t length, int64_t first, int64_t step) {
   constexpr int kLanes = kPackBytes / sizeof(Stored);
-  constexpr int kInFlight = sizeof(Stored) == 1 || sizeof(State) > 24 ? 2 : 4;
+  constexpr bool kIsCrowded = sizeof(Stored) == 1 || sizeof(State) > 24;
+  constexpr int kInFlight = ops::IsCostly<State> ? 1 : (kIsCrowded ? 2 : 4);
   const bool has_vectors =
       stride == sizeof(Stored) && reinterpret_cast<uintptr_t>(line) % kPackBytes == 0;
   const int64_t count = length / kLanes;

@@ -102,6 +102,10 @@ concept HasOrdinaryTerms = requires(State state, T x) {
   state.add_ordinary(x);
 };
 
+/// Whether so much work goes into an accumulator's `add` that unrolling it only takes registers.
+template <class State>
+concept IsCostly = State::kIsCostly;
+
 /// An accumulator for each part of complex elements.
 template <class Part>
 struct Parts {

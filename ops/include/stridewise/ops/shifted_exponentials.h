@@ -89,7 +89,6 @@ STRIDEWISE_HOST_DEVICE double shifted_log1p(double shift, const Compensated& x) 
 template <class T>
 struct ShiftedExponentials {
   using Survey = Extreme<T, true>;
-  /// So much work goes into `add` that a loop gains nothing by unrolling it.
   static constexpr bool kIsCostly = true;
 
   STRIDEWISE_HOST_DEVICE static ShiftedExponentials after(const Survey& survey, double count) {
