@@ -77,12 +77,13 @@ class Scheduler {
   void find_values_in_memory() {
     for (const Check& check : graph_.checks) read(check.check.use.value, 0);
     for (const Placement::OfOutput& output : outputs_) {
-      // A scan or a Library node writes each result to just one tensor, so that can be an output
-      // only if nothing else reads it.
+      // A scan or a Library node writes each result to just one tensor, so that can be only one
+      // of the outputs.
       const bool is_direct =
           output.position != 0 && is_opaque(output.value) && !is_read_[output.value];
       is_direct ? void(is_read_[output.value] = true) : read(output.value, output.position);
     }
+    std::vector<bool> only_indexes(graph_.values.size(), true);
     for (size_t index = graph_.nodes.size(); index-- > 0;) {
       const Node& node = graph_.nodes[index];
       if (!any_result(node, is_read_) && !node.checks_values()) continue;
@@ -93,10 +94,19 @@ class Scheduler {
       for (const Use& use : node.step.inputs) {
         read(use.value, places_[index].position);
         if (takes_tensors) is_in_memory_[use.value] = true;
+        if (node.kind != Node::Kind::Lookup || &use == node.step.inputs.data())
+          only_indexes[use.value] = false;
       }
     }
-    for (Placement::OfOutput& output : outputs_) {
-      if (is_opaque(output.value) && is_in_memory_[output.value]) output.position = 0;
+    // Later stages can take indices from an output, whose layout makes no difference to them. Any
+    // other value that they read goes to the workspace, and is copied from there.
+    for (size_t i = 0; i < outputs_.size(); ++i) {
+      const size_t value = outputs_[i].value;
+      if (!is_opaque(value) || !is_in_memory_[value]) continue;
+      const bool is_as_is = value == graph_.outputs[i].value &&
+                            graph_.values[value].dtype == graph_.outputs[i].spec.dtype();
+      if (!is_as_is || !only_indexes[value]) outputs_[i].position = 0;
+      only_indexes[value] = false;
     }
   }
 
@@ -197,9 +207,14 @@ class Scheduler {
     note_stored(whole.value, whole.tensor);
   }
 
-  /// Later stages load a value that has a tensor of the workspace to itself.
+  /// Later stages load a value that has a tensor of the workspace to itself, or one that is needed
+  /// in memory and could go nowhere but to an output.
   void note_stored(size_t value, size_t tensor) {
-    if (tensor >= first_internal_ && root_of(tensor) == tensor) tensors_[value] = tensor;
+    const bool is_loaded = tensor >= first_internal_
+                               ? root_of(tensor) == tensor
+                               : is_computed(value) && is_opaque(value) && is_in_memory_[value] &&
+                                     tensors_[value] == kNoIndex;
+    if (is_loaded) tensors_[value] = tensor;
   }
 
   /// Adds the stage of the checks that end with this one, if there are any.
@@ -225,12 +240,12 @@ class Scheduler {
       if (outputs_[i].position == position) writes.push_back(to_output(i));
     }
     for (size_t value = first.first_result; value < tensors_.size(); ++value) {
+      if (!is_computed(value) || place_of(value).position != position) continue;
       const auto is_written = [&](const Write& write) { return write.value == value; };
+      if (is_opaque(value) && std::any_of(writes.begin(), writes.end(), is_written)) continue;
       // A Library node needs a tensor for each result.
-      if (is_computed(value) && place_of(value).position == position &&
-          (is_in_memory_[value] ||
-           (first.kind == Node::Kind::Library && any_result(first, is_read_) &&
-            std::none_of(writes.begin(), writes.end(), is_written))))
+      if (is_in_memory_[value] ||
+          (first.kind == Node::Kind::Library && any_result(first, is_read_)))
         writes.push_back(to_workspace(value));
     }
     if (writes.empty()) return;

@@ -45,6 +45,8 @@ class Scan {
     const int64_t work = work_of(plan_.kept_count * along_.size, kScanCost);
     if (across.size >= kManyLines && (is_dense || !is_quick || along_.size < kStretch))
       return run_across(index, is_dense, work);
+    if (across.size >= kManyLines && along_.size <= kSheet / 2)
+      return run_blocks(index, kSheet / along_.size, work, &Worker::scan_whole_lines);
     const int64_t threads = thread_count(context_, work);
     const bool splits = along_.size >= kSheet && !plan_.is_reproducible &&
                         (!is_quick || plan_.kept_count * 2 < threads);
@@ -86,13 +88,23 @@ class Scan {
       for (; count > 0; count -= kSheet) {
         const int64_t length = std::min(count, kSheet);
         const Tile tile = transfer_.read({at.input, along.input_stride, 0}, length, 1, false);
-        scan_.scanner_.along(running(), tile.data, length, transfer_.outcomes());
+        scan_.scanner_.along(running(), tile, transfer_.outcomes());
         transfer_.write({at.output, along.output_stride, 0}, length, 1);
         if (count > kSheet) at = advanced(at, along, kSheet);
       }
     }
 
-    void scan_lines(Position start, const ReductionLoop& across, int64_t lines) {
+    /// One line after another. They must fit a sheet together.
+    void scan_whole_lines(Position start, const ReductionLoop& across, int64_t lines) {
+      const ReductionLoop& along = scan_.along_;
+      scan_.accumulator_.reset(lanes_, lines);
+      const Tile tile = transfer_.read({start.input, along.input_stride, across.input_stride},
+                                       along.size, lines, false);
+      scan_.scanner_.along(lanes_, tile, transfer_.outcomes());
+      transfer_.write({start.output, along.output_stride, across.output_stride}, along.size, lines);
+    }
+
+    void scan_side_by_side(Position start, const ReductionLoop& across, int64_t lines) {
       const ReductionLoop& along = scan_.along_;
       scan_.accumulator_.reset(lanes_, lines);
       for (int64_t done = 0; done < along.size; done += kSheet / lines) {
@@ -135,18 +147,24 @@ class Scan {
   };
 
   void run_across(size_t index, bool is_dense, int64_t work) const {
-    const ReductionLoop& across = plan_.kept[index];
     const int64_t share = (plan_.kept_count / thread_count(context_, work) + 16) & -16;
     const int64_t block =
         std::min({is_dense ? kSheet : std::max(kStretch, kSheet / along_.size & -16),
                   accumulator_.capacity, share});
+    run_blocks(index, block, work, &Worker::scan_side_by_side);
+  }
+
+  /// Gives `scan_lines` up to `block` lines at a time, which are neighbours along that kept loop.
+  void run_blocks(size_t index, int64_t block, int64_t work,
+                  void (Worker::*scan_lines)(Position, const ReductionLoop&, int64_t)) const {
+    const ReductionLoop& across = plan_.kept[index];
     const int64_t blocks = (across.size + block - 1) / block;
     for_ranges(context_, plan_.kept_count / across.size * blocks, work,
                [&](int64_t begin, int64_t end) {
                  Worker worker(*this);
                  for (int64_t i = begin; i < end; ++i) {
                    const int64_t first = i % blocks * block;
-                   worker.scan_lines(
+                   (worker.*scan_lines)(
                        advanced(position(offsets_at(plan_.kept, index, i / blocks)), across, first),
                        across, std::min(block, across.size - first));
                  }

@@ -4,6 +4,7 @@
 #include "../target.h"
 #include "row_loops.h"
 #include "rows.h"
+#include "running_places.h"
 #include "vector_accumulators.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -216,17 +217,21 @@ struct ScanLoops {
   }
 
   template <bool kIsOrdinary = false>
-  [[gnu::flatten]] static void along(LaneSpan lane, const void* elements, int64_t count,
-                                     void* outcomes) {
+  [[gnu::flatten]] static void along(LaneSpan lanes, const Tile& tile, void* outcomes) {
     if constexpr (!kIsOrdinary && ops::HasOrdinaryTerms<State, T>) {
-      if (is_ordinary({lane}, 1, {static_cast<const std::byte*>(elements), 0, count, 1}))
-        return along<true>(lane, elements, count, outcomes);
+      if (is_ordinary({lanes}, tile.rows, tile)) return along<true>(lanes, tile, outcomes);
     }
-    State state = Array{lane}[0];
-    for (int64_t i = 0; i < count; ++i)
-      static_cast<Outcome*>(outcomes)[i] =
-          advance<kIsOrdinary>(state, static_cast<const T*>(elements)[i]);
-    Array{lane}.set(0, state);
+    const auto [data, stride, columns, rows] = tile;
+    for (int64_t row = 0; row < rows; ++row) {
+      const auto* elements = reinterpret_cast<const T*>(data + row * stride);
+      Outcome* results = static_cast<Outcome*>(outcomes) + row * columns;
+      State state = Array{lanes}[row];
+      int64_t i = 0;
+      if constexpr (requires { scan_vectors(state, elements, i, results); })
+        i = scan_vectors(state, elements, columns, results);
+      for (; i < columns; ++i) results[i] = advance<kIsOrdinary>(state, elements[i]);
+      Array{lanes}.set(row, state);
+    }
   }
 
   [[gnu::flatten]] static void to_prefixes(LaneSpan lanes, int64_t count, LaneSpan earlier,
