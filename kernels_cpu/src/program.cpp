@@ -309,8 +309,10 @@ class Assembler {
     for (size_t index = 0; index < recipes_.size(); ++index) {
       if (!recipes_[index]) continue;
       const std::span<const uint32_t> own = arguments_of(index);
-      const bool gains = are_alike(index, index - 1) || are_alike(index, index + 1) ||
-                         !roles_.empty() || std::any_of(own.begin(), own.end(), [&](uint32_t slot) {
+      const bool ends_program = index > 0 && index + 1 == recipes_.size();
+      const bool gains = ends_program || are_alike(index, index - 1) ||
+                         are_alike(index, index + 1) || !roles_.empty() ||
+                         std::any_of(own.begin(), own.end(), [&](uint32_t slot) {
                            return slots_[slot].uniform != kNoIndex;
                          });
       if (!gains) recipes_[index].reset();

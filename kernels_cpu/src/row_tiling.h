@@ -49,7 +49,7 @@ struct RowTiling {
   /// The lanes that each accumulation needs, and how many accumulations fit a LaneBlock.
   int64_t lanes = 0;
   int64_t accumulations_per_lane_block = 1;
-  /// Whether the data is too much for the second cache, and for all of them.
+  /// Whether there is enough data to prefetch, and too much for all caches.
   bool prefetches = false;
   bool streams = false;
   /// The operands whose next block is one range of memory, which is prefetched during this one.

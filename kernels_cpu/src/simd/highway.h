@@ -74,6 +74,23 @@ HWY_INLINE M where_ordered(M among, V a, V b) {
 #endif
 }
 
+/// Adds `addend` to the 32-bit lanes that have any of the bits of `tested`, which lacks the top
+/// one.
+template <class V>
+HWY_INLINE V add_where_any(V x, uint32_t tested, uint32_t addend) {
+  const DFromV<V> d;
+#if HWY_TARGET == HWY_AVX3
+  if constexpr (sizeof(x.raw) == 64) {
+    const __mmask16 has_any = _mm512_test_epi32_mask(x.raw, Set(d, tested).raw);
+    return V{_mm512_mask_add_epi32(x.raw, has_any, x.raw, Set(d, addend).raw)};
+  }
+#elif HWY_TARGET == HWY_AVX2
+  if constexpr (sizeof(x.raw) == 32)
+    return Add(x, V{_mm256_sign_epi32(Set(d, addend).raw, And(x, Set(d, tested)).raw)});
+#endif
+  return Add(x, IfThenZeroElse(Eq(And(x, Set(d, tested)), Zero(d)), Set(d, addend)));
+}
+
 /// Writes a byte of 0 or 1 per lane of two masks. With AVX2 this is over a third of a comparison's
 /// instructions, but packing them through a table is no faster.
 template <class D>

@@ -93,8 +93,8 @@ template <bool kAnyNan, class V>
 HWY_INLINE auto bfloat16_bits(V v) {
   const RebindToUnsigned<DFromV<V>> du;
   const auto bits = bits_of(v);
-  const auto rounded =
-      Add(bits, IfThenElse(TestBit(bits, Set(du, 0x10000)), Set(du, 0x8000), Set(du, 0x7FFF)));
+  // Adding half a unit rounds ties up. A tie below an odd number has none of these bits.
+  const auto rounded = add_where_any(bits, 0x17FFF, 0x8000);
   if constexpr (!kAnyNan) return rounded;
   return IfThenElse(RebindMask(du, IsNaN(v)), Or(bits, Set(du, 0x400000)), rounded);
 }

@@ -11,14 +11,8 @@ HWY_INLINE T* element(Grid grid, int64_t column, int64_t row) {
   return reinterpret_cast<T*>(grid.at(column, row).data);
 }
 
-/// Any layout, an element at a time.
 template <size_t kSize>
-HWY_NOINLINE void move_elements(const Grid& target_grid, const Grid& source_grid, int64_t columns,
-                                int64_t rows) {
-  const bool narrow = columns < 8 && columns < rows;
-  const Grid to = narrow ? target_grid.transposed() : target_grid.at(0, 0);
-  const Grid from = narrow ? source_grid.transposed() : source_grid.at(0, 0);
-  if (narrow) std::swap(columns, rows);
+HWY_INLINE void move_row_by_row(Grid to, Grid from, int64_t columns, int64_t rows) {
   for (int64_t row = 0; row < rows; ++row) {
     std::byte* target = to.at(0, row).data;
     const std::byte* source = from.at(0, row).data;
@@ -27,6 +21,17 @@ HWY_NOINLINE void move_elements(const Grid& target_grid, const Grid& source_grid
       std::memcpy(target + column * to.column_stride, source + column * from.column_stride, kSize);
     }
   }
+}
+
+/// Any layout, an element at a time. A narrow one goes down its columns, in bands that stay in the
+/// first cache.
+template <size_t kSize>
+HWY_NOINLINE void move_elements(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
+  constexpr int64_t kBand = 64;
+  if (columns >= 8 || columns >= rows) return move_row_by_row<kSize>(to, from, columns, rows);
+  for (int64_t row = 0; row < rows; row += kBand)
+    move_row_by_row<kSize>(to.at(0, row).transposed(), from.at(0, row).transposed(),
+                           std::min(kBand, rows - row), columns);
 }
 
 /// Calls `Pattern::move` for each vector along `length`. The last vector overlaps the previous one.
@@ -217,8 +222,12 @@ HWY_INLINE bool move_vectors(Grid to, Grid from, int64_t columns, int64_t rows) 
 
 template <size_t kSize>
 void move(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
-  constexpr int64_t kLongRow = 4096;
-  if (to.column_stride == kSize && from.column_stride == kSize && columns >= kLongRow) {
+  // memcpy is slow to start, but can write whole cache lines without reading them first.
+  const bool has_whole_lines =
+      (reinterpret_cast<uintptr_t>(to.data) | static_cast<uintptr_t>(to.row_stride)) % kAlignment ==
+      0;
+  const int64_t long_row = has_whole_lines ? 512 / kSize : 4096;
+  if (to.column_stride == kSize && from.column_stride == kSize && columns >= long_row) {
     for (int64_t row = 0; row < rows; ++row) {
       std::memcpy(to.at(0, row).data, from.at(0, row).data, static_cast<size_t>(columns) * kSize);
     }
