@@ -57,6 +57,7 @@ TORCH: dict[str, Function] = {
     "real": lambda x: x.real.clone(),
     "imag": lambda x: x.imag.clone(),
     "euclidean_norm": torch.linalg.vector_norm,
+    "parametric_relu": torch.ops.aten._prelu_kernel,
     "cumargmax": lambda x, dim: torch.cummax(x, dim).indices,
     "cumargmin": lambda x, dim: torch.cummin(x, dim).indices,
     "argsort": partial(torch.argsort, stable=True),

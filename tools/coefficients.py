@@ -9,6 +9,7 @@ DIGITS = {"float": 24, "double": 53}
 ERF_SPLIT = 0.8125
 ERFC_CENTER = 3
 ERFCINV_CENTER = 5
+NDTR_CENTER = 4
 I0_SPLIT = 10
 
 
@@ -114,7 +115,7 @@ def exponentials() -> None:
     )
     polynomial(
         "kWidenedExp2",
-        "2^r = P(r) for |r| <= 1 / 2, for the power of floats.",
+        "2^r = P(r) for |r| <= 1 / 2, for results that are floats.",
         lambda r: 2**r,
         lambda r: 2**-r,
         {"double": (7, -0.5, 0.5)},
@@ -198,6 +199,23 @@ def error_functions() -> None:
     )
     constant("kGeluLinear", "2 sqrt(2 / pi).", 2 * mp.sqrt(2 / mp.pi))
     constant("kGeluCubic", "That times 0.044715.", 2 * mp.sqrt(2 / mp.pi) * mpf("0.044715"))
+
+
+def normal_distribution() -> None:
+    def slow_factor(u: mpf) -> mpf:
+        s = NDTR_CENTER * (1 + u) / (1 - u)
+        return (s + NDTR_CENTER) * mp.exp(s**2 / 2) * mp.ncdf(-s)
+
+    def weight(u: mpf) -> mpf:
+        return 1 / slow_factor(u)
+
+    print(f"\ninline constexpr double kNdtrCenter = {NDTR_CENTER};")
+    print("/// Beyond this, nothing is left of the normal distribution's tail.\ntemplate <class T>")
+    print("inline constexpr double kNdtrEnd = sizeof(T) == 4 ? 14.5 : 39.5;")
+    comment = "(s + c) e^(s^2 / 2) ndtr(-s) = P((s - c) / (s + c)) up to there, with c = kNdtrCenter."
+    polynomial("kNdtr", comment, slow_factor, weight, {"double": (24, -1, 0.817)}, pairs=5)
+    comment = "The same for floats."
+    polynomial("kWidenedNdtr", comment, slow_factor, weight, {"double": (10, -1, 0.568)})
 
 
 def inverse_error_functions() -> None:
@@ -307,6 +325,7 @@ def main() -> None:
     logarithms()
     circular()
     error_functions()
+    normal_distribution()
     inverse_error_functions()
     gamma_functions()
     other_functions()

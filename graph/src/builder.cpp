@@ -221,6 +221,14 @@ class Builder final : public Composer {
     return add_node(std::move(node), {&spec, 1})[0];
   }
 
+  Slot add_toeplitz(const Slot& diagonals, const Slot& like) override {
+    const std::span sizes(like.spec().shape().end() - 2, 2);
+    const Slot matrix =
+        add_view(detail::view_op(detail::ViewKind::Toeplitz), std::array{diagonals, Slot{sizes}});
+    graph_.nodes[graph_.values[matrix.value].index].like = like.value;
+    return matrix;
+  }
+
   Slot add_view(const Op& op, std::span<const Slot> slots) {
     const detail::View& view = keep(detail::view_in(op, call_of(op, slots, {}).arguments));
     const TensorSpec spec = detail::view_of(slots[0].spec(), view).spec;
@@ -499,7 +507,9 @@ void check_size(const SizeRule& rule, const TensorSpec& spec, int64_t size) {
 
 Shape shape_of(const Positions& positions, const TensorSpec* counted) {
   if (positions.value == kNoIndex) return {positions.size};
-  return {counted->shape()[positions.dim]};
+  const Shape sizes = counted->shape().bounds();
+  const auto [shorter, longer] = std::minmax(sizes.end()[-2], sizes.end()[-1]);
+  return {shorter == 0 ? 1 : 2 * longer - 1};
 }
 
 void refuse_write_to_scalar(std::string_view op) {

@@ -42,6 +42,8 @@ class Composer {
   virtual Slot add_lookup(const Indexing& indexing, std::span<const Slot> slots) = 0;
   /// `beside` is on the device that they are for, and is their value if they have one.
   virtual Slot add_positions(const Positions& positions, const Slot& beside) = 0;
+  /// A view of a vector with an element for each diagonal of `like`, as a matrix of that size.
+  virtual Slot add_toeplitz(const Slot& diagonals, const Slot& like) = 0;
   virtual void add_size_rule(const SizeRule& rule) = 0;
 
  protected:

@@ -239,7 +239,7 @@ class Composite {
       weight = weight.viewed(rank >= 2 ? View::unflatten(0, with_ones_after_channels({-1}))
                                        : View{ViewKind::Select, {0, 0}});
     }
-    return map(OpId::where, input_ > 0, input_, input_ * weight.to(input_.dtype()));
+    return map(OpId::parametric_relu, input_, weight.to(input_.dtype()));
   }
 
   std::vector<Term> extreme(OpId values, OpId indices, OpId of_two,

@@ -94,7 +94,11 @@ class Lookups {
     if (count < 1)
       fail(ErrorCode::InvalidArgument, op_.name, "num_classes is {}, but must be positive or -1",
            count);
-    const Term classes(composer_, composer_.add_positions({.size = count}, input_.slot()));
+    // Narrow integers are quicker to compare.
+    const DType narrow =
+        count <= INT16_MAX ? DType::Int16 : (count <= INT32_MAX ? DType::Int32 : DType::Int64);
+    const Term classes =
+        Term(composer_, composer_.add_positions({.size = count}, input_.slot())).to(narrow);
     const Term own =
         look_up({op_.name, Form::Slices, false, {0}}, classes, input_.to(DType::Int64));
     return contiguous(
@@ -132,12 +136,12 @@ class Lookups {
     if (rank < 2)
       fail(ErrorCode::Shape, op_.name, "input has shape {}, but must have at least 2 dimensions",
            input_.spec().shape());
-    // No size comes near this bound, and a position plus it cannot overflow.
-    constexpr int64_t kFar = int64_t{1} << 61;
-    const Term diagonal(composer_,
-                        {Operand(std::clamp(arguments_.integer("diagonal"), -kFar, kFar))});
-    const Term last = (positions(input_, rank - 2) + diagonal).viewed({ViewKind::Unsqueeze, {1}});
-    const Term is_kept = Term::call(keeps, {positions(input_, rank - 1), last});
+    // The mask has one element for each diagonal.
+    const Term offsets(composer_, composer_.add_positions({input_.slot().value}, input_.slot()));
+    const Term diagonal(composer_, {Operand(arguments_.integer("diagonal"))});
+    const Term is_kept(
+        composer_,
+        composer_.add_toeplitz(Term::call(keeps, {offsets, diagonal}).slot(), input_.slot()));
     const Term values = kFloat8s.contains(input_.dtype()) ? input_.to(DType::Float32) : input_;
     return contiguous(Term::call(OpId::where, {is_kept, values, {composer_, {Operand(false)}}})
                           .to(input_.dtype()));
@@ -199,11 +203,6 @@ class Lookups {
   Term look_up(const Indexing& indexing, const Term& source, const Term& index) const {
     check_index_dtype(op_.name, "the index", index.dtype());
     return {composer_, composer_.add_lookup(indexing, std::array{source.slot(), index.slot()})};
-  }
-
-  Term positions(const Term& x, int64_t dim) const {
-    return {composer_,
-            composer_.add_positions({x.slot().value, static_cast<size_t>(dim)}, x.slot())};
   }
 
   Composer& composer_;

@@ -122,8 +122,13 @@ const TensorSpec* Shapes::layout_of_lookup(const Node& node) {
 const TensorSpec* Shapes::layout_of_view(size_t index) {
   const Node& node = graph_.nodes[index];
   const TensorSpec& source = *of_value(node.step.inputs[0].value);
-  const detail::Viewed viewed = detail::view_of(
-      {node.step.results[0], source.shape(), source.strides(), node.device}, *node.view);
+  detail::View view = *node.view;
+  if (node.like != kNoIndex) {
+    const Shape& like = of_value(node.like)->shape();
+    view.numbers = Dims(like.end() - 2, like.end());
+  }
+  const detail::Viewed viewed =
+      detail::view_of({node.step.results[0], source.shape(), source.strides(), node.device}, view);
   views_[index] = {viewed.offset / itemsize(viewed.spec.dtype()), viewed.needs_copy};
   has_graph_ranks_ = viewed.spec.dim() == node.rank;
   return &inferred_.emplace_back(viewed.spec);

@@ -64,6 +64,12 @@ void keep_for_graph(const LibraryCall& call) {
   }
 }
 
+void count_positions(const LibraryCall& call) {
+  const Tensor& numbers = *call.results[0];
+  const int64_t first = call.node.positions.value != kNoIndex ? -(numbers.numel() / 2) : 0;
+  backend_of(call.node.device).positions(indices_of(numbers), first, numbers.numel(), call.context);
+}
+
 void run_recipe(const LibraryCall& call) {
   const Op& op = *call.node.step.op;
   if (op.signature.method < Method::Library) return sort_or_select(call);
@@ -83,9 +89,7 @@ void run_library(const LibraryCall& call) {
     case Kind::Lookup:
       return check_indices(*node.indexing, call.inputs[0].shape(), call.inputs.subspan(1),
                            call.context);
-    case Kind::Positions:
-      return backend_of(node.device)
-          .positions(indices_of(*call.results[0]), call.results[0]->numel(), call.context);
+    case Kind::Positions: return count_positions(call);
     default: return run_recipe(call);
   }
 }

@@ -122,6 +122,15 @@ class Viewer {
     strides_.push_back(stride);
   }
 
+  /// A matrix whose every diagonal repeats one element of a vector. The main diagonal has the
+  /// middle one, and the vector must be long enough for the others.
+  void toeplitz(int64_t rows, int64_t columns) {
+    const int64_t stride = strides_[0];
+    offset_ = shape_[0] / 2 * stride;
+    shape_ = {rows, columns};
+    strides_ = {-stride, stride};
+  }
+
   void movedim(int64_t source, int64_t destination) {
     const size_t from = wrap_dim("movedim", source, source_.dim());
     const size_t to = wrap_dim("movedim", destination, source_.dim());
@@ -270,6 +279,7 @@ Viewed view_of(const TensorSpec& source, const View& view) {
       viewer.narrow(numbers[0], numbers[1], numbers[2]);
       break;
     case ViewKind::Diagonal: viewer.diagonal(numbers[0], numbers[1], numbers[2]); break;
+    case ViewKind::Toeplitz: viewer.toeplitz(numbers[0], numbers[1]); break;
     case ViewKind::MoveDim: viewer.movedim(numbers[0], numbers[1]); break;
     case ViewKind::Expand: viewer.expand(numbers); break;
     case ViewKind::Squeeze: viewer.squeeze(numbers); break;

@@ -113,6 +113,9 @@ std::vector<Record> selection_records() {
       exact("relu").floats([](Real x) { return x < 0 ? 0 : x; }, kReals),
       leaking(Record("leaky_relu"), 0.01),
       leaking(Record("leaky_relu").with("slope", {{"negative_slope", -2.5}}), -2.5),
+      Record("parametric_relu", 2)
+          .floats([](Real x, Real slope) { return x > 0 ? x : x * slope; })
+          .within(0.5),
       exact("clamp", 3)
           .floats([](Real x, Real min, Real max) { return smaller(larger(x, min), max); },
                   kOrdered),

@@ -85,6 +85,37 @@ TEST(Indexing, InputsAreReadBeforeAnOverlappingOutIsWritten) {
   EXPECT_TRUE(holds(rotate(x, {.out = x}), kInt, {-3, -2, 1}));
 }
 
+TEST(Indexing, IndicesThatAreAResultAreReadFromThere) {
+  EXPECT_EQ(to_string(find_op("cummax").prepare({TensorSpec(kFloat, {2, 50}), 1})),
+            "stage 1: cumargmax\n  2 rows of 50, reads 400 bytes, writes 800 bytes\n"
+            "stage 2: cummax, cast\n  100 elements, reads 1200 bytes, writes 400 bytes");
+  const auto ordered = fuse([](const Traced& x) {
+    const Traced order = argsort(x);
+    return std::array{order, gather(x, 0, order), order, order.slice(0, 1)};
+  });
+  const auto [order, values, again, rest] = ordered(tensor({5, 3, 4}));
+  EXPECT_TRUE(holds(order, kInt, {1, 2, 0}));
+  EXPECT_TRUE(holds(values, kInt, {3, 4, 5}));
+  EXPECT_TRUE(holds(again, kInt, {1, 2, 0}));
+  EXPECT_TRUE(holds(rest, kInt, {2, 0}));
+}
+
+TEST(Indexing, OneHotTellsApartClassesThatAgreeInTheirLowBits) {
+  for (const int64_t count : {INT16_MAX, INT16_MAX + 1, 70000})
+    EXPECT_TRUE(holds(nonzero(one_hot(tensor({count - 1}), count)), kInt, {{0, count - 1}}));
+}
+
+TEST(Joining, APreparedTriangleTakesAnySizeUpToItsBound) {
+  const PreparedCall lower = find_op("tril").prepare({TensorSpec(kInt, {unknown_size(5), 3}), -1});
+  const Tensor x = ones({5, 3}, kInt);
+  for (const int64_t rows : {0, 1, 2, 5}) {
+    const Tensor out = full({5, 3}, 9, kInt);
+    lower.run({x.data_ptr()}, {out.mutable_data_ptr()}, {.sizes = {rows}});
+    for (int64_t i = 0; i < out.numel(); ++i)
+      EXPECT_EQ(read(out, i), Number(i / 3 >= rows ? 9 : (i % 3 < i / 3 ? 1 : 0))) << rows;
+  }
+}
+
 TEST(Joining, AFusedFunctionComputesEachPartInItsPlace) {
   const auto rotary = fuse([](const Traced& x, const Traced& cos, const Traced& sin) {
     const std::vector<Traced> halves = x.chunk(2, -1);

@@ -51,6 +51,11 @@ HWY_INLINE V apply(Exact<ops::LeakyRelu> op, V x) {
 }
 
 template <class V>
+HWY_INLINE V apply(Exact<ops::ParametricRelu>, V x, V slope) {
+  return IfThenElse(x > 0, x, x * slope);
+}
+
+template <class V>
 HWY_INLINE V apply(Exact<ops::Hardtanh> op, V x) {
   return at_most(at_least(x, op.settings[0]), op.settings[1]);
 }

@@ -68,6 +68,11 @@ HWY_INLINE V apply(Compensated<ops::Erfcx>, V x) {
 }
 
 template <class V>
+HWY_INLINE V apply(Widened<ops::Ndtr>, V x) {
+  return WidenedNdtr::of(x);
+}
+
+template <class V>
 HWY_INLINE V apply(Compensated<ops::Ndtr>, V x) {
   return ndtr(x);
 }

@@ -42,10 +42,10 @@ struct SizeRule {
   bool broadcasts = false;
 };
 
-/// What a Positions node counts up to: the size of a dimension of a value, or else `size`.
+/// What a Positions node counts: the diagonals of a value's last two dimensions, where the main one
+/// is 0 and in the middle, or else from 0 up to `size`.
 struct Positions {
   size_t value = kNoIndex;
-  size_t dim = 0;
   int64_t size = 0;
 };
 
@@ -57,7 +57,7 @@ struct Node {
     Transfer,   ///< A copy between devices.
     View,       ///< Other strides for the same elements.
     Lookup,     ///< The elements that indices pick. A stage reads them where they lie.
-    Positions,  ///< The numbers 0, 1, 2 and so on.
+    Positions,  ///< Consecutive integers.
   };
 
   bool is_reduction() const { return axes && axes->signature.method == Method::Reduce; }
@@ -76,7 +76,8 @@ struct Node {
   TypeOptions types = {};
   Device device = {};
   size_t first_result = 0;
-  /// The value whose shape and layout the results take, if they are not the inputs' broadcast.
+  /// The value whose shape and layout the results take, if they are not the inputs' broadcast. A
+  /// Toeplitz view takes its last two sizes.
   size_t like = kNoIndex;
   /// Likewise, one of the call's outs.
   size_t like_out = kNoIndex;

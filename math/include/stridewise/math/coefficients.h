@@ -85,7 +85,7 @@ STRIDEWISE_TABLE auto kCosh<double> = coefficients::Table<double, 5>{
     0x1.000000000000bp-1, 0x1.5555555550252p-5, 0x1.6c16c18544447p-10, 0x1.a019977b2075bp-16,
     0x1.28af8c9ad565p-22};
 
-/// 2^r = P(r) for |r| <= 1 / 2, for the power of floats.
+/// 2^r = P(r) for |r| <= 1 / 2, for results that are floats.
 template <class T>
 inline constexpr auto kWidenedExp2 = nullptr;
 // The error is 2^-29.0.
@@ -423,6 +423,42 @@ STRIDEWISE_TABLE auto kGeluCubic<float> =
 template <>
 STRIDEWISE_TABLE auto kGeluCubic<double> =
     coefficients::Table<double, 2>{0x1.2444f2a4d8b4bp-4, -0x1.6c843a29d1c7p-61};
+
+inline constexpr double kNdtrCenter = 4;
+/// Beyond this, nothing is left of the normal distribution's tail.
+template <class T>
+inline constexpr double kNdtrEnd = sizeof(T) == 4 ? 14.5 : 39.5;
+
+/// (s + c) e^(s^2 / 2) ndtr(-s) = P((s - c) / (s + c)) up to there, with c = kNdtrCenter.
+template <class T>
+inline constexpr auto kNdtr = nullptr;
+
+/// The second parts of its first coefficients.
+template <class T>
+inline constexpr auto kNdtrLows = nullptr;
+// The error is 2^-59.2.
+template <>
+STRIDEWISE_TABLE auto kNdtr<double> = coefficients::Table<double, 24>{
+    0x1.82b4bb8c94dcep-1,  -0x1.373e3a893c28ap-1,  0x1.8c6dbf2cfc2b5p-2,   -0x1.7dff2bff6839ep-3,
+    0x1.eec4cc3e4d0fcp-5,  -0x1.ee2761047ddf9p-8,  -0x1.c81719d527d3p-9,   0x1.ab825fc0a85d5p-10,
+    0x1.17a4ae19ac753p-13, -0x1.e4a425595d827p-13, -0x1.001e2cbe3f346p-19, 0x1.26d097f865511p-15,
+    0x1.80af8e26214c3p-21, -0x1.8d4b00706b991p-18, -0x1.51def3503bb44p-21, 0x1.12362018428b3p-20,
+    0x1.2329510a031b1p-22, -0x1.4cec4545ac2c5p-23, -0x1.6bce1bc340165p-24, 0x1.cec8277004e6ep-27,
+    0x1.498292b89f3bfp-26, 0x1.de60aaa89c4bcp-30,  -0x1.4a429e782e982p-29, -0x1.6d435f843ddc3p-31};
+template <>
+STRIDEWISE_TABLE auto kNdtrLows<double> = coefficients::Table<double, 5>{
+    -0x1.accfff548c6ccp-56, -0x1.ba7b57045e9b8p-57, 0x1.091756f1eccd4p-57, 0x1.d818ea72545dp-58,
+    -0x1.48fc6cb59f864p-60};
+
+/// The same for floats.
+template <class T>
+inline constexpr auto kWidenedNdtr = nullptr;
+// The error is 2^-26.8.
+template <>
+STRIDEWISE_TABLE auto kWidenedNdtr<double> = coefficients::Table<double, 10>{
+    0x1.82b4bbb7397fep-1,  -0x1.373e38b94aa43p-1, 0x1.8c6d9da8f0081p-2,  -0x1.7e00019849aeep-3,
+    0x1.eed3ffcc8e749p-5,  -0x1.ed2c452ea47c2p-8, -0x1.cc63413958fffp-9, 0x1.9b871e80367e6p-10,
+    0x1.77c4498e38278p-13, -0x1.14eed66d774ebp-13};
 
 /// sqrt(1 / 2).
 template <class T>

@@ -118,16 +118,17 @@ STRIDEWISE_INLINE V logaddexp2(V a, V b) {
   const V larger = at_least(a, b);
   const DoubleDouble<V> gap =
       choose<V>(Eq(a, b), exactly(as<V>(0)), sum(at_most(b, a), Neg(larger)));
-  const V bounded = bounded_exponent(gap.hi);
+  constexpr int kVanishing = -(kExponentBias<V> + kFractionBits<V> + 4);
+  const V bounded = at_least(gap.hi, kVanishing);
   const V n = Round(bounded);
   const DoubleDouble<V> mantissa = exp_mantissa_double_double(
       in_base_two(n, DoubleDouble<V>{bounded - n, IfThenElseZero(Eq(bounded, gap.hi), gap.lo)}));
-  const V early = at_least(n, -70);
+  const V early = at_least(n, -kFractionBits<V> - 10);
   const V power = power_of_two(early);
   const DoubleDouble<V> excess =
       normalized(product(precise_log1p<V>({mantissa.hi * power, mantissa.lo * power}),
                          double_double_of<V>(coefficients::kLog2OfE<TFromV<V>>)));
-  const V late = power_of_two(at_least(n, -kExponentBias<V> - 60) - early);
+  const V late = IfThenElseZero(n > kVanishing, power_of_two(n - early));
   const V result = rounded(sum(scaled_by(excess, late), larger));
   return IfThenElse(IsNaN(gap.hi), gap.hi,
                     IfThenElse(AndNot(Eq(a, b), IsFinite(larger)), result, larger + 1));

@@ -61,6 +61,15 @@ struct LeakyRelu : Definition<1> {
   }
 };
 
+struct ParametricRelu : Definition<2> {
+  static constexpr TypeRule kRule = LeakyRelu::kRule;
+
+  template <class T>
+  STRIDEWISE_HOST_DEVICE static T apply(T x, T slope) {
+    return x > 0 ? x : x * slope;
+  }
+};
+
 struct ClampMin : Maximum {
   static constexpr TypeRule kRule = Maximum::kRule.with_role(1, Role::LowerBound);
 };
