@@ -118,7 +118,7 @@ def _torch_function(op):
 def peer_function(rules, op):
     """None if the peer lacks the op."""
     if rules == "torch":
-        return _torch_function(op)
+        return None if op == "parametric_relu" else _torch_function(op)
     if op in ("fill", "astype"):
         return None
     module = np if rules == "numpy" else array_api_strict
