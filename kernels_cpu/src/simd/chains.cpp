@@ -23,6 +23,9 @@ using Operand = Link::Operand;
 /// The vectors of a full group, which are half of the target's registers.
 constexpr int kGroup = HWY_MAX_BYTES >= 64 ? 16 : 8;
 
+/// A sum has a Carry if its lanes are among so many first arrays of the chain.
+constexpr uint32_t kCarries = 32;
+
 /// Without tables, the exponential of floats is still short enough for a chain if there is FMA.
 template <class V>
 constexpr bool kHasPlainExp = kHasFma&& kIsSingle<V> && !HasTables<V>;
@@ -309,8 +312,14 @@ struct Group {
       }
       if (kAction < Action::KeepLargest) tick();
       const LaneSpan lanes = static_cast<const LaneSpan*>(tile.arrays[link.index])->from(line);
-      reduce_lines<kAction, kLines, kWidth>(lanes, values, is_counted);
+      reduce_lines<kAction, kLines, kWidth>(lanes, carry_for(link), values, is_counted);
     }
+  }
+
+  HWY_INLINE Carry carry_for(const Link& link) const {
+    if (kWidth != kGroup || link.index >= kCarries) return {carries, true, true};
+    return {carries + link.index, column == region.first_column,
+            column + kWidth * kLanes >= region.end_column};
   }
 
   /// Only the slow actions tick, which paces the prefetches.
@@ -332,6 +341,7 @@ struct Group {
   const Region& region;
   const int64_t* strides;
   V* locals;
+  Doubles* carries;
   intptr_t distance;
   int64_t line = region.first_line;
   int64_t column = region.first_column;
@@ -411,11 +421,18 @@ template <class T, int kLines, int kWidth, bool kIsPartial = false>
   static_assert(std::size(kOffsets) == Link::code_of(Action::End) + 1);
 
   Vec<ScalableTag<T>> locals[Link::kLocals * kLines * kWidth];
+  Doubles carries[kWidth == kGroup ? kCarries : 1];
   // The strides of a single line are only multiplied by 0, so any readable numbers will do.
   const auto* strides =
       tile.strides != nullptr ? tile.strides : reinterpret_cast<const int64_t*>(tile.arrays);
   Group<T, kLines, kWidth, kIsPartial> group = {
-      {}, tile, region, strides, locals, tile.traffic != nullptr ? tile.traffic->distance : 0};
+      {},
+      tile,
+      region,
+      strides,
+      locals,
+      carries,
+      tile.traffic != nullptr ? tile.traffic->distance : 0};
   const Link* link = links;
   STRIDEWISE_JUMP
   STRIDEWISE_STEPS(STRIDEWISE_STEP, STRIDEWISE_NO_STEP)

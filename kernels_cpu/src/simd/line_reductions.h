@@ -51,12 +51,38 @@ HWY_INLINE void combine_into(T* results, V all, auto combine) {
 
 inline constexpr auto kItself = [](auto x, int /*line*/, int64_t /*column*/) HWY_ATTR { return x; };
 
-/// The sums of `term(doubles, line, column)` over the kWidth vectors of each of kLines lines.
-template <int kLines, int kWidth, class V>
-HWY_INLINE auto sums_of(const V* values, int first_line, auto term) {
+using Doubles = Vec<ScalableTag<double>>;
+
+/// The lane sums that the groups of a long line pass on, so that only the last one collapses them.
+struct Carry {
+  Doubles* sums;
+  bool is_first;
+  bool is_last;
+};
+
+/// Adds all lanes of `sums_of(line)` to each line's total. Several lines have no carry.
+template <int kLines>
+HWY_INLINE void add_lanes(double* totals, Carry carry, auto sums_of) {
   const ScalableTag<double> d;
-  const Rebind<float, decltype(d)> half;
-  const auto sum_of = [=](int line) HWY_ATTR {
+  if constexpr (kLines == 1) {
+    const Doubles own = sums_of(0);
+    const Doubles sums = carry.is_first ? own : *carry.sums + own;
+    if (carry.is_last) return combine_into<1>(totals, across_lanes(d, sums, kPlus), kPlus);
+    *carry.sums = sums;
+  } else {
+    constexpr int kAtOnce = std::min<int>(kLines, HWY_LANES(double));
+#pragma GCC unroll 4
+    for (int line = 0; line < kLines; line += kAtOnce)
+      combine_into<kAtOnce>(totals + line, collapsed<kAtOnce>(d, line, sums_of, kPlus), kPlus);
+  }
+}
+
+/// For a line, gives the lane sums of `term(doubles, line, column)` over its kWidth vectors.
+template <int kWidth, class V>
+HWY_INLINE auto sums_of_terms(const V* values, auto term) {
+  return [=](int line) HWY_ATTR {
+    const ScalableTag<double> d;
+    const Rebind<float, decltype(d)> half;
     const auto pair_at = [=](int i) HWY_ATTR {
       const V value = values[line * kWidth + i];
       return Add(term(PromoteTo(d, LowerHalf(half, value)), line, 2 * i * MaxLanes(d)),
@@ -64,22 +90,13 @@ HWY_INLINE auto sums_of(const V* values, int first_line, auto term) {
     };
     return in_tree<kWidth>(0, pair_at, kPlus);
   };
-  return collapsed<kLines>(d, first_line, sum_of, kPlus);
-}
-
-template <int kLines, int kWidth, class V>
-HWY_INLINE void add_terms(double* totals, const V* values, auto term) {
-  constexpr int kAtOnce = std::min<int>(kLines, HWY_LANES(double));
-#pragma GCC unroll 4
-  for (int line = 0; line < kLines; line += kAtOnce)
-    combine_into<kAtOnce>(totals + line, sums_of<kAtOnce, kWidth>(values, line, term), kPlus);
 }
 
 /// The bits of a float without a sign, shifted left by 29, are those of a double that is exactly
 /// 2^-896 times as large. Shifting takes less work than converting does. It turns an infinity or a
 /// NaN into 2^128 or more, so a line with such a sum is converted after all.
 template <int kLines, int kWidth, class V>
-HWY_INLINE void add_magnitudes(double* totals, const V* values) {
+HWY_INLINE void add_magnitudes(double* totals, Carry carry, const V* values) {
   const ScalableTag<double> d;
   const RebindToUnsigned<decltype(d)> du;
   constexpr int kAtOnce = std::min<int>(kLines, HWY_LANES(double));
@@ -89,14 +106,22 @@ HWY_INLINE void add_magnitudes(double* totals, const V* values) {
     const auto odd = And(ShiftRight<3>(BitCast(du, bits)), Set(du, ~uint64_t{0} << 29));
     return BitCast(d, even) + BitCast(d, odd);
   };
-  const auto sum_of = [=](int line)
-                          HWY_ATTR { return in_tree<kWidth>(line * kWidth, pair_at, kPlus); };
-  auto sums = collapsed<kAtOnce>(d, 0, sum_of, kPlus) * 0x1p896;
-  if (HWY_UNLIKELY(!AllTrue(d, sums < 0x1p128)))
-    sums = IfThenElse(sums < 0x1p128, sums, sums_of<kAtOnce, kWidth>(values, 0, kItself));
-  combine_into<kAtOnce>(totals, sums, kPlus);
-  if constexpr (kAtOnce < kLines)
-    add_magnitudes<kLines - kAtOnce, kWidth>(totals + kAtOnce, values + kAtOnce * kWidth);
+  const auto shifted = [=](int line)
+                           HWY_ATTR { return in_tree<kWidth>(line * kWidth, pair_at, kPlus); };
+  const auto converted = sums_of_terms<kWidth>(values, kItself);
+  if constexpr (kLines == 1) {
+    const Doubles sums = shifted(0) * 0x1p896;
+    add_lanes<1>(totals, carry, [=](int) HWY_ATTR {
+      return HWY_LIKELY(AllTrue(d, sums < 0x1p128)) ? sums : converted(0);
+    });
+  } else {
+    Doubles sums = collapsed<kAtOnce>(d, 0, shifted, kPlus) * 0x1p896;
+    if (HWY_UNLIKELY(!AllTrue(d, sums < 0x1p128)))
+      sums = IfThenElse(sums < 0x1p128, sums, collapsed<kAtOnce>(d, 0, converted, kPlus));
+    combine_into<kAtOnce>(totals, sums, kPlus);
+    if constexpr (kAtOnce < kLines)
+      add_magnitudes<kLines - kAtOnce, kWidth>(totals + kAtOnce, carry, values + kAtOnce * kWidth);
+  }
 }
 
 /// The integers that `ops::Extreme` compares.
@@ -137,25 +162,27 @@ HWY_INLINE void keep_extremes(int32_t* bests, const V* values) {
 /// Runs one of the reducing actions. The values that do not count must be `neutral_for` it, and
 /// `is_counted(d, column)` gives the mask of the others.
 template <Link::Action kAction, int kLines, int kWidth, class V>
-HWY_INLINE void reduce_lines(LaneSpan lanes, const V* values, auto is_counted) {
+HWY_INLINE void reduce_lines(LaneSpan lanes, Carry carry, const V* values, auto is_counted) {
   using enum ChainAction;
+  const auto add_terms = [=](double* totals, auto term) HWY_ATTR {
+    add_lanes<kLines>(totals, carry, sums_of_terms<kWidth>(values, term));
+  };
   if constexpr (kAction == AddToTotal) {
-    add_terms<kLines, kWidth>(States<ops::Total<float>>{lanes}.field<double>(0), values, kItself);
+    add_terms(States<ops::Total<float>>{lanes}.field<double>(0), kItself);
   } else if constexpr (kAction == AddMagnitudesToTotal) {
-    add_magnitudes<kLines, kWidth>(States<ops::Total<float>>{lanes}.field<double>(0), values);
+    add_magnitudes<kLines, kWidth>(States<ops::Total<float>>{lanes}.field<double>(0), carry,
+                                   values);
   } else if constexpr (kAction == AddToSquares) {
-    add_terms<kLines, kWidth>(States<ops::Squares<float>>{lanes}.field<double>(0), values,
-                              [](auto x, int, int64_t) HWY_ATTR { return x * x; });
+    add_terms(States<ops::Squares<float>>{lanes}.field<double>(0),
+              [](auto x, int, int64_t) HWY_ATTR { return x * x; });
   } else if constexpr (kAction == AddToDeviations) {
     const States<ops::Deviations<float>> states = {lanes};
     const double* centers = states.field<double>(0);
-    add_terms<kLines, kWidth>(states.field<double>(1), values,
-                              [=]<class Wide>(Wide x, int line, int64_t column) HWY_ATTR {
-                                const Wide deviation =
-                                    IfThenElseZero(is_counted(DFromV<Wide>(), column),
-                                                   x - as<Wide>(centers[line]));
-                                return deviation * deviation;
-                              });
+    add_terms(states.field<double>(1), [=](Doubles x, int line, int64_t column) HWY_ATTR {
+      const Doubles deviation =
+          IfThenElseZero(is_counted(DFromV<Doubles>(), column), x - as<Doubles>(centers[line]));
+      return deviation * deviation;
+    });
   } else {
     constexpr bool kLargest = kAction == KeepLargest;
     keep_extremes<kLargest, kLines, kWidth>(
