@@ -74,10 +74,12 @@ class DataDependent : IndexingRecipe {
   /// or too large for a size.
   int64_t largest_of(const Tensor& numbers, std::string_view name) const {
     if (numbers.numel() == 0) return -1;
-    const auto extreme = [&](OpId op) { return fetch(dense(apply(op, {numbers}), DType::Int64)); };
-    if (const int64_t smallest = extreme(OpId::amin); smallest < 0)
-      fail(ErrorCode::Index, op_, "{} holds {}, but must not be negative", name, smallest);
-    const int64_t largest = extreme(OpId::amax);
+    // Without their signs, negative numbers are the largest.
+    const Tensor bits = numbers.view(integer_dtype(itemsize(numbers.dtype()), false));
+    const int64_t largest =
+        fetch(dense(apply(OpId::amax, {bits}).view(numbers.dtype()), DType::Int64));
+    if (largest < 0)
+      fail(ErrorCode::Index, op_, "{} holds {}, but must not be negative", name, largest);
     if (largest >= INT64_MAX / 2 / numbers.numel())
       fail(ErrorCode::Shape, op_, "{} holds {}, which is too large for a size", name, largest);
     return largest;
@@ -130,9 +132,10 @@ class DataDependent : IndexingRecipe {
   }
 
   void bincount() {
-    const bool is_narrow = holds_values(DType::Int32, input_.dtype());
-    const Tensor bins = dense(input_, is_narrow ? DType::Int32 : DType::Int64);
-    const int64_t length = std::max(largest_of(bins, "input") + 1, arguments_.integer("minlength"));
+    const int64_t length =
+        std::max(largest_of(input_, "input") + 1, arguments_.integer("minlength"));
+    const Tensor bins = dense(
+        input_, itemsize(input_.dtype()) < 8 && length <= INT32_MAX ? DType::Int32 : DType::Int64);
     const Tensor totals = fill(writable(0, result(0, {length})), 0);
     scatter_into(totals, places(op_, bins),
                  arguments_.has("weights") ? dense(arguments_.tensor("weights"), totals.dtype())

@@ -226,7 +226,7 @@ void move(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
   const bool has_whole_lines =
       (reinterpret_cast<uintptr_t>(to.data) | static_cast<uintptr_t>(to.row_stride)) % kAlignment ==
       0;
-  const int64_t long_row = has_whole_lines ? 512 / kSize : 4096;
+  const int64_t long_row = has_whole_lines ? 2048 / kSize : 4096;
   if (to.column_stride == kSize && from.column_stride == kSize && columns >= long_row) {
     for (int64_t row = 0; row < rows; ++row) {
       std::memcpy(to.at(0, row).data, from.at(0, row).data, static_cast<size_t>(columns) * kSize);
