@@ -212,7 +212,9 @@ def normal_distribution() -> None:
     print(f"\ninline constexpr double kNdtrCenter = {NDTR_CENTER};")
     print("/// Beyond this, nothing is left of the normal distribution's tail.\ntemplate <class T>")
     print("inline constexpr double kNdtrEnd = sizeof(T) == 4 ? 14.5 : 39.5;")
-    comment = "(s + c) e^(s^2 / 2) ndtr(-s) = P((s - c) / (s + c)) up to there, with c = kNdtrCenter."
+    comment = (
+        "(s + c) e^(s^2 / 2) ndtr(-s) = P((s - c) / (s + c)) up to there, with c = kNdtrCenter."
+    )
     polynomial("kNdtr", comment, slow_factor, weight, {"double": (24, -1, 0.817)}, pairs=5)
     comment = "The same for floats."
     polynomial("kWidenedNdtr", comment, slow_factor, weight, {"double": (10, -1, 0.568)})

@@ -506,9 +506,10 @@ void check_size(const SizeRule& rule, const TensorSpec& spec, int64_t size) {
 }
 
 Shape shape_of(const Positions& positions, const TensorSpec* counted) {
-  if (positions.value == kNoIndex) return {positions.size};
+  if (positions.diagonals_of == kNoIndex) return {positions.size};
   const Shape sizes = counted->shape().bounds();
   const auto [shorter, longer] = std::minmax(sizes.end()[-2], sizes.end()[-1]);
+  // The main diagonal is in the middle. An empty matrix needs no other.
   return {shorter == 0 ? 1 : 2 * longer - 1};
 }
 

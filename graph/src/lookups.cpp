@@ -137,7 +137,8 @@ class Lookups {
       fail(ErrorCode::Shape, op_.name, "input has shape {}, but must have at least 2 dimensions",
            input_.spec().shape());
     // The mask has one element for each diagonal.
-    const Term offsets(composer_, composer_.add_positions({input_.slot().value}, input_.slot()));
+    const Term offsets(
+        composer_, composer_.add_positions({.diagonals_of = input_.slot().value}, input_.slot()));
     const Term diagonal(composer_, {Operand(arguments_.integer("diagonal"))});
     const Term is_kept(
         composer_,

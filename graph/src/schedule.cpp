@@ -77,13 +77,13 @@ class Scheduler {
   void find_values_in_memory() {
     for (const Check& check : graph_.checks) read(check.check.use.value, 0);
     for (const Placement::OfOutput& output : outputs_) {
-      // A scan or a Library node writes each result to just one tensor, so that can be only one
-      // of the outputs.
+      // A scan or a Library node writes each result to just one tensor, so a result that is
+      // returned twice is read for the second output.
       const bool is_direct =
           output.position != 0 && is_opaque(output.value) && !is_read_[output.value];
       is_direct ? void(is_read_[output.value] = true) : read(output.value, output.position);
     }
-    std::vector<bool> only_indexes(graph_.values.size(), true);
+    std::vector<bool> is_only_an_index(graph_.values.size(), true);
     for (size_t index = graph_.nodes.size(); index-- > 0;) {
       const Node& node = graph_.nodes[index];
       if (!any_result(node, is_read_) && !node.checks_values()) continue;
@@ -94,8 +94,8 @@ class Scheduler {
       for (const Use& use : node.step.inputs) {
         read(use.value, places_[index].position);
         if (takes_tensors) is_in_memory_[use.value] = true;
-        if (node.kind != Node::Kind::Lookup || &use == node.step.inputs.data())
-          only_indexes[use.value] = false;
+        const bool is_index = node.kind == Node::Kind::Lookup && &use != node.step.inputs.data();
+        if (!is_index) is_only_an_index[use.value] = false;
       }
     }
     // Later stages can take indices from an output, whose layout makes no difference to them. Any
@@ -103,10 +103,12 @@ class Scheduler {
     for (size_t i = 0; i < outputs_.size(); ++i) {
       const size_t value = outputs_[i].value;
       if (!is_opaque(value) || !is_in_memory_[value]) continue;
-      const bool is_as_is = value == graph_.outputs[i].value &&
-                            graph_.values[value].dtype == graph_.outputs[i].spec.dtype();
-      if (!is_as_is || !only_indexes[value]) outputs_[i].position = 0;
-      only_indexes[value] = false;
+      const bool needs_no_view_or_cast =
+          value == graph_.outputs[i].value &&
+          graph_.values[value].dtype == graph_.outputs[i].spec.dtype();
+      if (!needs_no_view_or_cast || !is_only_an_index[value]) outputs_[i].position = 0;
+      // If it is returned again, that output is a copy.
+      is_only_an_index[value] = false;
     }
   }
 
@@ -207,8 +209,8 @@ class Scheduler {
     note_stored(whole.value, whole.tensor);
   }
 
-  /// Later stages load a value that has a tensor of the workspace to itself, or one that is needed
-  /// in memory and could go nowhere but to an output.
+  /// Records where later stages load a value: from its own tensor of the workspace, or from the
+  /// output that a scan or a Library node wrote it to.
   void note_stored(size_t value, size_t tensor) {
     const bool is_loaded = tensor >= first_internal_
                                ? root_of(tensor) == tensor

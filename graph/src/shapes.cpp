@@ -111,7 +111,7 @@ PerOperand<const TensorSpec*> Shapes::tensors_of(const Node& node) const {
 /// It takes a Positions node too.
 const TensorSpec* Shapes::layout_of_lookup(const Node& node) {
   const auto specs = tensors_of(node);
-  const size_t counted = node.positions.value;
+  const size_t counted = node.positions.diagonals_of;
   const Shape shape =
       node.kind == Node::Kind::Lookup
           ? node.indexing->picked_shape(*specs[0], Specs(specs).subspan(1))

@@ -301,7 +301,8 @@ class Assembler {
   }
 
   /// Drops the recipes of the instructions that keep their own kernels. A lone one does, unless a
-  /// chain saves it from spreading a uniform or from closing the gaps between rows.
+  /// chain saves it from spreading a uniform or from closing the gaps between rows, or it ends a
+  /// longer program, whose output a chain can write past the cache.
   void choose_chained() {
     for (std::optional<Recipe>& recipe : recipes_) {
       if (recipe && (program_.is_plain_copy || chain_for(*recipe) == nullptr)) recipe.reset();

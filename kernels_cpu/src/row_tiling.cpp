@@ -120,7 +120,7 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases) : row_loop(plan.red
   accumulations_per_lane_block = capacity / lanes;
 
   const int64_t bytes = bytes_moved(plan);
-  // Unlike a flat loop, the phases leave time to fetch from the second cache too.
+  // Rows take more work than a flat loop, so prefetching pays even from the second cache.
   prefetches = bytes > tuning().second_cache / 2;
   streams = streams_at(bytes);
   // From so much data on, it pays to prefetch a whole block ahead.

@@ -70,7 +70,7 @@ class DataDependent : IndexingRecipe {
         sums.mutable_data_ptr(), context_);
   }
 
-  /// The largest of some int64 numbers, or -1 if there are none. It refuses one that is negative,
+  /// The largest of some integers, or -1 if there are none. It refuses one that is negative,
   /// or too large for a size.
   int64_t largest_of(const Tensor& numbers, std::string_view name) const {
     if (numbers.numel() == 0) return -1;
@@ -78,10 +78,11 @@ class DataDependent : IndexingRecipe {
     const Tensor bits = numbers.view(integer_dtype(itemsize(numbers.dtype()), false));
     const int64_t largest =
         fetch(dense(apply(OpId::amax, {bits}).view(numbers.dtype()), DType::Int64));
-    if (largest < 0)
+    if (largest < 0 && kSigned.contains(numbers.dtype()))
       fail(ErrorCode::Index, op_, "{} holds {}, but must not be negative", name, largest);
-    if (largest >= INT64_MAX / 2 / numbers.numel())
-      fail(ErrorCode::Shape, op_, "{} holds {}, which is too large for a size", name, largest);
+    if (largest < 0 || largest >= INT64_MAX / 2 / numbers.numel())
+      fail(ErrorCode::Shape, op_, "{} holds {}, which is too large for a size", name,
+           static_cast<uint64_t>(largest));
     return largest;
   }
 

@@ -64,9 +64,9 @@ void keep_for_graph(const LibraryCall& call) {
   }
 }
 
-void count_positions(const LibraryCall& call) {
+void write_positions(const LibraryCall& call) {
   const Tensor& numbers = *call.results[0];
-  const int64_t first = call.node.positions.value != kNoIndex ? -(numbers.numel() / 2) : 0;
+  const int64_t first = call.node.positions.diagonals_of != kNoIndex ? -(numbers.numel() / 2) : 0;
   backend_of(call.node.device).positions(indices_of(numbers), first, numbers.numel(), call.context);
 }
 
@@ -89,7 +89,7 @@ void run_library(const LibraryCall& call) {
     case Kind::Lookup:
       return check_indices(*node.indexing, call.inputs[0].shape(), call.inputs.subspan(1),
                            call.context);
-    case Kind::Positions: return count_positions(call);
+    case Kind::Positions: return write_positions(call);
     default: return run_recipe(call);
   }
 }

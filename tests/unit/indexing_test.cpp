@@ -60,6 +60,9 @@ TEST(Indexing, ARefusalNamesTheIndexAndTheSize) {
   EXPECT_REFUSAL(embedding_bag(tensor({0, 1}), x, tensor({0, 3})), Index, "offset 1 is 3");
   EXPECT_REFUSAL(masked_scatter(x, x == 0, zeros({11})), Shape, "12 true");
   EXPECT_REFUSAL(bincount(tensor({2, -1})), Index, "-1");
+  EXPECT_REFUSAL(bincount(astype(tensor({2, -3}), DType::Int8)), Index, "-3");
+  EXPECT_REFUSAL(bincount(tensor({-1}).view(DType::UInt64)), Shape, "18446744073709551615",
+                 "too large");
   EXPECT_REFUSAL(repeat_interleave(x[0], tensor({1, 1, 1, 2}), {.output_size = 4}), Shape,
                  "add up to 5");
   EXPECT_REFUSAL(cat({x, zeros({3, 5})}), Shape, "tensor 1", "[3, 5]");
@@ -89,15 +92,25 @@ TEST(Indexing, IndicesThatAreAResultAreReadFromThere) {
   EXPECT_EQ(to_string(find_op("cummax").prepare({TensorSpec(kFloat, {2, 50}), 1})),
             "stage 1: cumargmax\n  2 rows of 50, reads 400 bytes, writes 800 bytes\n"
             "stage 2: cummax, cast\n  100 elements, reads 1200 bytes, writes 400 bytes");
-  const auto ordered = fuse([](const Traced& x) {
-    const Traced order = argsort(x);
-    return std::array{order, gather(x, 0, order), order, order.slice(0, 1)};
+  const auto twice = fuse([](const Traced& x) {
+    const auto [values, indices] = cummax(x, 0);
+    return std::array{indices, values, indices};
   });
-  const auto [order, values, again, rest] = ordered(tensor({5, 3, 4}));
-  EXPECT_TRUE(holds(order, kInt, {1, 2, 0}));
-  EXPECT_TRUE(holds(values, kInt, {3, 4, 5}));
-  EXPECT_TRUE(holds(again, kInt, {1, 2, 0}));
-  EXPECT_TRUE(holds(rest, kInt, {2, 0}));
+  const auto [indices, values, again] = twice(tensor({5, 3, 7, 4}));
+  EXPECT_TRUE(holds(indices, kInt, {0, 0, 2, 2}));
+  EXPECT_TRUE(holds(values, kInt, {5, 5, 7, 7}));
+  EXPECT_TRUE(holds(again, kInt, {0, 0, 2, 2}));
+}
+
+TEST(Indexing, RunningIndicesMayGoToAnyLayoutOrReplaceTheInput) {
+  const Tensor x = tensor({5, 3, 7, 4});
+  const Tensor values = zeros({4}, kInt);
+  for (const Tensor& indices : {zeros({8}, kInt).slice(0, {}, {}, -2), x}) {
+    cummax(x, 0, {.out = {values, indices}});
+    EXPECT_TRUE(holds(indices, kInt, {0, 0, 2, 2}));
+    EXPECT_TRUE(holds(values, kInt, {5, 5, 7, 7}));
+    fill_(values, 0);
+  }
 }
 
 TEST(Indexing, OneHotTellsApartClassesThatAgreeInTheirLowBits) {

@@ -578,8 +578,8 @@ STRIDEWISE_API Tensor leaky_relu(const Tensor& input, LeakyReluOptions options =
 /// `leaky_relu` in place: it writes to its first argument.
 STRIDEWISE_API Tensor leaky_relu_(const Tensor& input, LeakyReluOptions options = {});
 
-/// input where it is positive, and other * input elsewhere. It is prelu with slopes that broadcast.
-/// Its error is at most 0.5 ULP, as the manual counts it.
+/// input where it is positive, and other * input elsewhere. Unlike prelu's, the slopes in other
+/// broadcast like any operand. Its error is at most 0.5 ULP, as the manual counts it.
 STRIDEWISE_API Tensor parametric_relu(const Operand& input, const Operand& other,
                                       Options options = {});
 /// `parametric_relu` in place: it writes to its first argument.

@@ -23,8 +23,8 @@ using Operand = Link::Operand;
 /// The vectors of a full group, which are half of the target's registers.
 constexpr int kGroup = HWY_MAX_BYTES >= 64 ? 16 : 8;
 
-/// A sum has a Carry if its lanes are among so many first arrays of the chain.
-constexpr uint32_t kCarries = 32;
+/// Only a sum whose link has an index below this keeps PartialSums. Others collapse each group.
+constexpr uint32_t kPartialSums = 32;
 
 /// Without tables, the exponential of floats is still short enough for a chain if there is FMA.
 template <class V>
@@ -312,13 +312,13 @@ struct Group {
       }
       if (kAction < Action::KeepLargest) tick();
       const LaneSpan lanes = static_cast<const LaneSpan*>(tile.arrays[link.index])->from(line);
-      reduce_lines<kAction, kLines, kWidth>(lanes, carry_for(link), values, is_counted);
+      reduce_lines<kAction, kLines, kWidth>(lanes, partial_sums_of(link), values, is_counted);
     }
   }
 
-  HWY_INLINE Carry carry_for(const Link& link) const {
-    if (kWidth != kGroup || link.index >= kCarries) return {carries, true, true};
-    return {carries + link.index, column == region.first_column,
+  HWY_INLINE PartialSums partial_sums_of(const Link& link) const {
+    if (kWidth != kGroup || link.index >= kPartialSums) return {partial_sums, true, true};
+    return {partial_sums + link.index, column == region.first_column,
             column + kWidth * kLanes >= region.end_column};
   }
 
@@ -341,7 +341,7 @@ struct Group {
   const Region& region;
   const int64_t* strides;
   V* locals;
-  Doubles* carries;
+  Doubles* partial_sums;
   intptr_t distance;
   int64_t line = region.first_line;
   int64_t column = region.first_column;
@@ -421,7 +421,7 @@ template <class T, int kLines, int kWidth, bool kIsPartial = false>
   static_assert(std::size(kOffsets) == Link::code_of(Action::End) + 1);
 
   Vec<ScalableTag<T>> locals[Link::kLocals * kLines * kWidth];
-  Doubles carries[kWidth == kGroup ? kCarries : 1];
+  Doubles partial_sums[kWidth == kGroup ? kPartialSums : 1];
   // The strides of a single line are only multiplied by 0, so any readable numbers will do.
   const auto* strides =
       tile.strides != nullptr ? tile.strides : reinterpret_cast<const int64_t*>(tile.arrays);
@@ -431,7 +431,7 @@ template <class T, int kLines, int kWidth, bool kIsPartial = false>
       region,
       strides,
       locals,
-      carries,
+      partial_sums,
       tile.traffic != nullptr ? tile.traffic->distance : 0};
   const Link* link = links;
   STRIDEWISE_JUMP

@@ -74,8 +74,8 @@ HWY_INLINE M where_ordered(M among, V a, V b) {
 #endif
 }
 
-/// Adds `addend` to the 32-bit lanes that have any of the bits of `tested`, which lacks the top
-/// one.
+/// Adds `addend` to the 32-bit lanes that have any of the bits of `tested`. That must not have bit
+/// 31, which AVX2's code would take for a sign.
 template <class V>
 HWY_INLINE V add_where_any(V x, uint32_t tested, uint32_t addend) {
   const DFromV<V> d;

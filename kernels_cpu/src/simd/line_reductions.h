@@ -54,21 +54,21 @@ inline constexpr auto kItself = [](auto x, int /*line*/, int64_t /*column*/) HWY
 using Doubles = Vec<ScalableTag<double>>;
 
 /// The lane sums that the groups of a long line pass on, so that only the last one collapses them.
-struct Carry {
+struct PartialSums {
   Doubles* sums;
   bool is_first;
   bool is_last;
 };
 
-/// Adds all lanes of `sums_of(line)` to each line's total. Several lines have no carry.
+/// Adds all lanes of `sums_of(line)` to each line's total. `partial` serves only a single line.
 template <int kLines>
-HWY_INLINE void add_lanes(double* totals, Carry carry, auto sums_of) {
+HWY_INLINE void add_lanes(double* totals, PartialSums partial, auto sums_of) {
   const ScalableTag<double> d;
   if constexpr (kLines == 1) {
     const Doubles own = sums_of(0);
-    const Doubles sums = carry.is_first ? own : *carry.sums + own;
-    if (carry.is_last) return combine_into<1>(totals, across_lanes(d, sums, kPlus), kPlus);
-    *carry.sums = sums;
+    const Doubles sums = partial.is_first ? own : *partial.sums + own;
+    if (partial.is_last) return combine_into<1>(totals, across_lanes(d, sums, kPlus), kPlus);
+    *partial.sums = sums;
   } else {
     constexpr int kAtOnce = std::min<int>(kLines, HWY_LANES(double));
 #pragma GCC unroll 4
@@ -96,7 +96,7 @@ HWY_INLINE auto sums_of_terms(const V* values, auto term) {
 /// 2^-896 times as large. Shifting takes less work than converting does. It turns an infinity or a
 /// NaN into 2^128 or more, so a line with such a sum is converted after all.
 template <int kLines, int kWidth, class V>
-HWY_INLINE void add_magnitudes(double* totals, Carry carry, const V* values) {
+HWY_INLINE void add_magnitudes(double* totals, PartialSums partial, const V* values) {
   const ScalableTag<double> d;
   const RebindToUnsigned<decltype(d)> du;
   constexpr int kAtOnce = std::min<int>(kLines, HWY_LANES(double));
@@ -111,7 +111,7 @@ HWY_INLINE void add_magnitudes(double* totals, Carry carry, const V* values) {
   const auto converted = sums_of_terms<kWidth>(values, kItself);
   if constexpr (kLines == 1) {
     const Doubles sums = shifted(0) * 0x1p896;
-    add_lanes<1>(totals, carry, [=](int) HWY_ATTR {
+    add_lanes<1>(totals, partial, [=](int) HWY_ATTR {
       return HWY_LIKELY(AllTrue(d, sums < 0x1p128)) ? sums : converted(0);
     });
   } else {
@@ -120,7 +120,8 @@ HWY_INLINE void add_magnitudes(double* totals, Carry carry, const V* values) {
       sums = IfThenElse(sums < 0x1p128, sums, collapsed<kAtOnce>(d, 0, converted, kPlus));
     combine_into<kAtOnce>(totals, sums, kPlus);
     if constexpr (kAtOnce < kLines)
-      add_magnitudes<kLines - kAtOnce, kWidth>(totals + kAtOnce, carry, values + kAtOnce * kWidth);
+      add_magnitudes<kLines - kAtOnce, kWidth>(totals + kAtOnce, partial,
+                                               values + kAtOnce * kWidth);
   }
 }
 
@@ -162,15 +163,16 @@ HWY_INLINE void keep_extremes(int32_t* bests, const V* values) {
 /// Runs one of the reducing actions. The values that do not count must be `neutral_for` it, and
 /// `is_counted(d, column)` gives the mask of the others.
 template <Link::Action kAction, int kLines, int kWidth, class V>
-HWY_INLINE void reduce_lines(LaneSpan lanes, Carry carry, const V* values, auto is_counted) {
+HWY_INLINE void reduce_lines(LaneSpan lanes, PartialSums partial, const V* values,
+                             auto is_counted) {
   using enum ChainAction;
   const auto add_terms = [=](double* totals, auto term) HWY_ATTR {
-    add_lanes<kLines>(totals, carry, sums_of_terms<kWidth>(values, term));
+    add_lanes<kLines>(totals, partial, sums_of_terms<kWidth>(values, term));
   };
   if constexpr (kAction == AddToTotal) {
     add_terms(States<ops::Total<float>>{lanes}.field<double>(0), kItself);
   } else if constexpr (kAction == AddMagnitudesToTotal) {
-    add_magnitudes<kLines, kWidth>(States<ops::Total<float>>{lanes}.field<double>(0), carry,
+    add_magnitudes<kLines, kWidth>(States<ops::Total<float>>{lanes}.field<double>(0), partial,
                                    values);
   } else if constexpr (kAction == AddToSquares) {
     add_terms(States<ops::Squares<float>>{lanes}.field<double>(0),

@@ -93,7 +93,8 @@ template <bool kAnyNan, class V>
 HWY_INLINE auto bfloat16_bits(V v) {
   const RebindToUnsigned<DFromV<V>> du;
   const auto bits = bits_of(v);
-  // Adding half a unit rounds ties up. A tie below an odd number has none of these bits.
+  // Add half a unit, except to a tie whose kept part is even. The mask has the last kept bit, and
+  // those below the half.
   const auto rounded = add_where_any(bits, 0x17FFF, 0x8000);
   if constexpr (!kAnyNan) return rounded;
   return IfThenElse(RebindMask(du, IsNaN(v)), Or(bits, Set(du, 0x400000)), rounded);

@@ -222,11 +222,13 @@ HWY_INLINE bool move_vectors(Grid to, Grid from, int64_t columns, int64_t rows) 
 
 template <size_t kSize>
 void move(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
+  constexpr int64_t kLongRow = 4096;
+  constexpr int64_t kLongAlignedBytes = 2048;
   // memcpy is slow to start, but can write whole cache lines without reading them first.
-  const bool has_whole_lines =
+  const bool rows_are_aligned =
       (reinterpret_cast<uintptr_t>(to.data) | static_cast<uintptr_t>(to.row_stride)) % kAlignment ==
       0;
-  const int64_t long_row = has_whole_lines ? 2048 / kSize : 4096;
+  const int64_t long_row = rows_are_aligned ? kLongAlignedBytes / kSize : kLongRow;
   if (to.column_stride == kSize && from.column_stride == kSize && columns >= long_row) {
     for (int64_t row = 0; row < rows; ++row) {
       std::memcpy(to.at(0, row).data, from.at(0, row).data, static_cast<size_t>(columns) * kSize);

@@ -15,8 +15,8 @@ HWY_INLINE MaskOf<V> loses(V x, V best) {
   return is_weaker;
 }
 
-/// For each lane, the lane that has the last extreme up to there, or -1 if `best` beats that. It is
-/// a Hillis-Steele scan: each round doubles the number of lanes that a lane has seen.
+/// For lane i, the index of the last extreme in lanes 0 to i, or -1 if the earlier `best` still
+/// wins. It is a Hillis-Steele scan: each round doubles the number of lanes that a lane has seen.
 template <bool kLargest, class V>
 HWY_INLINE auto winning_lanes(V x, V best) {
   const DFromV<V> d;

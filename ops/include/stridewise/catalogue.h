@@ -145,7 +145,7 @@
   X(fmin, Binary, 0, "", "minimum, but a number wins over NaN.", Fmin) \
   X(relu, Unary, 0, "", "0 where input is negative, and input elsewhere.", Relu) \
   X(leaky_relu, LeakyRelu, 0.5, "", "input where it is positive, and negative_slope * input elsewhere.", LeakyRelu) \
-  X(parametric_relu, Binary, 0.5, "", "input where it is positive, and other * input elsewhere. It is prelu with slopes that broadcast.", ParametricRelu) \
+  X(parametric_relu, Binary, 0.5, "", "input where it is positive, and other * input elsewhere. Unlike prelu's, the slopes in other broadcast like any operand.", ParametricRelu) \
   X(clamp, Clamp, 0, "clip", "minimum(maximum(input, min), max). Either bound may be absent.", Clamp, ClampMin, ClampMax, ClampNeither) \
   X(clamp_min, AtLeast, 0, "", "clamp with only a lower bound.", ClampMin) \
   X(clamp_max, AtMost, 0, "", "clamp with only an upper bound.", ClampMax) \

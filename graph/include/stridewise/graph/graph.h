@@ -42,10 +42,11 @@ struct SizeRule {
   bool broadcasts = false;
 };
 
-/// What a Positions node counts: the diagonals of a value's last two dimensions, where the main one
-/// is 0 and in the middle, or else from 0 up to `size`.
+/// What a Positions node counts.
 struct Positions {
-  size_t value = kNoIndex;
+  /// With this value, from 1 - n to n - 1, where n is the larger of its last two sizes.
+  size_t diagonals_of = kNoIndex;
+  /// Without it, from 0 to size - 1.
   int64_t size = 0;
 };
 
@@ -77,7 +78,7 @@ struct Node {
   Device device = {};
   size_t first_result = 0;
   /// The value whose shape and layout the results take, if they are not the inputs' broadcast. A
-  /// Toeplitz view takes its last two sizes.
+  /// Toeplitz view takes only that value's last two sizes.
   size_t like = kNoIndex;
   /// Likewise, one of the call's outs.
   size_t like_out = kNoIndex;

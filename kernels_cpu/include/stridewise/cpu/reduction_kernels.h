@@ -68,7 +68,7 @@ struct Accumulator {
 struct Scanner {
   /// Adds column i of the tile to lane i, and writes every running result, in dense rows.
   void (*across)(LaneSpan lanes, const Tile& tile, void* outcomes);
-  /// The same, but row i goes to lane i.
+  /// Scans along each row instead. Row i continues from lane i's state.
   void (*along)(LaneSpan lanes, const Tile& tile, void* outcomes);
   /// An exclusive scan over lanes. Each lane holds the total of one stretch of a line, and is
   /// replaced by `earlier` + `running` + the lanes before it. All the totals are added to

@@ -118,6 +118,7 @@ STRIDEWISE_INLINE V logaddexp2(V a, V b) {
   const V larger = at_least(a, b);
   const DoubleDouble<V> gap =
       choose<V>(Eq(a, b), exactly(as<V>(0)), sum(at_most(b, a), Neg(larger)));
+  // From here down, 2^gap is far below the smallest subnormal.
   constexpr int kVanishing = -(kExponentBias<V> + kFractionBits<V> + 4);
   const V bounded = at_least(gap.hi, kVanishing);
   const V n = Round(bounded);

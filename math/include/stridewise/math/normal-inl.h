@@ -55,19 +55,19 @@ STRIDEWISE_INLINE NormalTail<V> normal_tail(V x) {
            reduced.n - 1}};
 }
 
-/// With s = |x| and w = 1 / (s + c), the tail is e^(-s^2 / 2) w P(1 - 2 c w). Plain doubles are
-/// precise enough for floats.
+/// With s = |x|, c = kNdtrCenter and w = 1 / (s + c), the tail is e^(-s^2 / 2) w P(1 - 2 c w).
+/// Plain doubles are precise enough for floats.
 struct WidenedNdtr {
   template <class V>
   static STRIDEWISE_INLINE V of(V x) {
     const V size = at_most(Abs(x), coefficients::kNdtrEnd<float>);
     const V w = 1 / (size + coefficients::kNdtrCenter);
-    const V slow = horner(mul_add(w, -2 * coefficients::kNdtrCenter, 1),
-                          coefficients::kWidenedNdtr<TFromV<V>>);
+    const V smooth = horner(mul_add(w, -2 * coefficients::kNdtrCenter, 1),
+                            coefficients::kWidenedNdtr<TFromV<V>>);
     const V square = size * size;
     const V n = round_product(square, -std::numbers::log2e / 2);
     const V r = MulSub(square, as<V>(-std::numbers::log2e / 2), n);
-    const V tail = w * slow * horner(r, coefficients::kWidenedExp2<TFromV<V>>) * power_of_two(n);
+    const V tail = w * smooth * horner(r, coefficients::kWidenedExp2<TFromV<V>>) * power_of_two(n);
     return IfThenElse(x < 0, IfThenZeroElse(tail < 0x1p-151, tail), 1 - tail);
   }
 };
@@ -79,17 +79,17 @@ STRIDEWISE_INLINE V ndtr_of_double(V x) {
   const V size = at_most(at_least(Abs(x), 0x1p-64), coefficients::kNdtrEnd<double>);
   const DoubleDouble<V> w = reciprocal_of(sum(size, as<V>(coefficients::kNdtrCenter)));
   const DoubleDouble<V> step = scaled_by(w, -2 * coefficients::kNdtrCenter);
-  const DoubleDouble<V> slow =
+  const DoubleDouble<V> smooth =
       polynomial(normalized(plus_small(fast_two_sum(as<V>(1), step.hi), step.lo)),
                  coefficients::kNdtr<TFromV<V>>, coefficients::kNdtrLows<TFromV<V>>);
   const DoubleDouble<V> exponent = product(size * -0.5, size);
   ExpArgument<V> reduced = reduce_by_ln2(exponent.hi);
   reduced.lacking = reduced.lacking + exponent.lo;
-  const DoubleDouble<V> tail = product(product(w, slow), exp_mantissa_double_double(reduced));
+  const DoubleDouble<V> tail = product(product(w, smooth), exp_mantissa_double_double(reduced));
   // A smaller power would change nothing beside 1.
-  const DoubleDouble<V> less = scaled_by(tail, Neg(power_of_two(at_least(reduced.n, -90))));
+  const DoubleDouble<V> negated_tail = scaled_by(tail, Neg(power_of_two(at_least(reduced.n, -90))));
   return IfThenElse(x < 0, times_power_of_two(rounded(tail), IfThenElseZero(x < 0, reduced.n)),
-                    rounded(plus_small(fast_two_sum(as<V>(1), less.hi), less.lo)));
+                    rounded(plus_small(fast_two_sum(as<V>(1), negated_tail.hi), negated_tail.lo)));
 }
 
 template <class V>

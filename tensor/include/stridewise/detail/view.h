@@ -18,7 +18,7 @@ enum class ViewKind : uint8_t {
   Transposed,  ///< None.
   Narrow,      ///< dim, start, length, and the size that the dimension must have, if it must
   Diagonal,    ///< offset, dim1, dim2
-  Toeplitz,    ///< rows, columns. It is no member: see `Viewer::toeplitz`.
+  Toeplitz,    ///< rows, columns. Tensor has none: see `Viewer::toeplitz`.
   MoveDim,     ///< source, destination
   Expand,      ///< shape
   Squeeze,     ///< dim, or none
