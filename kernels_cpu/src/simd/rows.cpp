@@ -54,7 +54,7 @@ void add_rows_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t /*positi
   const States<ops::ShiftedExponentials<float>> states = {lanes};
   HWY_ALIGN_MAX float powers[kPiece + kFloatLanes];
   const int64_t columns = std::min(tile.columns, kPiece);
-  double* const sums = states.field<double>(2);
+  auto* const sums = states.field<double>(2);
   for (int64_t row = 0; row < tile.rows; ++row) sums[row] *= kScale;
   for (int64_t column = 0; column < tile.columns; column += columns) {
     const int64_t length = std::min(columns, tile.columns - column);
