@@ -10,6 +10,8 @@ import torch
 import torch.nn.functional as F
 import transformers
 from torch import nn
+from torch.utils._pytree import tree_leaves
+from torch.utils.checkpoint import checkpoint
 
 
 @pytest.fixture(autouse=True)
@@ -152,7 +154,74 @@ def test_values_and_gradients(name, dtype):
     upstream = torch.randn_like(expected)
     gradients = [torch.autograd.grad(each, inputs, upstream) for each in (found, expected)]
     assert_same(*gradients, **tolerance)
-    assert compiled.left <= {"slice_backward", "select_backward", "new_zeros"}
+    assert compiled.left <= {"slice_backward", "select_backward", "new_zeros", "scatter"}
+
+
+def with_its_logarithms(x, labels):
+    logs = x.log_softmax(1)
+    return F.nll_loss(logs, labels), logs
+
+
+def with_another_reader(x, labels):
+    logs = x.log_softmax(1)
+    return F.nll_loss(logs, labels) + (logs * logs).mean()
+
+
+def with_a_term_beside_it(x, labels):
+    logs = x.log_softmax(1)
+    return F.nll_loss(logs, labels) + (logs * labels[:, None]).sum()
+
+
+LOSSES = {
+    "plain": F.cross_entropy,
+    "smoothed": lambda x, labels: F.cross_entropy(x, labels, label_smoothing=0.2),
+    "weighted": lambda x, labels: F.cross_entropy(
+        x, labels, x[0].detach().abs(), reduction="none", label_smoothing=0.1
+    ),
+    "all ignored": lambda x, labels: F.cross_entropy(x, labels * 0, ignore_index=0),
+    "transposed": lambda x, labels: F.cross_entropy(x.t().contiguous().t(), labels),
+    "masked": lambda x, labels: F.cross_entropy(F.pad(x, (0, 2), value=-torch.inf), labels),
+    "checkpointed": lambda x, labels: checkpoint(F.cross_entropy, x, labels, use_reentrant=False),
+    "along columns": lambda x, labels: F.nll_loss(x.log_softmax(0), labels),
+    "two targets": lambda x, labels: (
+        F.cross_entropy(x, labels) + F.cross_entropy(x, labels.flip(0))
+    ),
+    "with its logarithms": with_its_logarithms,
+    "with another reader": with_another_reader,
+    "with a term beside it": with_a_term_beside_it,
+}
+
+
+@pytest.mark.parametrize("name", LOSSES)
+def test_the_gradient_of_cross_entropy(name):
+    compiled = Compiled(LOSSES[name], fullgraph=True, dynamic=True)
+    for rows, classes in [(5, 7), (9, 40)]:
+        x = torch.randn(rows, classes, dtype=torch.float64, requires_grad=True)
+        labels = torch.randint(classes, (rows,)).index_fill(0, torch.tensor(1), -100)
+        found, expected = (tree_leaves(call(x, labels)) for call in (compiled, LOSSES[name]))
+        assert_same(found, expected)
+        upstream = list(map(torch.randn_like, expected))
+        # The second time shows that the first has left the saved values as they were.
+        for _ in range(2):
+            assert_same(*(torch.autograd.grad(y, x, upstream, True) for y in (found, expected)))
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_a_confident_prediction_in_halves_keeps_its_gradient(dtype):
+    x = torch.tensor([[9.0, 0], [0, 8]], dtype=dtype, requires_grad=True)
+    labels = torch.tensor([0, 1])
+    (found,) = torch.autograd.grad(Compiled(F.cross_entropy)(x, labels, reduction="sum"), x)
+    assert_same(found, (x.double().softmax(1) - torch.eye(2)).to(dtype), rtol=0.03, atol=0)
+
+
+def test_a_scatter_leaves_a_value_that_is_read_again():
+    def function(x, index):
+        dead, live, returned = x + 1, x + 2, x + 3
+        scattered = [each.scatter(0, index, x) for each in (dead, live, returned)]
+        return *scattered, live @ x, returned
+
+    arguments = torch.arange(4.0), torch.tensor([3, 0])
+    assert_same(Compiled(function)(*arguments), function(*arguments))
 
 
 @pytest.mark.parametrize("name", ["arithmetic", "softmax", "reductions", "choices"])

@@ -8,6 +8,8 @@ through these modules, and comes out as a Python function:
     _regions    groups the ops that we can run, and `_tracing` makes each group a fused function
     _writes     finds the updates of inputs that can be made in place
     _emit       writes the function, which calls those and PyTorch's remaining ops
+
+`_cross_entropy` is the one rewrite that knows a particular loss.
 """
 
 import functools
@@ -17,6 +19,7 @@ from typing import Any
 import torch
 from stridewise import _core
 from stridewise._errors import InvalidArgumentError
+from stridewise.torch_backend._cross_entropy import join_backward
 from stridewise.torch_backend._emit import emit
 from stridewise.torch_backend._lowerings import DECOMPOSED
 from stridewise.torch_backend._regions import Partition
@@ -55,15 +58,29 @@ def backend(
         inference_compiler=functools.partial(_compile, "inference", report),
         fw_compiler=functools.partial(_compile, "forward", report),
         bw_compiler=functools.partial(_compile, "backward", report),
-        partition_fn=min_cut_rematerialization_partition,
+        partition_fn=_split_passes,
         decompositions=get_decompositions(DECOMPOSED),
         keep_inference_input_mutations=True,
     )(module, example_inputs)
 
 
+def _split_passes(
+    joint: fx.GraphModule, inputs: Any, *, num_fwd_outputs: int, **options: Any
+) -> tuple[fx.GraphModule, fx.GraphModule]:
+    forward, backward = min_cut_rematerialization_partition(
+        joint, inputs, num_fwd_outputs=num_fwd_outputs, **options
+    )
+    join_backward(forward, backward, num_fwd_outputs)
+    return forward, backward
+
+
 def _compile(
     kind: str, report: Callable[[Report], Any], module: fx.GraphModule, inputs: Sequence[Any]
 ) -> Callable[[list[Any]], Any]:
+    if kind == "forward":
+        # We overwrite no saved tensor. Unless told so, PyTorch refuses `retain_graph=True`.
+        metadata: Any = torch._guards.TracingContext.get().fw_metadata
+        metadata.bw_donated_idxs = []
     with unset_fake_temporarily():
         module = simplify(module)
         partition = Partition(module.graph)

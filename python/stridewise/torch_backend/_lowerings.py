@@ -34,7 +34,7 @@ _LOWERINGS: dict[Any, Lowering] = {}
 _OUR_OPS = frozenset(sw.list_ops())
 _HALVES = (torch.float16, torch.bfloat16)
 # The values of a loss's `reduction`.
-_NONE, _MEAN = 0, 1
+NONE, MEAN = 0, 1
 
 
 class Unsupported(Exception):
@@ -223,8 +223,8 @@ def _log_softmax(node: fx.Node, x: Any, dim: int, half_to_float: bool) -> Any:
 
 def _log_probabilities(scores: Any, x: Any, dim: int) -> Any:
     """`log_softmax(x)`, for `scores` that are all of x or just some elements of each row."""
-    largest = x.amax(dim, True)
-    return (scores - largest) - (x - largest).exp().sum(dim, True).log()
+    largest = x.amax([dim], True)
+    return (scores - largest) - (x - largest).exp().sum([dim], True).log()
 
 
 @_lowers(aten.logsumexp)
@@ -270,9 +270,9 @@ def _nll_loss(node: fx.Node, x: Any, target: Any, weight: Any, reduction: int, i
         picked = _log_probabilities(picked, x, 1)
     losses = sw.where(is_counted, -picked[:, 0] * weights, 0)
     total_weight = weights.sum()
-    if reduction == _NONE:
+    if reduction == NONE:
         return losses, sw.fill(total_weight, 0)
-    return losses.sum() / total_weight if reduction == _MEAN else losses.sum(), total_weight
+    return losses.sum() / total_weight if reduction == MEAN else losses.sum(), total_weight
 
 
 def _targets(x: torch.Tensor, target: Any, weight: Any, ignored: int) -> Any:
@@ -367,12 +367,7 @@ def _layer_norm_backward(
     )
 
 
-def cross_entropy_backward(grad: torch.Tensor, y: torch.Tensor, *args: Any) -> Any:
-    """`nll_loss_backward` and then that of the `log_softmax` y, as one op that needs no sum."""
-    return aten._log_softmax_backward_data(aten.nll_loss_backward(grad, y, *args), y, 1, y.dtype)
-
-
-@_lowers(aten.nll_loss_backward, cross_entropy_backward)
+@_lowers(aten.nll_loss_backward)
 @_in_float32
 def _nll_loss_backward(
     node: fx.Node,
@@ -388,9 +383,8 @@ def _nll_loss_backward(
     class_count = _nodes.shape(value(node))[-1]
     if not isinstance(class_count, int) or class_count >= 2**31:
         raise Unsupported("the number of classes varies")
-    row_grad = sw.where(is_counted, -(grad / total if reduction == _MEAN else grad) * weights, 0)[
+    row_grad = sw.where(is_counted, -(grad / total if reduction == MEAN else grad) * weights, 0)[
         :, None
     ]
     columns = sw.arange(class_count, dtype=sw.int32, device=value(node).device)
-    one_hot = sw.where(columns == sw.astype(classes, sw.int32)[:, None], row_grad, 0)
-    return one_hot - y.exp() * row_grad if node.target is cross_entropy_backward else one_hot
+    return sw.where(columns == sw.astype(classes, sw.int32)[:, None], row_grad, 0)

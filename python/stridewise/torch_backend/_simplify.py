@@ -5,7 +5,7 @@ import itertools
 from typing import Any
 
 import torch
-from stridewise.torch_backend import _lowerings, _nodes
+from stridewise.torch_backend import _cross_entropy, _nodes
 from stridewise.torch_backend._nodes import aten, value
 from torch import fx
 
@@ -23,11 +23,8 @@ def simplify(module: fx.GraphModule) -> fx.GraphModule:
     for node in list(graph.nodes):
         if _nodes.is_view(node):
             _simplify_view(node)
-        elif node.target in (
-            aten.nll_loss_forward.default,
-            aten._log_softmax_backward_data.default,
-        ):
-            _join_cross_entropy(node)
+        elif node.target is aten.nll_loss_forward.default:
+            _cross_entropy.join_forward(node)
     _fold_constants(module)
     graph.eliminate_dead_code()
     return module
@@ -68,20 +65,6 @@ def _simplify_view(node: Any) -> None:
         kept = [None] * (len(new) - len(old)) + list(old)
         sizes = [-1 if a == b else size for a, b, size in zip(kept, new, node.args[1], strict=True)]
         node.args = (source, sizes)
-
-
-def _join_cross_entropy(node: Any) -> None:
-    """PyTorch has this loss as two ops in each pass, with a whole matrix between them."""
-    source = node.args[0]
-    if source.target is aten._log_softmax.default and source.args[1:] in [(1, False), (-1, False)]:
-        if node.target is aten.nll_loss_forward.default:
-            node.target, node.args = _lowerings.cross_entropy, (source.args[0], *node.args[1:])
-    elif (
-        source.target is aten.nll_loss_backward.default
-        and node.args[1:] in [(source.args[1], dim, value(source).dtype) for dim in (1, -1)]
-        and value(source).ndim == 2
-    ):
-        node.target, node.args = _lowerings.cross_entropy_backward, source.args
 
 
 def _fold_constants(module: fx.GraphModule) -> None:

@@ -48,6 +48,17 @@ def find_writes(graph: fx.Graph, partition: Partition) -> dict[fx.Node, fx.Node]
     return writes
 
 
+def can_reuse_operand(node: fx.Node, partition: Partition) -> bool:
+    """Whether it is a scatter into a fused function's result that nothing else reads."""
+    target: Any = node.args[0] if node.target in IN_PLACE else None
+    return (
+        target in partition.region_of
+        and len(target.users) == 1
+        and _changes_only(node, target)
+        and _nodes.layout(value(node)) == _nodes.layout(value(target))
+    )
+
+
 def _changes_only(node: fx.Node, target: fx.Node) -> bool:
     """Whether it is a scatter into the target, whose other operands have other memory."""
     operands: list[fx.Node] = []
