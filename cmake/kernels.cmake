@@ -23,10 +23,14 @@ function(stridewise_simd_definitions result name)
                 HWY_IS_DEBUG_BUILD=0 ${${name}} PARENT_SCOPE)
 endfunction()
 
-# Sets `result` to the compiler options that every target with vectors needs.
-function(stridewise_simd_options result)
+# Sets `result` to the compiler options that one of those needs.
+function(stridewise_simd_options result name)
   # This interleaves the instructions of the vectors that a loop has in flight.
   set(options -fschedule-insns -fsched-pressure)
+  if(name STREQUAL "avx2")
+    # GCC would copy a struct of vectors 16 bytes at a time, which stalls the next load of a whole one.
+    list(APPEND options -mmove-max=256 -mstore-max=256)
+  endif()
   if(WIN32)
     # GCC aligns the stack to only 16 bytes there, but spills wider vectors as if it did more.
     list(APPEND options -Wa,-muse-unaligned-vector-move)
@@ -69,7 +73,7 @@ function(stridewise_add_kernels target)
         set(options --fmad=false)
       elseif(NOT name STREQUAL "scalar")
         stridewise_simd_definitions(definitions ${name})
-        stridewise_simd_options(vector_options)
+        stridewise_simd_options(vector_options ${name})
         list(APPEND options ${vector_options})
       endif()
       file(CONFIGURE OUTPUT ${file} CONTENT "${compiled}#include \"${source}\"\n")

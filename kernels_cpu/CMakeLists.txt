@@ -32,7 +32,7 @@ function(stridewise_add_simd_target name)
     "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<NOT:$<CONFIG:Debug>>>:-O2;-fvect-cost-model=dynamic;-ftree-loop-vectorize;-falign-loops=32>")
   # Without this, GCC copies Highway's tables for Compress to the stack at every use.
   target_compile_options(stridewise_${name} PRIVATE -fmerge-all-constants)
-  stridewise_simd_options(options)
+  stridewise_simd_options(options ${name})
   target_compile_options(stridewise_${name} PRIVATE ${options})
   # The sanitized build sets this, since unoptimized formulas are many times slower.
   target_compile_options(stridewise_${name} PRIVATE ${STRIDEWISE_KERNEL_OPTIONS})

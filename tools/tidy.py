@@ -26,6 +26,8 @@ GCC_ONLY = (
     "-fvect-cost-model",
     "-falign-loops",
     "-fsched",
+    "-mmove-max",
+    "-mstore-max",
     "-ftree-loop",
     "-Werror",
     "-fno-code-hoisting",
