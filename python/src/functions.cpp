@@ -2,11 +2,19 @@
 #include <nanobind/stl/vector.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "module.h"
 
 namespace stridewise::python {
 namespace {
+
+/// Takes any sizes, so that it is left to the factory to refuse them.
+double elements_in(const Shape& shape) {
+  return std::accumulate(shape.begin(), shape.end(), 1.0, [](double count, int64_t size) {
+    return count * static_cast<double>(size);
+  });
+}
 
 FactoryOptions factory_options(std::string_view caller, nb::handle dtype, nb::handle device) {
   return {.dtype = to_dtype(caller, dtype),
@@ -56,8 +64,7 @@ void bind_factories(nb::module_& module) {
                                          const nb::kwargs& keywords) {
           const Shape shape = to_dims(name, sizes, keywords);
           const FactoryOptions options = factory_options(name, dtype, device);
-          return without_gil(static_cast<double>(TensorSpec(DType::Bool, shape).numel()),
-                             [&] { return factory(shape, options); });
+          return without_gil(elements_in(shape), [&] { return factory(shape, options); });
         },
         arg("sizes"), dtype_arg, device_arg, arg("keywords"));
   }
@@ -66,8 +73,7 @@ void bind_factories(nb::module_& module) {
     const Shape shape = to_dims("full", sizes);
     const Scalar number = to_scalar("full", value);
     const FactoryOptions options = factory_options("full", dtype, device);
-    return without_gil(static_cast<double>(TensorSpec(DType::Bool, shape).numel()),
-                       [&] { return full(shape, number, options); });
+    return without_gil(elements_in(shape), [&] { return full(shape, number, options); });
   };
   // NumPy calls the first parameter `shape`, and PyTorch `size`.
   for (const char* first : {"shape", "size"})

@@ -1,4 +1,5 @@
 // `topk`, `kthvalue`, and the searches in sorted rows.
+#include "picks.h"
 #include "recipe.h"
 
 namespace stridewise::runtime {
@@ -48,9 +49,13 @@ class RankOrSearch : Recipe {
     const bool is_member = axes_.op.id == OpId::isin;
     Tensor sorted = searchable(among);
     if (is_member) sorted = sorted_copy(sorted.view({sorted.numel()}));
-    if (arguments_.has("sorter"))
-      sorted =
-          dense(apply(OpId::gather, {sorted, Operand(-1), arguments_["sorter"]}), sorted.dtype());
+    if (arguments_.has("sorter")) {
+      const Tensor& sorter = arguments_.tensor("sorter");
+      // `gather` would refuse a wrong index too, but in its own name.
+      check_indices({axes_.op.name, graph::Indexing::Form::Elements, false, {sorted.dim() - 1}},
+                    sorted.shape(), {&sorter, 1}, context_);
+      sorted = dense(apply(OpId::gather, {sorted, Operand(-1), sorter}), sorted.dtype());
+    }
     const Tensor& out = result(0);
     if (out.numel() == 0) return;
     const Tensor found =

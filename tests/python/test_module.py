@@ -212,3 +212,9 @@ def test_the_stubs_have_every_public_name():
     tensor = next(node for node in stubs if getattr(node, "name", "") == "Tensor")
     assert public(sw._core) - names(stubs) == set()
     assert public(sw.Tensor) - names(tensor.body) == set()
+
+
+def test_a_tensor_past_the_limit_is_refused_with_its_own_dtype():
+    for make in (sw.empty, sw.zeros, lambda size, dtype: sw.full([size], 1, dtype=dtype)):
+        with pytest.raises(sw.Error, match=r"int8\[\d+\] exceeds"):
+            make(2**60, dtype=sw.int8)
