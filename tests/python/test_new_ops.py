@@ -309,3 +309,32 @@ def test_float8_from_float64_rounds_once(name):
     """a float64 just above a tie rounds up."""
     g = grid(name)
     same(through(name, np.nextafter((g[:-1] + g[1:]) / 2, inf)), g[1:])
+
+
+@pytest.mark.parametrize("dtype", [f32, f64])
+@pytest.mark.parametrize(
+    ("function", "inside", "want"),
+    [(sw.erfinv, [-1, 0, 1], [-inf, 0, inf]), (sw.ndtri, [-0.0, 0.5, 1], [-inf, 0, inf])],
+)
+def test_one_input_inside_the_domain_among_many_outside(function, inside, want, dtype):
+    for value, result in zip(inside, want, strict=True):
+        for place in range(70):
+            x, expected = np.resize([2, -2, nan, inf], 200), np.full(200, nan)
+            x[place], expected[place] = value, result
+            same(function(T(x, dtype)), expected)
+
+
+@pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
+def test_a_complex_square_does_not_depend_on_the_exponents_beside_it(dtype):
+    random = np.random.default_rng(0)
+    reach = np.finfo(dtype).maxexp * 0.6
+    sizes = np.repeat(2 ** random.uniform(-reach, reach, (2, 500)), 8, axis=1)
+    re, im = random.standard_normal(sizes.shape) * sizes
+    z = np.concatenate([re + 1j * im, re + 1j * re * (1 + 1e-6), re + 0j, -1j * im]).astype(dtype)
+    among_others = N(sw.pow(T(np.repeat(z, 2)), T(np.resize([2, 3], 2 * z.size), dtype)))[::2]
+    assert N(sw.pow(T(z), 2)).tobytes() == among_others.tobytes()
+
+
+def test_a_wrong_sorter_is_refused_in_the_name_of_the_search():
+    with pytest.raises(IndexError, match="^searchsorted: index 5"):
+        sw.searchsorted(sw.ones(3), sw.ones(2), sorter=T([0, 5, 1]))

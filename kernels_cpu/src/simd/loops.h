@@ -277,6 +277,9 @@ struct VectorLoop {
       if (HWY_UNLIKELY(!all<V>(usual))) return false;
 #pragma GCC unroll 4
       for (int64_t i = 0; i < 4; ++i) results[i] = apply_usual(tag, load(d, from + i * kVector)...);
+    } else if (are_outside_domain(tag, from...)) {
+#pragma GCC unroll 4
+      for (V& result : results) result = with_one_nan(NaN(d));
     } else {
 #pragma GCC unroll 4
       for (int64_t i = 0; i < 4; ++i) results[i] = apply_once(tag, load(d, from + i * kVector)...);
@@ -284,6 +287,22 @@ struct VectorLoop {
 #pragma GCC unroll 4
     for (int64_t i = 0; i < 4; ++i) store(d, results[i], to + i * kVector);
     return true;
+  }
+
+  /// An op with a very long formula may provide `is_in_domain`, which fails only where the result
+  /// is NaN. One branch covers four vectors, since one for each would keep them from interleaving.
+  static HWY_INLINE bool are_outside_domain(const Tag& tag,
+                                            [[maybe_unused]] const Inputs*... from) {
+    const ScalableTag<Lane> d;
+    if constexpr (requires { is_in_domain(tag, load(d, from)...); }) {
+      auto is_inside = is_in_domain(tag, load(d, from)...);
+#pragma GCC unroll 4
+      for (int64_t i = 1; i < 4; ++i)
+        is_inside = Or(is_inside, is_in_domain(tag, load(d, from + i * kVector)...));
+      return AllFalse(d, is_inside);
+    } else {
+      return false;
+    }
   }
 
   template <class Result, class T>

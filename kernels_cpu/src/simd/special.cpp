@@ -58,6 +58,11 @@ HWY_INLINE V apply(Compensated<ops::Digamma>, V x) {
 }
 
 template <class V>
+HWY_INLINE MaskOf<V> is_in_domain(Compensated<ops::Erfinv>, V x) {
+  return Le(Abs(x), as<V>(1));
+}
+
+template <class V>
 HWY_INLINE V apply(Compensated<ops::Erfinv>, V x) {
   return erfinv(x);
 }
@@ -75,6 +80,11 @@ HWY_INLINE V apply(Widened<ops::Ndtr>, V x) {
 template <class V>
 HWY_INLINE V apply(Compensated<ops::Ndtr>, V x) {
   return ndtr(x);
+}
+
+template <class V>
+HWY_INLINE MaskOf<V> is_in_domain(Compensated<ops::Ndtri>, V x) {
+  return And(Ge(x, as<V>(0)), Le(x, as<V>(1)));
 }
 
 template <class V>

@@ -191,6 +191,13 @@ STRIDEWISE_INLINE Complex<V> whole_power(Complex<V> z, V count) {
 /// Small whole exponents multiply, so that i^2 is exactly -1.
 template <class V>
 STRIDEWISE_NOINLINE Complex<V> pow(Complex<V> z, Complex<V> w) {
+  // A shorter way to the same bits for a square whose parts are finite and not tiny.
+  if (all<V>(equals(w, 2))) {
+    const Complex<V> square = {
+        renormalized(sum(product(z.re, z.re), negated(product(z.im, z.im)))).hi, z.re * z.im * 2};
+    if (all<V>(And(is_finite(square), And(Abs(square.re) > 0x1p-800, Abs(square.im) > 0x1p-800))))
+      return square;
+  }
   MaskOf<V> is_whole = And(And(equals(w.im, 0), Abs(w.re) < 65), Eq(Trunc(w.re), w.re));
   Complex<V> result = whole_power(z, IfThenElseZero(is_whole, Abs(w.re)));
   is_whole = And(And(is_whole, is_finite(result)), larger_part(result) > 0x1p-900);

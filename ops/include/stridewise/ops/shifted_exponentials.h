@@ -72,7 +72,8 @@ STRIDEWISE_HOST_DEVICE double atanh_tail(double z) {
 /// shift + log(1 + x) for a finite x >= 0. Like `bounded_exp`, it has no branch. It writes 1 + x as
 /// 2^k m with m near 1, and log(m) as 2 atanh((m - 1) / (m + 1)).
 template <int kDegree>
-STRIDEWISE_HOST_DEVICE double shifted_log1p(double shift, const Compensated& x) {
+[[gnu::always_inline]] STRIDEWISE_HOST_DEVICE inline double shifted_log1p(double shift,
+                                                                          const Compensated& x) {
   const uint64_t exponent = detail::bit_cast<uint64_t>((1 + x.sum) * 1.4142) >> 52;
   const auto scale = detail::bit_cast<double>((2046 - exponent) << 52);
   const double k =
