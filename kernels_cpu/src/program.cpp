@@ -134,6 +134,8 @@ class Assembler {
     }
   }
 
+  void drop_recipes() { recipes_.assign(recipes_.size(), std::nullopt); }
+
   /// Replaces each run of cheap instructions by a chain.
   void join_chains() {
     const size_t count = program_.instructions.size();
@@ -403,7 +405,8 @@ class Assembler {
 
 }  // namespace
 
-Program::Program(const Target& target, const Computation& computation, std::span<const Role> roles)
+Program::Program(const Target& target, const Computation& computation, std::span<const Role> roles,
+                 Chains chains)
     : target(target),
       computation(computation),
       tensor_count(computation.inputs.size() + computation.outputs.size()) {
@@ -414,6 +417,7 @@ Program::Program(const Target& target, const Computation& computation, std::span
     assembler.use_new_values();
   }
   assembler.add_outputs();
+  if (chains == Chains::None) assembler.drop_recipes();
   assembler.join_chains();
   assembler.share_temporaries();
   assembler.lay_out_scratch();

@@ -117,6 +117,17 @@ HWY_INLINE V apply(Interleaved<ops::Addcmul>, V x, V a, V b, V value) {
 }
 
 template <class V>
+requires kHasFma HWY_INLINE V apply(Interleaved<ops::Lerp>, V start, V end, V weight) {
+  const MaskOf<V> is_real = equals(DupEven(Reverse2(DFromV<V>(), weight)), 0);
+  V result = start;
+  if (!none<V>(is_real)) result = apply(Compensated<ops::Lerp>(), start, end, DupEven(weight));
+  if (!all<V>(is_real))
+    result =
+        IfThenElse(is_real, result, start + apply(Interleaved<ops::Mul>(), end - start, weight));
+  return with_one_nan(result);
+}
+
+template <class V>
 HWY_INLINE V apply(Interleaved<ops::Square>, V z) {
   return apply(Interleaved<ops::Mul>(), z, z);
 }
