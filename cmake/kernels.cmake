@@ -23,7 +23,7 @@ function(stridewise_simd_definitions result name)
                 HWY_IS_DEBUG_BUILD=0 ${${name}} PARENT_SCOPE)
 endfunction()
 
-# Sets `result` to the compiler options that one of those needs.
+# Sets `result` to the compiler options that the SIMD target `name` needs.
 function(stridewise_simd_options result name)
   # This interleaves the instructions of the vectors that a loop has in flight.
   set(options -fschedule-insns -fsched-pressure)

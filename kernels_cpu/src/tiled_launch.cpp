@@ -483,8 +483,9 @@ class CompiledElementwise final : public CompiledStage {
 
   const Program program_;
   std::optional<Program> at_full_clock_;
-  /// With narrow groups, one step is quicker in its own kernel than as a chain. The chain still
-  /// wins in a short call, where it spreads no uniform, and where it writes past the cache.
+  /// Where a chain takes only 8 vectors at a time, a lone step such as `x * 2` is quicker in its
+  /// own kernel. That needs a buffer filled with the scalar, so the chain still wins in a short
+  /// call. It also wins where it writes past the cache.
   std::optional<Program> unchained_;
 };
 

@@ -336,5 +336,5 @@ def test_a_complex_square_does_not_depend_on_the_exponents_beside_it(dtype):
 
 
 def test_a_wrong_sorter_is_refused_in_the_name_of_the_search():
-    with pytest.raises(IndexError, match="^searchsorted: index 5"):
+    with pytest.raises(IndexError, match=r"^searchsorted: index 5"):
         sw.searchsorted(sw.ones(3), sw.ones(2), sorter=T([0, 5, 1]))

@@ -206,6 +206,13 @@ def test_the_gradient_of_cross_entropy(name):
             assert_same(*(torch.autograd.grad(y, x, upstream, True) for y in (found, expected)))
 
 
+@pytest.mark.parametrize("shape", [(3, 0), (0, 3), (3, 1)])
+def test_the_gradient_of_cross_entropy_with_nothing_to_count(shape):
+    x, labels = torch.ones(shape, requires_grad=True), torch.full(shape[:1], -100)
+    (found,) = torch.autograd.grad(Compiled(F.cross_entropy)(x, labels), x)
+    assert_same(found, torch.zeros(shape))
+
+
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
 def test_a_confident_prediction_in_halves_keeps_its_gradient(dtype):
     x = torch.tensor([[9.0, 0], [0, 8]], dtype=dtype, requires_grad=True)

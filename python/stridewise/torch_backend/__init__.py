@@ -6,7 +6,7 @@ through these modules, and comes out as a Python function:
     _simplify   drops views that change nothing, and computes constants
     _lowerings  says what each ATen op is in our ops
     _regions    groups the ops that we can run, and `_tracing` makes each group a fused function
-    _writes     finds the updates of inputs that can be made in place
+    _writes     finds the updates and scatters that can be made in place
     _emit       writes the function, which calls those and PyTorch's remaining ops
 
 `_cross_entropy` is the one rewrite that knows a particular loss.
@@ -19,7 +19,7 @@ from typing import Any
 import torch
 from stridewise import _core
 from stridewise._errors import InvalidArgumentError
-from stridewise.torch_backend._cross_entropy import join_backward
+from stridewise.torch_backend._cross_entropy import rewrite_gradients
 from stridewise.torch_backend._emit import emit
 from stridewise.torch_backend._lowerings import DECOMPOSED
 from stridewise.torch_backend._regions import Partition
@@ -70,7 +70,7 @@ def _split_passes(
     forward, backward = min_cut_rematerialization_partition(
         joint, inputs, num_fwd_outputs=num_fwd_outputs, **options
     )
-    join_backward(forward, backward, num_fwd_outputs)
+    rewrite_gradients(forward, backward, num_fwd_outputs)
     return forward, backward
 
 
@@ -78,7 +78,8 @@ def _compile(
     kind: str, report: Callable[[Report], Any], module: fx.GraphModule, inputs: Sequence[Any]
 ) -> Callable[[list[Any]], Any]:
     if kind == "forward":
-        # We overwrite no saved tensor. Unless told so, PyTorch refuses `retain_graph=True`.
+        # AOTAutograd has just donated the saved tensors to the backward pass, and so would refuse
+        # `retain_graph=True`. We never overwrite them.
         metadata: Any = torch._guards.TracingContext.get().fw_metadata
         metadata.bw_donated_idxs = []
     with unset_fake_temporarily():

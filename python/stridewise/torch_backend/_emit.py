@@ -64,7 +64,7 @@ class _Emitter:
                 self._call(region)
         elif node in self._needless_copies:
             self._new[node] = self._new[node.args[0]]
-        elif node in self._writes or _writes.can_reuse_operand(node, self._partition):
+        elif node in self._writes or _writes.can_scatter_in_place(node, self._partition):
             self._new[node] = self._scatter_in_place(node)
         elif not _nodes.is_view(node):
             self._new[node] = self._copy(node)

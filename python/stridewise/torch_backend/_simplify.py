@@ -24,7 +24,7 @@ def simplify(module: fx.GraphModule) -> fx.GraphModule:
         if _nodes.is_view(node):
             _simplify_view(node)
         elif node.target is aten.nll_loss_forward.default:
-            _cross_entropy.join_forward(node)
+            _cross_entropy.rewrite_loss(node)
     _fold_constants(module)
     graph.eliminate_dead_code()
     return module

@@ -1,8 +1,10 @@
-"""Finds the updates of a graph's inputs that can be made in place.
+"""Finds what can be written in place: updates of a graph's inputs, and scatters into temporaries.
 
 AOTAutograd turns each write into a new value, and copies that into the input at the graph's end.
 For an optimizer's step that doubles the traffic, and for a cache of keys it copies the whole cache.
 """
+
+from typing import Any
 
 from stridewise.torch_backend import _nodes
 from stridewise.torch_backend._nodes import aten, value
@@ -48,7 +50,7 @@ def find_writes(graph: fx.Graph, partition: Partition) -> dict[fx.Node, fx.Node]
     return writes
 
 
-def can_reuse_operand(node: fx.Node, partition: Partition) -> bool:
+def can_scatter_in_place(node: fx.Node, partition: Partition) -> bool:
     """Whether it is a scatter into a fused function's result that nothing else reads."""
     target: Any = node.args[0] if node.target in IN_PLACE else None
     return (
