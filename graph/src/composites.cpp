@@ -198,7 +198,12 @@ class Composite {
   }
 
   Term normalized(const Term& x, double p, const Along& along) const {
-    return divided(x, map(OpId::maximum, norm(x, p, along), argument("eps")));
+    if (x.dtype() != kWide || p < 1)
+      return divided(x, map(OpId::maximum, norm(x, p, along), argument("eps")));
+    // No dtype is wider, so the row is scaled first. Its norm could be out of range.
+    const Term scale = scale_into_range(reduce(OpId::amax, map(OpId::abs, x), along), kWide);
+    const Term scaled = x * scale;
+    return scaled / map(OpId::maximum, norm(scaled, p, along), scale * argument("eps"));
   }
 
   Term normalize() const {

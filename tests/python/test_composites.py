@@ -161,3 +161,12 @@ def test_max_and_min_hide_neither_numpys_nor_pythons():
     names = {}
     exec("from stridewise import *", names)
     assert {"sum", "fuse", "softmax", "max", "min"}.difference(names) == {"max", "min"}
+
+
+@pytest.mark.parametrize("size", [1.5e308, 3 * 5e-324])
+def test_a_row_whose_norm_is_out_of_range_is_normalized(size):
+    x = sw.full((2, 9), size, dtype=sw.float64)
+    for order in (1, 2, 3):
+        expected = [9 ** (-1 / order)] * 18
+        assert sw.normalize(x, order, eps=0).flatten().tolist() == pytest.approx(expected, 1e-15)
+    assert sw.cosine_similarity(x, -x, eps=0).tolist() == pytest.approx([-1, -1], 1e-15)
