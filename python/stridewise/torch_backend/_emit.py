@@ -19,6 +19,11 @@ _empty_strided_cpu, _reinterpret_tensor = _GUARDS._empty_strided_cpu, _GUARDS._r
 _PRODUCTS = {
     getattr(aten, name).default: getattr(torch, name) for name in ("addmm", "baddbmm", "bmm", "mm")
 }
+_QUICKER = _PRODUCTS | {
+    aten.permute.default: torch.permute,
+    aten.t.default: torch.t,
+    aten.transpose.int: torch.transpose,
+}
 
 
 class _FusedCall(_core._DirectCall):
@@ -77,7 +82,7 @@ class _Emitter:
 
     def _copy(self, node: fx.Node) -> fx.Node:
         copied = self.graph.node_copy(node, self._value)
-        copied.target = _PRODUCTS.get(node.target, node.target)
+        copied.target = _QUICKER.get(node.target, node.target)
         return copied
 
     def _view(self, node: fx.Node) -> fx.Node:
