@@ -11,7 +11,7 @@ namespace stridewise {
 /// Some values in a row: a braced list, an array, a vector or a span. It is meant for parameters.
 template <class T>
 struct ListOf : std::span<const T> {
-  using std::span<const T>::span;
+  using std::span<const T>::span;  // NOLINT(modernize-use-equals-default): it is inherited.
   ListOf(std::span<const T> values) : std::span<const T>(values) {}
   ListOf(std::initializer_list<T> values) : std::span<const T>(values.begin(), values.size()) {}
 };
