@@ -102,6 +102,18 @@ TEST(Indexing, IndicesThatAreAResultAreReadFromThere) {
   EXPECT_TRUE(holds(again, kInt, {0, 0, 2, 2}));
 }
 
+TEST(Indexing, AnOrderMayBeAResultAnIndexAndAView) {
+  const auto ordered = fuse([](const Traced& x) {
+    const Traced order = argsort(x);
+    return std::array{order, gather(x, 0, order), order, order.slice(0, 1)};
+  });
+  const auto [order, values, again, rest] = ordered(tensor({5, 3, 4}));
+  EXPECT_TRUE(holds(order, kInt, {1, 2, 0}));
+  EXPECT_TRUE(holds(values, kInt, {3, 4, 5}));
+  EXPECT_TRUE(holds(again, kInt, {1, 2, 0}));
+  EXPECT_TRUE(holds(rest, kInt, {2, 0}));
+}
+
 TEST(Indexing, RunningIndicesMayGoToAnyLayoutOrReplaceTheInput) {
   const Tensor x = tensor({5, 3, 7, 4});
   const Tensor values = zeros({4}, kInt);

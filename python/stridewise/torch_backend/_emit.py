@@ -1,5 +1,6 @@
 """Writes the graph that runs: fused calls, PyTorch's remaining ops, and their views."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -19,7 +20,8 @@ _empty_strided_cpu, _reinterpret_tensor = _GUARDS._empty_strided_cpu, _GUARDS._r
 _PRODUCTS = {
     getattr(aten, name).default: getattr(torch, name) for name in ("addmm", "baddbmm", "bmm", "mm")
 }
-_QUICKER = _PRODUCTS | {
+_QUICKER: dict[Any, Callable[..., Any]] = {
+    **_PRODUCTS,
     aten.permute.default: torch.permute,
     aten.t.default: torch.t,
     aten.transpose.int: torch.transpose,

@@ -34,7 +34,7 @@ _LOWERINGS: dict[Any, Lowering] = {}
 _OUR_OPS = frozenset(sw.list_ops())
 _HALVES = (torch.float16, torch.bfloat16)
 # The values of a loss's `reduction`.
-NONE, MEAN = 0, 1
+_NONE, MEAN = 0, 1
 
 
 class Unsupported(Exception):
@@ -270,7 +270,7 @@ def _nll_loss(node: fx.Node, x: Any, target: Any, weight: Any, reduction: int, i
         picked = _log_probabilities(picked, x, 1)
     losses = sw.where(is_counted, -picked[:, 0] * weights, 0)
     total_weight = weights.sum()
-    if reduction == NONE:
+    if reduction == _NONE:
         return losses, sw.fill(total_weight, 0)
     return losses.sum() / total_weight if reduction == MEAN else losses.sum(), total_weight
 
