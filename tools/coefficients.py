@@ -113,6 +113,8 @@ def exponentials() -> None:
     series(
         "kCosh", "cosh r = 1 + r^2 P(r^2), likewise.", mp.cosh, lambda _: 1, 2, limit, both(3, 5)
     )
+    comment = "tanh x = x + x^3 P(x^2) for |x| <= 1."
+    series("kTanh", comment, mp.tanh, lambda x: x, 3, 1, {"float": 7})
     polynomial(
         "kWidenedExp2",
         "2^r = P(r) for |r| <= 1 / 2, for results that are floats.",
@@ -126,6 +128,14 @@ def logarithms() -> None:
     constant("kShortLog10Of2", "log10(2), like kShortLn2.", mp.log10(2), spare=(9, 12))
     constant("kLog2OfE", "log2(e).", 1 / mp.ln2)
     constant("kLog10OfE", "log10(e).", 1 / mp.ln10)
+
+    polynomial(
+        "kLog1p",
+        "log(1 + f) = f + f^2 P(f) for 1 + f from sqrt(1/2) to sqrt(2).",
+        lambda f: (mp.log1p(f) - f) / f**2,
+        lambda f: f**2 / mp.log1p(f),
+        {"float": (9, -0.293, 0.4143)},
+    )
 
     def log(s: mpf) -> mpf:
         return 2 * mp.atanh(s)

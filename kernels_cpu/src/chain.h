@@ -38,7 +38,6 @@ enum class ChainAction : uint8_t {
   Log,
   Tanh,
   // These reduce each line of floats into its lane of an accumulator, and keep the running value.
-  // Their array is a LaneSpan.
   AddToTotal,
   /// The same with less work, for values that are not negative.
   AddMagnitudesToTotal,
@@ -63,9 +62,16 @@ struct Link {
     Uniform,
     /// An array with one element for each line of the tile.
     PerLine,
+    /// The LaneSpan that a reduction adds to.
+    Lanes,
+    None,
   };
 
   static constexpr uint32_t kLocals = 6;
+  /// A chain joins at most so many of a program's instructions, so that it has room on the stack.
+  static constexpr size_t kMostInstructions = 32;
+  /// An instruction has up to three actions, a rounding and a store.
+  static constexpr size_t kMostInChain = 5 * kMostInstructions + 1;
 
   static constexpr bool is_transcendental(Action action) {
     return action >= Action::Exp && action <= Action::Tanh;
@@ -74,12 +80,22 @@ struct Link {
     return action >= Action::AddToTotal && action < Action::End;
   }
 
-  static constexpr uint8_t code_of(Action action, Operand operand = Operand::Array) {
+  /// Numbers the pairs of an action and an operand without gaps, in the order of the two enums.
+  static constexpr uint8_t code_of(Action action, Operand operand) {
     constexpr int kOperands = static_cast<int>(Operand::PerLine) + 1;
-    return static_cast<uint8_t>(kOperands * static_cast<int>(action) + static_cast<int>(operand));
+    constexpr int kStored = static_cast<int>(Operand::Local) + 1;
+    constexpr int kStore = static_cast<int>(Action::Store);
+    const int place = static_cast<int>(action);
+    return static_cast<uint8_t>(place <= kStore
+                                    ? kOperands * place + static_cast<int>(operand)
+                                    : kOperands * kStore + kStored + place - kStore - 1);
   }
 
+  constexpr explicit Link(Action action, Operand operand = Operand::None, uint32_t index = 0)
+      : code(code_of(action, operand)), operand(operand), index(index) {}
+
   uint8_t code;
+  Operand operand;
   /// That of the operand.
   DType dtype = DType::Bool;
   /// Whether it is the first to touch an array that is part of a tensor, and so may not be cached.
@@ -87,7 +103,7 @@ struct Link {
   /// Whether it stores into an output that nothing reads afterwards.
   bool is_final = false;
   /// Which of the arrays, the locals or the uniforms.
-  uint32_t index = 0;
+  uint32_t index;
 };
 
 /// What a chain runs on: some lines of contiguous elements.
@@ -105,11 +121,14 @@ struct ChainTile {
 using ChainKernel = void (*)(const Link* links, const ChainTile& tile);
 
 struct ChainTable {
-  ChainKernel of_floats;
-  ChainKernel of_doubles;
-  bool has_tables;
-  /// Whether `of_floats` has Exp even without them.
-  bool has_plain_exp;
+  struct Interpreter {
+    ChainKernel run;
+    /// Whether it has Exp, Log and Tanh.
+    bool has_functions;
+  };
+
+  Interpreter of_floats;
+  Interpreter of_doubles;
   /// Whether a chain takes so many elements at a time that collapsing its lanes after each group
   /// costs little. If not, `Accumulator::add_along` reduces what is in memory anyway.
   bool has_wide_groups;

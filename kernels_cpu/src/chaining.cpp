@@ -128,7 +128,7 @@ void ChainWriter::finish(const std::function<bool(uint32_t)>& is_read_later,
   for (size_t i = 0; i < entries_.size(); ++i) {
     const auto [action, slot] = entries_[i];
     if (slot == kNoSlot) {
-      links.push_back({Link::code_of(action)});
+      links.emplace_back(action);
       continue;
     }
     const SlotInfo& info = slots_[slot];
@@ -136,26 +136,24 @@ void ChainWriter::finish(const std::function<bool(uint32_t)>& is_read_later,
     const bool dies_here = action == Action::Store && !info.is_tensor && !is_read_later(slot);
     if (dies_here && !is_read) continue;
     const auto local = std::find(locals.begin(), locals.end(), dies_here ? kNoSlot : slot);
-    Link& link = links.emplace_back();
-    link.dtype = info.dtype;
     if (info.uniform != kNoIndex) {
-      link.code = Link::code_of(action, Link::Operand::Uniform);
-      link.index = info.uniform;
+      links.emplace_back(action, Link::Operand::Uniform, info.uniform);
     } else if (local != locals.end()) {
-      link.code = Link::code_of(action, Link::Operand::Local);
-      link.index = local - locals.begin();
+      links.emplace_back(action, Link::Operand::Local, local - locals.begin());
       *local = last_reads[slot] == i ? kNoSlot : slot;
     } else {
-      link.code = Link::code_of(action, kind_of(info));
-      link.index = arrays.size() - first_array;
+      Link& link =
+          links.emplace_back(action, Link::reduces(action) ? Link::Operand::Lanes : kind_of(info),
+                             arrays.size() - first_array);
       link.prefetches =
           info.is_in_memory &&
           std::count(arrays.begin() + static_cast<ptrdiff_t>(first_array), arrays.end(), slot) == 0;
       link.is_final = info.is_in_memory && !is_read && !is_read_later(slot);
       arrays.push_back(slot);
     }
+    links.back().dtype = info.dtype;
   }
-  links.push_back({Link::code_of(Action::End)});
+  links.emplace_back(Action::End);
 }
 
 }  // namespace stridewise::cpu

@@ -156,7 +156,7 @@ class Assembler {
     std::vector<uint32_t> arguments;
     std::vector<size_t> first_links;
     for (size_t begin = 0, end = 0; begin < count; begin = end) {
-      for (end = begin + 1; are_alike(begin, end);) ++end;
+      for (end = begin + 1; are_alike(begin, end) && end - begin < Link::kMostInstructions;) ++end;
       const auto first_argument = static_cast<uint32_t>(arguments.size());
       if (!recipes_[begin]) {
         instructions.emplace_back(program_.instructions[begin]).first_argument = first_argument;
@@ -288,12 +288,10 @@ class Assembler {
   ChainKernel chain_for(const Recipe& recipe) const {
     const ChainTable& chains = program_.target.chains;
     const Link::Action last = recipe.actions[recipe.actions.size() - 1].action;
-    const bool has_formula =
-        chains.has_tables ||
-        (chains.has_plain_exp && last == Link::Action::Exp && recipe.lane != DType::Float64);
-    if (Link::is_transcendental(last) && (!has_formula || computation_.is_reproducible))
-      return nullptr;
-    return recipe.lane == DType::Float64 ? chains.of_doubles : chains.of_floats;
+    const auto [run, has_functions] =
+        recipe.lane == DType::Float64 ? chains.of_doubles : chains.of_floats;
+    const bool has_formula = has_functions && !computation_.is_reproducible;
+    return has_formula || !Link::is_transcendental(last) ? run : nullptr;
   }
 
   /// Whether two instructions can be in one chain.

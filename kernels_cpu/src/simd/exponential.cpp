@@ -1,7 +1,7 @@
 #include "stridewise/ops/exponential.h"
 
 #include "kernels.h"
-#include "normal_exp.h"
+#include "short_formulas.h"
 #include "tabled.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -9,12 +9,15 @@ namespace stridewise::cpu::STRIDEWISE_TARGET {
 
 template <class V>
 HWY_INLINE MaskOf<V> is_usual(Compensated<ops::Exp>, V x) {
-  return has_normal_exp(x);
+  return Abs(x) < (kIsSingle<V> ? 87 : 707);
 }
 
+/// The result is a normal number, so adding to its exponent bits scales it.
 template <class V>
 HWY_INLINE V apply_usual(Compensated<ops::Exp>, V x) {
-  return normal_exp(x);
+  const auto doublings = bits_of(mul_add(x, std::numbers::log2e, kRounder<V>));
+  return from_bits<V>(bits_of(exp_mantissa(reduce_by_ln2(x))) +
+                      ShiftLeft<kFractionBits<V>>(doublings));
 }
 
 template <class V>
@@ -23,12 +26,33 @@ HWY_INLINE V apply(Compensated<ops::Exp>, V x) {
 }
 
 template <HasTables V>
-HWY_INLINE V apply(Tabled<ops::Exp>, V x) {
+HWY_INLINE V apply(Tuned<ops::Exp>, V x) {
   return tabled_exp_of_any(x);
 }
 
+ShortExp short_formula(Tuned<ops::Exp>);
+ShortLog short_formula(Tuned<ops::Log>);
+
+template <class Tag>
+using ShortFormula = decltype(short_formula(Tag()));
+
+template <class Tag, HasShortFormulas V, class Formula = ShortFormula<Tag>>
+HWY_INLINE MaskOf<V> is_usual(Tag, V x) {
+  return Formula::is_usual(x);
+}
+
+template <class Tag, HasShortFormulas V, class Formula = ShortFormula<Tag>>
+HWY_INLINE V apply_usual(Tag, V x) {
+  return Formula::of_usual(x);
+}
+
+template <class Tag, HasShortFormulas V, class Formula = ShortFormula<Tag>>
+HWY_INLINE V apply(Tag, V x) {
+  return Formula::of(x);
+}
+
 template <HasTables V>
-HWY_INLINE V apply(Tabled<ops::Exp2>, V x) {
+HWY_INLINE V apply(Tuned<ops::Exp2>, V x) {
   const V bounded = bounded_exponent(x);
   const V stepped = bounded + kStepRounder<V>;
   return power_times_exp(stepped, (bounded - (stepped - kStepRounder<V>)) * std::numbers::ln2);
@@ -87,17 +111,17 @@ HWY_INLINE V apply(Compensated<ops::Log10>, V x) {
 }
 
 template <HasTables V>
-HWY_INLINE V apply(Tabled<ops::Log>, V x) {
+HWY_INLINE V apply(Tuned<ops::Log>, V x) {
   return tabled_log<tables::Log<TFromV<V>>>(x);
 }
 
 template <HasTables V>
-HWY_INLINE V apply(Tabled<ops::Log2>, V x) {
+HWY_INLINE V apply(Tuned<ops::Log2>, V x) {
   return tabled_log<tables::Log2<TFromV<V>>>(x);
 }
 
 template <HasTables V>
-HWY_INLINE V apply(Tabled<ops::Log10>, V x) {
+HWY_INLINE V apply(Tuned<ops::Log10>, V x) {
   return tabled_log<tables::Log10<TFromV<V>>>(x);
 }
 
@@ -117,12 +141,12 @@ HWY_INLINE V apply(Compensated<ops::Log1p>, V x) {
 }
 
 template <HasTables V>
-HWY_INLINE V apply_usual(Tabled<ops::Log1p>, V x) {
+HWY_INLINE V apply_usual(Tuned<ops::Log1p>, V x) {
   return Or(tabled_log1p(x), sign_bit(x));  // Restores the sign of -0.
 }
 
 template <HasTables V>
-HWY_INLINE V apply(Tabled<ops::Log1p> op, V x) {
+HWY_INLINE V apply(Tuned<ops::Log1p> op, V x) {
   return with_special_logs(x + 1, apply_usual(op, x));
 }
 

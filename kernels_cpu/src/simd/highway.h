@@ -148,6 +148,27 @@ HWY_INLINE Vec<D> across_lanes(D d, Vec<D> x, auto combine) {
   return x;
 }
 
+/// AVX2 shuffles quickly only within each half of a vector.
+inline constexpr int kSegmentBytes = HWY_TARGET == HWY_AVX2 ? 16 : HWY_LANES(uint8_t);
+
+/// In each segment, every second lane of `low` from kFirst on, and then the same lanes of `high`.
+template <int kFirst, class V>
+HWY_INLINE V every_second(V low, V high) {
+  const DFromV<V> d;
+#if HWY_TARGET == HWY_AVX2
+  if constexpr (sizeof(TFromV<V>) == 8) {
+    return kFirst == 0 ? InterleaveLower(d, low, high) : InterleaveUpper(d, low, high);
+  } else {
+    const Full256<float> floats;
+    return BitCast(
+        d, Vec256<float>{_mm256_shuffle_ps(BitCast(floats, low).raw, BitCast(floats, high).raw,
+                                           kFirst == 0 ? 0x88 : 0xDD)});
+  }
+#else
+  return kFirst == 0 ? ConcatEven(d, high, low) : ConcatOdd(d, high, low);
+#endif
+}
+
 inline constexpr auto kPlus = [](auto a, auto b) HWY_ATTR { return Add(a, b); };
 
 /// Prefetches `data + offset`. The address may be outside the array, where pointer arithmetic would

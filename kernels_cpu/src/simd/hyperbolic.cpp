@@ -2,6 +2,7 @@
 
 #include "kernels.h"
 #include "piecewise.h"
+#include "short_formulas.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
@@ -42,8 +43,13 @@ HWY_INLINE V apply(Compensated<ops::Tanh>, V x) {
 }
 
 template <HasTables V>
-HWY_INLINE V apply(Tabled<ops::Tanh>, V x) {
+HWY_INLINE V apply(Tuned<ops::Tanh>, V x) {
   return piecewise_tanh(x);
+}
+
+template <HasShortFormulas V>
+HWY_INLINE V apply(Tuned<ops::Tanh>, V x) {
+  return ShortTanh::of(x);
 }
 
 template <class V>

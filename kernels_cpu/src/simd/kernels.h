@@ -41,11 +41,11 @@ struct Compensated : ScalarCode<Definition> {
   static constexpr bool kUnifiesNans = true;
 };
 
-/// Tags vector code that uses in-register lookup tables. Where the target has them, it is preferred
-/// to Widened and Compensated code. Its NaN results are not canonicalized, so it must never combine
-/// two different NaNs (see `with_one_nan`).
+/// Tags vector code that only some targets have, such as that with in-register lookup tables. It is
+/// preferred to Widened and Compensated code. Its NaN results are not canonicalized, so it must
+/// never combine two different NaNs (see `with_one_nan`).
 template <class Definition>
-struct Tabled : ScalarCode<Definition> {
+struct Tuned : ScalarCode<Definition> {
   static constexpr bool kIsLong = true;
 };
 
@@ -110,8 +110,8 @@ concept HasComplexCode = requires(Planar<Inputs>... inputs) {
   apply(Tag(), inputs...);
 };
 
-/// With kIsReproducible, the loop gives the bits of the scalar code. Tables do not, and nor does a
-/// long formula without FMA.
+/// With kIsReproducible, the loop gives the bits of the scalar code. Tuned code does not, and nor
+/// does a long formula without FMA.
 template <bool kIsReproducible, class Definition, class T, class... Inputs>
 constexpr KernelFunction choose_loop() {
   constexpr TypeRule kRule = Definition::kRule;
@@ -142,8 +142,8 @@ constexpr KernelFunction choose_loop() {
     return ComplexLoop<Output, Inputs...>::template run<
         std::conditional_t<kIsWidened, Widened<Definition>, Compensated<Definition>>>;
   } else if constexpr (!kIsReproducible && FloatElement<T> &&
-                       HasVectorCode<Tabled<Definition>, Lane, Inputs...>) {
-    return VectorLoop<Tabled<Definition>, T, Output, Inputs...>::run;
+                       HasVectorCode<Tuned<Definition>, Lane, Inputs...>) {
+    return VectorLoop<Tuned<Definition>, T, Output, Inputs...>::run;
   } else if constexpr (std::is_same_v<T, float> &&
                        HasVectorCode<Widened<Definition>, double, Inputs...>) {
     return VectorLoop<Widened<Definition>, double, Output, Inputs...>::run;

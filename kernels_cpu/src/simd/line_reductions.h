@@ -31,13 +31,20 @@ HWY_INLINE auto in_tree(int first, auto vector_at, auto combine) {
 template <int kLines, class D>
 HWY_INLINE Vec<D> collapsed(D d, int first_line, auto vector_of, auto combine) {
   if constexpr (kLines == 1) return across_lanes(d, vector_of(first_line), combine);
+  constexpr int kSegment = kSegmentBytes / sizeof(TFromD<D>);
   const auto neighbours = [=](Vec<D> low, Vec<D> high) HWY_ATTR {
-    return combine(ConcatEven(d, high, low), ConcatOdd(d, high, low));
+    return combine(every_second<0>(low, high), every_second<1>(low, high));
   };
-  Vec<D> all = in_tree<kLines>(first_line, vector_of, neighbours);
+  const auto segments_from = [=](int line) HWY_ATTR {
+    Vec<D> all = in_tree<std::min(kLines, kSegment)>(line, vector_of, neighbours);
 #pragma GCC unroll 4
-  for (size_t done = kLines; done < HWY_LANES(TFromD<D>); done *= 2) all = neighbours(all, all);
-  return all;
+    for (int done = kLines; done < kSegment; done *= 2) all = neighbours(all, all);
+    return all;
+  };
+  const Vec<D> low = segments_from(first_line);
+  if constexpr (kSegmentBytes == HWY_LANES(uint8_t)) return low;
+  const Vec<D> high = kLines > kSegment ? segments_from(first_line + kSegment) : low;
+  return combine(ConcatLowerLower(d, high, low), ConcatUpperUpper(d, high, low));
 }
 
 /// Combines the first kCount lanes with as many elements of `results`.
@@ -53,24 +60,48 @@ inline constexpr auto kItself = [](auto x, int /*line*/, int64_t /*column*/) HWY
 
 using Doubles = Vec<ScalableTag<double>>;
 
-/// The lane sums that the groups of a long line pass on, so that only the last one collapses them.
-struct PartialSums {
-  Doubles* sums;
-  bool is_first;
-  bool is_last;
+/// So many long lines are collapsed together.
+inline constexpr int kPendingLines = std::min<int>(4, HWY_LANES(double));
+
+/// Where the lines of a group go.
+struct Destination {
+  template <class State, class Field>
+  HWY_INLINE Field* field(int64_t place) const {
+    return States<State>{lanes->from(line)}.template field<Field>(place);
+  }
+
+  const LaneSpan* lanes;
+  int64_t line;
+  /// The lane sums of the long lines that are not collapsed yet, which start as zeros. It is null
+  /// if each group is collapsed at once, and then the members below do not matter.
+  Doubles* pending;
+  bool ends_line;
+  const int64_t& line_count;
 };
 
-/// Adds all lanes of `sums_of(line)` to each line's total. `partial` serves only a single line.
-template <int kLines>
-HWY_INLINE void add_lanes(double* totals, PartialSums partial, auto sums_of) {
+/// Adds all lanes of `sums_of(line)` to each line's total, which is field kField of a State.
+template <int kLines, class State, int kField = 0>
+HWY_INLINE void add_lanes(Destination to, auto sums_of) {
   const ScalableTag<double> d;
-  if constexpr (kLines == 1) {
-    const Doubles own = sums_of(0);
-    const Doubles sums = partial.is_first ? own : *partial.sums + own;
-    if (partial.is_last) return combine_into<1>(totals, across_lanes(d, sums, kPlus), kPlus);
-    *partial.sums = sums;
+  if (kLines == 1 && to.pending != nullptr) {
+    const Doubles sums = sums_of(0);
+    const int64_t place = to.line & (kPendingLines - 1);
+    to.pending[place] += sums;
+    if (HWY_LIKELY(!to.ends_line) || (place + 1 < kPendingLines && to.line + 1 < to.line_count))
+      return;
+    const auto taken = [=](int line) HWY_ATTR { return std::exchange(to.pending[line], Zero(d)); };
+    const Doubles all = collapsed<kPendingLines>(d, 0, taken, kPlus);
+    double* totals = to.field<State, double>(kField) - place;
+    if (place + 1 == kPendingLines) return combine_into<kPendingLines>(totals, all, kPlus);
+    HWY_ALIGN_MAX double lanes[HWY_LANES(double)];
+    Store(all, d, lanes);
+#pragma GCC unroll 4
+    for (int line = 0; line + 1 < kPendingLines; ++line) {
+      if (line <= place) totals[line] += lanes[line];
+    }
   } else {
     constexpr int kAtOnce = std::min<int>(kLines, HWY_LANES(double));
+    double* totals = to.field<State, double>(kField);
 #pragma GCC unroll 4
     for (int line = 0; line < kLines; line += kAtOnce)
       combine_into<kAtOnce>(totals + line, collapsed<kAtOnce>(d, line, sums_of, kPlus), kPlus);
@@ -96,7 +127,7 @@ HWY_INLINE auto sums_of_terms(const V* values, auto term) {
 /// 2^-896 times as large. Shifting takes less work than converting does. It turns an infinity or a
 /// NaN into 2^128 or more, so a line with such a sum is converted after all.
 template <int kLines, int kWidth, class V>
-HWY_INLINE void add_magnitudes(double* totals, PartialSums partial, const V* values) {
+HWY_INLINE void add_magnitudes(Destination to, const V* values) {
   const ScalableTag<double> d;
   const RebindToUnsigned<decltype(d)> du;
   constexpr int kAtOnce = std::min<int>(kLines, HWY_LANES(double));
@@ -110,18 +141,18 @@ HWY_INLINE void add_magnitudes(double* totals, PartialSums partial, const V* val
                            HWY_ATTR { return in_tree<kWidth>(line * kWidth, pair_at, kPlus); };
   const auto converted = sums_of_terms<kWidth>(values, kItself);
   if constexpr (kLines == 1) {
-    const Doubles sums = shifted(0) * 0x1p896;
-    add_lanes<1>(totals, partial, [=](int) HWY_ATTR {
-      return HWY_LIKELY(AllTrue(d, sums < 0x1p128)) ? sums : converted(0);
+    const Doubles sums = shifted(0);
+    add_lanes<1, ops::Total<float>>(to, [=](int) HWY_ATTR {
+      return HWY_LIKELY(AllTrue(d, sums < 0x1p-768)) ? sums * 0x1p896 : converted(0);
     });
   } else {
     Doubles sums = collapsed<kAtOnce>(d, 0, shifted, kPlus) * 0x1p896;
     if (HWY_UNLIKELY(!AllTrue(d, sums < 0x1p128)))
       sums = IfThenElse(sums < 0x1p128, sums, collapsed<kAtOnce>(d, 0, converted, kPlus));
-    combine_into<kAtOnce>(totals, sums, kPlus);
+    combine_into<kAtOnce>(to.field<ops::Total<float>, double>(0), sums, kPlus);
+    to.line += kAtOnce;
     if constexpr (kAtOnce < kLines)
-      add_magnitudes<kLines - kAtOnce, kWidth>(totals + kAtOnce, partial,
-                                               values + kAtOnce * kWidth);
+      add_magnitudes<kLines - kAtOnce, kWidth>(to, values + kAtOnce * kWidth);
   }
 }
 
@@ -163,32 +194,28 @@ HWY_INLINE void keep_extremes(int32_t* bests, const V* values) {
 /// Runs one of the reducing actions. The values that do not count must be `neutral_for` it, and
 /// `is_counted(d, column)` gives the mask of the others.
 template <Link::Action kAction, int kLines, int kWidth, class V>
-HWY_INLINE void reduce_lines(LaneSpan lanes, PartialSums partial, const V* values,
-                             auto is_counted) {
+HWY_INLINE void reduce_lines(Destination to, const V* values, auto is_counted) {
   using enum ChainAction;
-  const auto add_terms = [=](double* totals, auto term) HWY_ATTR {
-    add_lanes<kLines>(totals, partial, sums_of_terms<kWidth>(values, term));
-  };
+  const auto sums_of = [=](auto term) HWY_ATTR { return sums_of_terms<kWidth>(values, term); };
   if constexpr (kAction == AddToTotal) {
-    add_terms(States<ops::Total<float>>{lanes}.field<double>(0), kItself);
+    add_lanes<kLines, ops::Total<float>>(to, sums_of(kItself));
   } else if constexpr (kAction == AddMagnitudesToTotal) {
-    add_magnitudes<kLines, kWidth>(States<ops::Total<float>>{lanes}.field<double>(0), partial,
-                                   values);
+    add_magnitudes<kLines, kWidth>(to, values);
   } else if constexpr (kAction == AddToSquares) {
-    add_terms(States<ops::Squares<float>>{lanes}.field<double>(0),
-              [](auto x, int, int64_t) HWY_ATTR { return x * x; });
+    add_lanes<kLines, ops::Squares<float>>(
+        to, sums_of([](auto x, int, int64_t) HWY_ATTR { return x * x; }));
   } else if constexpr (kAction == AddToDeviations) {
-    const States<ops::Deviations<float>> states = {lanes};
-    const double* centers = states.field<double>(0);
-    add_terms(states.field<double>(1), [=](Doubles x, int line, int64_t column) HWY_ATTR {
-      const Doubles deviation =
-          IfThenElseZero(is_counted(DFromV<Doubles>(), column), x - as<Doubles>(centers[line]));
-      return deviation * deviation;
-    });
+    const double* centers = to.field<ops::Deviations<float>, double>(0);
+    add_lanes<kLines, ops::Deviations<float>, 1>(
+        to, sums_of([=](Doubles x, int line, int64_t column) HWY_ATTR {
+          const Doubles deviation =
+              IfThenElseZero(is_counted(DFromV<Doubles>(), column), x - as<Doubles>(centers[line]));
+          return deviation * deviation;
+        }));
   } else {
     constexpr bool kLargest = kAction == KeepLargest;
-    keep_extremes<kLargest, kLines, kWidth>(
-        States<ops::Extreme<float, kLargest>>{lanes}.template field<int32_t>(0), values);
+    keep_extremes<kLargest, kLines, kWidth>(to.field<ops::Extreme<float, kLargest>, int32_t>(0),
+                                            values);
   }
 }
 

@@ -61,11 +61,11 @@ requires(!kHasFma) HWY_INLINE V apply(Widened<ops::Pow>, V x, V y) {
   return power_by<WidenedPower>(x, y);
 }
 template <HasTables V>
-HWY_INLINE V apply_usual(Tabled<ops::Pow>, V x, V y) {
+HWY_INLINE V apply_usual(Tuned<ops::Pow>, V x, V y) {
   return TabledPower::positive<false>(x, y);
 }
 template <HasTables V>
-HWY_INLINE V apply(Tabled<ops::Pow>, V x, V y) {
+HWY_INLINE V apply(Tuned<ops::Pow>, V x, V y) {
   return with_one_nan(power_by<TabledPower>(x, y));
 }
 

@@ -42,8 +42,21 @@ HWY_NOINLINE bool are_ordinary(const std::byte* data, int64_t stride, int64_t co
 template <class State>
 concept ExactState = State::kIsExact;
 
+/// A chain collapses the lanes of several rows together, which is most of the work in short ones.
+template <class State>
+void keep_extremes_along(LaneSpan lanes, const Tile& tile, int64_t position, Traffic* traffic) {
+  constexpr int64_t kLanes = HWY_LANES(float);
+  if (tile.columns >= kLanes && tile.columns <= 8 * kLanes && tile.rows >= kLanes)
+    return reduce_in_chain(kAction<State>, lanes, tile, traffic);
+  add_along<State, float>(lanes, tile, position, traffic);
+}
+
 template <class State, class T>
 constexpr decltype(Accumulator::add_along) along_kernel() {
+  constexpr bool kIsExtreme =
+      kAction<State> == Link::Action::KeepLargest || kAction<State> == Link::Action::KeepSmallest;
+  if constexpr (kIsExtreme && kIncludedDTypes.contains(DType::Float32))
+    return keep_extremes_along<State>;
   if constexpr (AddsRows<State, T>) return add_along<State, T>;
   if constexpr (std::is_same_v<State, ops::ShiftedExponentials<float>>)
     return add_rows_to_exponentials;

@@ -16,15 +16,6 @@ using Floats = Vec<ScalableTag<float>>;
 
 constexpr int64_t kFloatLanes = HWY_LANES(float);
 
-void add_rows_to_totals(LaneSpan lanes, float* terms, int64_t columns, int64_t rows) {
-  static constexpr Link kLinks[] = {{Link::code_of(Link::Action::Load)},
-                                    {.code = Link::code_of(Link::Action::AddToTotal), .index = 1},
-                                    {Link::code_of(Link::Action::End)}};
-  void* const arrays[] = {terms, &lanes};
-  const int64_t strides[] = {columns * int64_t{sizeof(float)}, 0};
-  kChains.of_floats(kLinks, {arrays, strides, columns, rows, nullptr, nullptr});
-}
-
 /// The terms are 2^kDoublings times too large, so that none that matters is a subnormal float.
 constexpr int kDoublings = 80;
 constexpr double kScale = 0x1p80;
@@ -45,6 +36,14 @@ HWY_INLINE V exp_of_difference(V x, V y) {
 }
 
 }  // namespace
+
+void reduce_in_chain(Link::Action action, LaneSpan lanes, const Tile& tile, Traffic* traffic) {
+  const Link links[] = {Link(Link::Action::Load, Link::Operand::Array, 0),
+                        Link(action, Link::Operand::Lanes, 1), Link(Link::Action::End)};
+  void* const arrays[] = {const_cast<std::byte*>(tile.data), &lanes};
+  const int64_t strides[] = {tile.row_stride, 0};
+  kChains.of_floats.run(links, {arrays, strides, tile.columns, tile.rows, nullptr, traffic});
+}
 
 /// The exponentials are floats, each within an ULP, and their sum is a double.
 void add_rows_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t /*position*/,
@@ -79,7 +78,10 @@ void add_rows_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t /*positi
         }
         states.field<double>(1)[row] += static_cast<double>(ties);
       }
-      add_rows_to_totals({reinterpret_cast<std::byte*>(sums), first}, powers, length, rows);
+      reduce_in_chain(
+          Link::Action::AddToTotal, {reinterpret_cast<std::byte*>(sums), first},
+          {reinterpret_cast<std::byte*>(powers), length * int64_t{sizeof(float)}, length, rows},
+          nullptr);
     }
   }
   for (int64_t row = 0; row < tile.rows; ++row) sums[row] /= kScale;

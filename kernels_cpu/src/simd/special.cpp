@@ -22,7 +22,7 @@ HWY_INLINE V apply(Compensated<ops::Erf>, V x) {
 }
 
 template <HasTables V>
-HWY_INLINE V apply(Tabled<ops::Erf>, V x) {
+HWY_INLINE V apply(Tuned<ops::Erf>, V x) {
   return saturating<4>(x, pieces::kErf<TFromV<V>>, kIsSingle<V> ? 0.0625 : 0.375,
                        kIsSingle<V> ? 15 : 5.999);
 }
@@ -30,7 +30,7 @@ HWY_INLINE V apply(Tabled<ops::Erf>, V x) {
 // Doubles would have to read their pieces from memory. That gains 10% at most, and loses the
 // shortcut near 0.
 template <HasShortTables V>
-HWY_INLINE V apply(Tabled<ops::Erf>, V x) {
+HWY_INLINE V apply(Tuned<ops::Erf>, V x) {
   const V a = at_most(Abs(x), 3.999);
   return flip_sign(piece_at(a, bits_of(ConvertTo(RebindToSigned<DFromV<V>>(), a + a)),
                             pieces::kFewErf<TFromV<V>>),

@@ -79,7 +79,7 @@ HWY_INLINE V apply(Compensated<ops::Atan>, V x) {
 /// For |x| > 1, the second half of the table approximates atan as a function of 1 / |x|. An
 /// estimate of that, refined by Newton's method, would be up to 11% faster but less accurate.
 template <HasTables V>
-HWY_INLINE V apply(Tabled<ops::Atan>, V x) {
+HWY_INLINE V apply(Tuned<ops::Atan>, V x) {
   constexpr int kHalf = HWY_LANES(TFromV<V>);
   const V a = Abs(x);
   const V t = IfThenElse(a > 1, 1 / a, a);

@@ -85,6 +85,15 @@ STRIDEWISE_TABLE auto kCosh<double> = coefficients::Table<double, 5>{
     0x1.000000000000bp-1, 0x1.5555555550252p-5, 0x1.6c16c18544447p-10, 0x1.a019977b2075bp-16,
     0x1.28af8c9ad565p-22};
 
+/// tanh x = x + x^3 P(x^2) for |x| <= 1.
+template <class T>
+inline constexpr auto kTanh = nullptr;
+// The error is 2^-27.7.
+template <>
+STRIDEWISE_TABLE auto kTanh<float> =
+    coefficients::Table<float, 7>{-0x1.55553cp-2, 0x1.110be4p-3, -0x1.b96238p-5, 0x1.600988p-6,
+                                  -0x1.045f56p-7, 0x1.2d9d64p-9, -0x1.77c4bap-12};
+
 /// 2^r = P(r) for |r| <= 1 / 2, for results that are floats.
 template <class T>
 inline constexpr auto kWidenedExp2 = nullptr;
@@ -122,6 +131,15 @@ STRIDEWISE_TABLE auto kLog10OfE<float> =
 template <>
 STRIDEWISE_TABLE auto kLog10OfE<double> =
     coefficients::Table<double, 2>{0x1.bcb7b1526e50ep-2, 0x1.95355baaafad3p-57};
+
+/// log(1 + f) = f + f^2 P(f) for 1 + f from sqrt(1/2) to sqrt(2).
+template <class T>
+inline constexpr auto kLog1p = nullptr;
+// The error is 2^-27.8.
+template <>
+STRIDEWISE_TABLE auto kLog1p<float> = coefficients::Table<float, 9>{
+    -0x1.fffff8p-2, 0x1.55555p-2,   -0x1.00043ap-2, 0x1.99a42ap-3, -0x1.542372p-3,
+    0x1.226ad6p-3,  -0x1.0f54b4p-3, 0x1.0881fcp-3,  -0x1.382582p-4};
 
 /// log((1 + s) / (1 - s)) = 2 s + s^3 P(s^2) for |s| <= 1 / 5.
 template <class T>

@@ -1,0 +1,82 @@
+// Prepares a chain's links for one tile. Whatever is the same for all of its groups is worked out
+// here once, since a step has only 8 or 16 vector instructions to spread its overhead over.
+#pragma once
+
+#include "../chain.h"
+#include "line_reductions.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stridewise::cpu::STRIDEWISE_TARGET {
+
+/// The vectors of a full group, which are half of the target's registers.
+inline constexpr int kGroup = HWY_MAX_BYTES >= 64 ? 16 : 8;
+
+/// A link with its operand looked up. Only the members that its step uses are set.
+template <class T>
+struct BoundLink {
+  /// The code that runs it. Each shape of group has its own, and sets this.
+  const void* step;
+  /// The array's first element, the local's vectors, or a reduction's pending sums.
+  void* data;
+  /// The bytes from one line of the array to the next.
+  int64_t stride;
+  const LaneSpan* lanes;
+  T uniform;
+  /// How many bytes ahead to prefetch the array, or 0.
+  int32_t prefetch_distance;
+  uint8_t code;
+  DType dtype;
+  /// Whether to store past the cache.
+  bool streams;
+};
+
+/// Element `index` of an array of T, or of halves.
+template <class T>
+HWY_INLINE T widened_element(const void* array, DType dtype, int64_t index) {
+  if (std::is_same_v<T, double> || HWY_LIKELY(dtype == DType::Float32))
+    return static_cast<const T*>(array)[index];
+  return dtype == DType::Float16
+             ? convert<float>(static_cast<const stridewise::Half*>(array)[index])
+             : convert<float>(static_cast<const BFloat16*>(array)[index]);
+}
+
+template <class T>
+struct BoundChain {
+  HWY_INLINE BoundChain(const Link* link, const ChainTile& tile) : tile(tile) {
+    constexpr uint8_t kEnd = Link(Link::Action::End).code;
+    const Traffic* traffic = tile.traffic;
+    Doubles* sums = pending_sums;
+    for (end = links; (end->code = link->code) != kEnd; ++end, ++link) {
+      switch (link->operand) {
+        case Link::Operand::None: break;
+        case Link::Operand::Local: end->data = locals[link->index]; break;
+        case Link::Operand::Uniform:
+          end->uniform =
+              widened_element<T>(tile.uniforms[link->index].bytes.data(), link->dtype, 0);
+          break;
+        case Link::Operand::Lanes:
+          end->lanes = static_cast<const LaneSpan*>(tile.arrays[link->index]);
+          end->data = sums;
+          for (int line = 0; line < kPendingLines; ++line) *sums++ = as<Doubles>(0);
+          break;
+        default:
+          end->data = tile.arrays[link->index];
+          end->stride = tile.strides != nullptr ? tile.strides[link->index] : 0;
+          end->dtype = link->dtype;
+          end->prefetch_distance =
+              traffic != nullptr && link->prefetches ? static_cast<int32_t>(traffic->distance) : 0;
+          end->streams = traffic != nullptr && link->is_final && traffic->writes_past_cache;
+      }
+    }
+    ++end;
+  }
+
+  const ChainTile& tile;
+  BoundLink<T>* end;
+  BoundLink<T> links[Link::kMostInChain];
+  Vec<ScalableTag<T>> locals[Link::kLocals][kGroup];
+  Doubles pending_sums[Link::kMostInstructions * kPendingLines];
+};
+
+}  // namespace stridewise::cpu::STRIDEWISE_TARGET
+HWY_AFTER_NAMESPACE();

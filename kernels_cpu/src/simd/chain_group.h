@@ -1,0 +1,360 @@
+// What each action of a chain does to a group of vectors. It gives the bits of its op's own kernel,
+// but for which NaN comes out.
+#pragma once
+
+#include "bound_links.h"
+#include "memory.h"
+#include "piecewise.h"
+#include "short_formulas.h"
+#include "stridewise/detail/float_mode.h"
+#include "tabled.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace stridewise::cpu::STRIDEWISE_TARGET {
+
+using Action = Link::Action;
+
+/// A part of a tile that whole groups cover.
+struct Region {
+  int64_t first_line;
+  int64_t end_line;
+  int64_t first_column;
+  int64_t end_column;
+  /// The last group of a line may begin with so many columns that are done. They are computed
+  /// again, but not stored.
+  int64_t overlap = 0;
+};
+
+template <Action kAction, class V>
+HWY_INLINE V combined(V x, V operand) {
+  if constexpr (kAction == Action::Add) return x + operand;
+  if constexpr (kAction == Action::Sub) return x - operand;
+  if constexpr (kAction == Action::ReversedSub) return operand - x;
+  if constexpr (kAction == Action::Mul) return x * operand;
+  if constexpr (kAction == Action::Div) return x / operand;
+  if constexpr (kAction == Action::ReversedDiv) return operand / x;
+  if constexpr (kAction == Action::Maximum) return maximum(x, operand);
+  if constexpr (kAction == Action::Minimum) return minimum(x, operand);
+  if constexpr (kAction == Action::Neg) return Neg(x);
+  if constexpr (kAction == Action::Abs) return Abs(x);
+  if constexpr (kAction == Action::Square) return x * x;
+  if constexpr (kAction == Action::Sqrt) return Sqrt(x);
+  if constexpr (kAction == Action::Reciprocal) return 1 / x;
+  if constexpr (kAction == Action::Relu) return IfThenZeroElse(x < 0, x);
+  if constexpr (kAction == Action::UnifyNans) return with_one_nan(x);
+  if constexpr (HasTables<V>) {
+    if constexpr (kAction == Action::Exp) return tabled_exp_of_any(x);
+    if constexpr (kAction == Action::Log) return tabled_log<tables::Log<TFromV<V>>>(x);
+    if constexpr (kAction == Action::Tanh) return piecewise_tanh(x);
+  }
+  if constexpr (HasShortFormulas<V> && kAction == Action::Tanh) return ShortTanh::of(x);
+  if constexpr (kIsSingle<V>) {
+    if constexpr (kAction == Action::RoundToFloat16) return rounded_to_float16(x);
+    if constexpr (kAction == Action::RoundToBFloat16) return rounded_to_bfloat16<true>(x);
+    if constexpr (kAction == Action::RoundResultToBFloat16) return rounded_to_bfloat16<false>(x);
+  }
+  return operand;
+}
+
+/// For a vector that begins at `column` of a narrow group, the lanes that lie before `edge`.
+template <class D>
+HWY_INLINE Mask<D> is_before(D d, int64_t column, int64_t edge) {
+  static constexpr std::array<TFromD<D>, 16> kLanes = {0, 1, 2,  3,  4,  5,  6,  7,
+                                                       8, 9, 10, 11, 12, 13, 14, 15};
+  return Lt(LoadU(d, kLanes.data()), Set(d, static_cast<TFromD<D>>(edge - column)));
+}
+
+/// A half has been rounded before it is stored.
+template <class V, class Element>
+HWY_INLINE void store_rounded(V value, Element* to) {
+  if constexpr (std::is_same_v<Element, BFloat16>) {
+    store_high_halves(bits_of(value), to);
+  } else {
+    store(DFromV<V>(), value, to);
+  }
+}
+
+/// The running value of kWidth vectors in each of kLines lines. With kIsPartial, it is less than
+/// one vector.
+template <class T, int kLines, int kWidth, bool kIsPartial>
+struct Group {
+  using V = Vec<ScalableTag<T>>;
+  static constexpr int kVectors = kLines * kWidth;
+  static constexpr int64_t kLanes = HWY_LANES(T);
+  using Bound = BoundLink<T>;
+
+  template <Action kAction>
+  HWY_INLINE void apply_unary() {
+    if constexpr (HasShortFormulas<V> && kAction == Action::Exp) return apply_formula<ShortExp>();
+    if constexpr (HasShortFormulas<V> && kAction == Action::Log) return apply_formula<ShortLog>();
+    if constexpr (kIsSingle<V> && kAction == Action::RoundToBFloat16 && kVectors > 1) {
+      if (HWY_LIKELY(has_no_nan())) return apply_unary<Action::RoundResultToBFloat16>();
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < kVectors; ++i) {
+      if (Link::is_transcendental(kAction) && i % 8 == 4) tick();
+      values[i] = computed_here(combined<kAction>(values[i], values[i]));
+    }
+  }
+
+  HWY_INLINE bool has_no_nan() const {
+    MaskOf<V> is_number = Eq(values[0], values[0]);
+#pragma GCC unroll 8
+    for (int i = 0; i < kVectors; i += 2)
+      is_number = where_ordered(is_number, values[i], values[i + 1]);
+    return all<V>(is_number);
+  }
+
+  template <class Formula>
+  HWY_INLINE void apply_formula() {
+    MaskOf<V> is_usual = Formula::is_usual(values[0]);
+#pragma GCC unroll 16
+    for (int i = 1; i < kVectors; ++i) is_usual = And(is_usual, Formula::is_usual(values[i]));
+    tick();
+    if (HWY_LIKELY(all<V>(is_usual))) {
+#pragma GCC unroll 16
+      for (V& value : values) value = computed_here(Formula::of_usual(value));
+    } else {
+#pragma GCC unroll 16
+      for (V& value : values) value = computed_here(Formula::of(value));
+    }
+  }
+
+  template <Action kAction>
+  HWY_INLINE void take_local(const Bound& link) {
+    V* local = static_cast<V*>(link.data);
+#pragma GCC unroll 16
+    for (int i = 0; i < kVectors; ++i) {
+      if constexpr (kAction == Action::Store) {
+        local[i] = values[i];
+      } else {
+        values[i] = combined<kAction>(values[i], local[i]);
+      }
+    }
+  }
+
+  template <Action kAction>
+  HWY_INLINE void take_uniform(const Bound& link) {
+    take_numbers<kAction, 1>(&link.uniform);
+  }
+
+  template <Action kAction>
+  HWY_INLINE void take_per_line(const Bound& link) {
+    const T* numbers = static_cast<const T*>(link.data) + line;
+    T widened[kLines];
+    if (kIsSingle<V> && HWY_UNLIKELY(link.dtype != dtype_of<T>)) {
+#pragma GCC unroll 1
+      for (int i = 0; i < kLines; ++i)
+        widened[i] = widened_element<T>(link.data, link.dtype, line + i);
+      numbers = widened;
+    }
+    take_numbers<kAction, kLines>(numbers);
+  }
+
+  /// Each of the kCount numbers serves an equal share of the vectors.
+  template <Action kAction, int kCount>
+  HWY_INLINE void take_numbers(const T* numbers) {
+    if constexpr (kAction == Action::Div && kHasFma && kVectors > 1) {
+      if (divide_by_products<kCount>(numbers)) return;
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < kVectors; ++i)
+      values[i] =
+          computed_here(combined<kAction>(values[i], as<V>(numbers[i * kCount / kVectors])));
+  }
+
+  /// Where the divider is quick, it takes half of a group while the multipliers do the rest.
+  static constexpr int kMultiplied = kIsSingle<V> && kVectors == 8 ? kVectors / 2 : kVectors;
+
+  /// Whether all values are 0 or far from the limits of their dtype.
+  HWY_INLINE bool are_moderate(std::span<const V, kMultiplied> values) const {
+    // So they are if the top two bits of each exponent differ, which is quick to see.
+    const RebindToUnsigned<ScalableTag<T>> du;
+    auto differing = Not(Zero(du));
+#pragma GCC unroll 16
+    for (const V& value : values)
+      differing =
+          computed_here(And(differing, Xor(bits_of(value), Add(bits_of(value), bits_of(value)))));
+    if (HWY_LIKELY(AllTrue(du, TestBit(differing, bits_of(as<V>(2)))))) return true;
+    // Doubling drops the sign. Taking 1 off then makes a zero the largest, so that it passes.
+    auto highest = Zero(du);
+    auto lowest = Not(highest);
+#pragma GCC unroll 16
+    for (const V& value : values) {
+      const auto size = ShiftLeft<1>(bits_of(value));
+      highest = Max(highest, size);
+      lowest = Min(lowest, Sub(size, Set(du, 1)));
+    }
+    const auto size_of = [](double x) HWY_ATTR { return ShiftLeft<1>(bits_of(as<V>(x))); };
+    return AllTrue(du, And(Lt(highest, size_of(0x1p96)), Gt(lowest, size_of(0x1p-78))));
+  }
+
+  /// Division by an invariant (Brisebarre, Muller and Raina, 2004). The product with the rounded
+  /// reciprocal, corrected once by its remainder, is the correctly rounded quotient. That needs
+  /// rounding to nearest, and no overflow or underflow, so this returns false where it is unsure.
+  template <int kCount>
+  HWY_INLINE bool divide_by_products(const T* divisors) {
+    const CappedTag<T, kCount> few;
+    T reciprocals[kCount];
+#pragma GCC unroll 8
+    for (int i = 0; i < kCount; i += kLanes) {
+      const auto some = LoadU(few, divisors + i);
+      if (!AllTrue(few, And(Gt(some, Set(few, 0x1p-30)), Lt(some, Set(few, 0x1p30))))) return false;
+      StoreU(Div(Set(few, 1), some), few, reciprocals + i);
+    }
+    // Reading the mode takes as long as several links do on AMD's CPUs.
+    if (!rounds_to_nearest) rounds_to_nearest = detail::FloatMode::is_usual();
+    if (!rounds_to_nearest || !are_moderate(std::span(values).template first<kMultiplied>()))
+      return false;
+    keep_in_memory(reciprocals);
+#pragma GCC unroll 16
+    for (int i = kMultiplied; i < kVectors; ++i)
+      values[i] = computed_here(values[i] / as<V>(divisors[i * kCount / kVectors]));
+#pragma GCC unroll 16
+    for (int i = 0; i < kMultiplied; ++i) {
+      const V reciprocal = as<V>(reciprocals[i * kCount / kVectors]);
+      const V quotient = values[i] * reciprocal;
+      // In this form, -0 stays -0.
+      const V remainder = MulSub(quotient, as<V>(divisors[i * kCount / kVectors]), values[i]);
+      values[i] = computed_here(NegMulAdd(remainder, reciprocal, quotient));
+    }
+    return true;
+  }
+
+  /// Calls `visit(value, address, column)` for each vector, where `column` counts in the group.
+  template <class Element>
+  HWY_INLINE void for_each_vector(Element* first, int64_t stride, auto visit) {
+#pragma GCC unroll 16
+    for (int i = 0; i < kVectors; ++i) {
+      if (i != 0 && i % kWidth == 0)
+        first = reinterpret_cast<Element*>(reinterpret_cast<std::byte*>(first) + stride);
+      visit(values[i], first + i % kWidth * kLanes, i % kWidth * kLanes);
+    }
+  }
+
+  template <class Element>
+  static constexpr bool kStoresPairs = std::is_same_v<Element, BFloat16>&& kWidth > 1;
+
+  /// Calls `visit(halves, address)` for each two vectors, packed into one of bfloat16s.
+  HWY_INLINE void for_each_pair(BFloat16* first, int64_t stride, auto visit) {
+    for_each_vector(first, stride, [=](V& value, BFloat16* address, int64_t place) HWY_ATTR {
+      const ScalableTag<uint16_t> d;
+      if (place % (2 * kLanes) == 0)
+        visit(ConcatOdd(d, BitCast(d, (&value)[1]), BitCast(d, value)),
+              reinterpret_cast<uint16_t*>(address));
+    });
+  }
+
+  template <Action kAction, class Element>
+  HWY_INLINE void take_array(const Bound& link) {
+    if constexpr (std::is_same_v<Element, T> || kIsSingle<V>) {
+      const int64_t stride = link.stride;
+      Element* first =
+          reinterpret_cast<Element*>(static_cast<std::byte*>(link.data) + line * stride) + column;
+      if constexpr (kAction == Action::Store && !kIsPartial) {
+        if (overlap() != 0) return store_overlapping(first, stride);
+        if (kVectors == kGroup && HWY_UNLIKELY(link.streams) && stream(first, stride)) return;
+      }
+      if (kWidth == kGroup && HWY_UNLIKELY(link.prefetch_distance != 0))
+        prefetch_ahead(first, kWidth * kLanes * sizeof(Element), link.prefetch_distance);
+      if constexpr (kAction == Action::Store && kStoresPairs<Element>) {
+        return for_each_pair(first, stride, [](auto halves, uint16_t* address) HWY_ATTR {
+          StoreU(halves, DFromV<decltype(halves)>(), address);
+        });
+      }
+      for_each_vector(first, stride, [&](V& value, Element* address, int64_t) HWY_ATTR {
+        const ScalableTag<T> d;
+        if constexpr (kAction != Action::Store) {
+          value = combined<kAction>(
+              value, kIsPartial ? load_first(d, address, tile.columns) : load(d, address));
+        } else if constexpr (kIsPartial) {
+          store_first(d, value, address, tile.columns);
+        } else {
+          store_rounded(value, address);
+        }
+      });
+    }
+  }
+
+  template <class Element>
+  HWY_INLINE void store_overlapping(Element* first, int64_t stride) {
+    const int64_t overlap = region.overlap;
+    for_each_vector(first, stride, [&](V& value, Element* address, int64_t place) HWY_ATTR {
+      const ScalableTag<T> d;
+      if (kWidth > 1 && place + kLanes <= overlap) return;
+      if (kWidth > 1 && place >= overlap) return store_rounded(value, address);
+      store_rounded(IfThenElse(is_before(d, place, overlap), load(d, address), value), address);
+    });
+  }
+
+  /// Stores past the cache if that writes whole cache lines. Returns whether it did.
+  template <class Element>
+  HWY_INLINE bool stream(Element* first, int64_t stride) {
+    constexpr int64_t kBytes = kLanes * sizeof(Element);
+    if constexpr (kBytes < 16) {
+      return false;
+    } else {
+      if ((reinterpret_cast<uintptr_t>(first) | (kLines > 1 ? stride : 0)) % kBytes != 0 ||
+          (kWidth * kBytes < 64 && stride != kWidth * kBytes))
+        return false;
+      tick();
+      for_each_vector(first, stride, [](V& value, Element* address, int64_t) HWY_ATTR {
+        const FixedTag<uint32_t, kBytes / 4> words;
+        HWY_ALIGN_MAX Element elements[kLanes];
+        store_rounded(value, elements);
+        Stream(Load(words, reinterpret_cast<const uint32_t*>(elements)), words,
+               reinterpret_cast<uint32_t*>(address));
+      });
+      return true;
+    }
+  }
+
+  template <Action kAction>
+  HWY_INLINE void reduce(const Bound& link) {
+    if constexpr (kIsSingle<V>) {
+      const auto is_counted = [edge = kIsPartial ? tile.columns : overlap()](
+                                  auto d, int64_t place) HWY_ATTR {
+        return kIsPartial ? is_before(d, place, edge) : Not(is_before(d, place, edge));
+      };
+      if (kIsPartial || overlap() != 0) {
+#pragma GCC unroll 16
+        for (int i = 0; i < kVectors; ++i)
+          values[i] = IfThenElse(is_counted(DFromV<V>(), i % kWidth * kLanes), values[i],
+                                 as<V>(neutral_for(kAction)));
+      }
+      if (kAction < Action::KeepLargest) tick();
+      // A region of long lines begins with line 0.
+      Doubles* pending = kWidth == kGroup ? static_cast<Doubles*>(link.data) : nullptr;
+      if (kWidth == kGroup && pending == nullptr) __builtin_unreachable();
+      reduce_lines<kAction, kLines, kWidth>(
+          {link.lanes, line, pending, column + kWidth * kLanes >= end_column, region.end_line},
+          values, is_counted);
+    }
+  }
+
+  /// Only the slow actions tick, which paces the prefetches.
+  HWY_INLINE void tick() const {
+    if (kVectors == kGroup && traffic != nullptr) traffic->tick();
+  }
+
+  HWY_INLINE int64_t overlap() const { return kWidth == kGroup ? 0 : region.overlap; }
+
+  /// Moves on to the region's next group, and returns whether there is one.
+  HWY_INLINE bool advance() {
+    if (HWY_LIKELY((column += kWidth * kLanes) < end_column)) return true;
+    column = region.first_column;
+    return (line += kLines) < region.end_line;
+  }
+
+  V values[kVectors];
+  const ChainTile& tile;
+  const Region& region;
+  Traffic* traffic = tile.traffic;
+  int64_t end_column = region.end_column;
+  int64_t line = region.first_line;
+  int64_t column = region.first_column;
+  bool rounds_to_nearest = false;
+};
+
+}  // namespace stridewise::cpu::STRIDEWISE_TARGET
+HWY_AFTER_NAMESPACE();
