@@ -119,19 +119,31 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases) : row_loop(plan.red
       kShortLine);
   accumulations_per_lane_block = capacity / lanes;
 
+  choose_traffic(plan);
+}
+
+void RowTiling::choose_traffic(const Plan& plan) {
   const int64_t bytes = bytes_moved(plan);
-  // Rows take more work than a flat loop, so prefetching pays even from the second cache.
-  prefetches = bytes > tuning().second_cache / 2;
-  streams = streams_at(bytes);
+  const int64_t block_elements = work_of(length, block_rows);
+  const bool follows_rows = tuning().follows_rows && !is_across;
   // From so much data on, it pays to prefetch a whole block ahead.
   const bool is_far = bytes > uncached_bytes() / 3;
+  // Rows take more work than a flat loop, so prefetching may pay even from the second cache.
+  prefetches = follows_rows ? is_far : bytes > tuning().second_cache / 2;
+  streams = streams_at(bytes);
+  // A single phase reads its operands from end to end, without a pause.
+  if (!is_far || block_elements > kCachedElements / 2 ||
+      (follows_rows && variant->phases.size() == 1))
+    return;
   for (size_t i = 0; i < plan.operands.size(); ++i) {
     const PlanOperand& operand = plan.operands[i];
-    if (is_far && block_elements <= kCachedElements / 2 && operand.strides[element_loop] != 0 &&
+    if (operand.strides[element_loop] != 0 &&
         operand.strides[row_loop] == length * itemsize(operand.dtype) &&
         prefetched_operands.size() < Traffic().ranges.size())
       prefetched_operands.push_back(i);
   }
+  if (follows_rows && !prefetched_operands.empty() && block_elements <= kBlockElements)
+    prefetch_distance = 0;
 }
 
 int64_t RowTiling::chunk_begin(const Plan& plan, int64_t chunk) const {

@@ -52,6 +52,8 @@ struct RowTiling {
   /// Whether there is enough data to prefetch, and too much for all caches.
   bool prefetches = false;
   bool streams = false;
+  /// How far ahead the kernels prefetch the rows that they work on.
+  int32_t prefetch_distance = kPrefetchDistance;
   /// The operands whose next block is one range of memory, which is prefetched during this one.
   detail::SmallVector<size_t, 4> prefetched_operands;
   const ElementPhases* variant = nullptr;
@@ -69,6 +71,9 @@ struct RowTiling {
   }
   /// Whether they also follow each other without gaps, as the other kernels need.
   bool is_dense(const Plan& plan, const PlanOperand& operand) const;
+
+ private:
+  void choose_traffic(const Plan& plan);
 };
 
 }  // namespace stridewise::cpu

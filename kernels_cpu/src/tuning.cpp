@@ -19,7 +19,8 @@ class SharedTuning {
   explicit SharedTuning(const Tuning& first) { store(first); }
 
   Tuning load() const {
-    return {first_cache_, second_cache_, last_cache_, streaming_pays_, lowers_clock_};
+    return {first_cache_,    second_cache_, last_cache_,
+            streaming_pays_, lowers_clock_, follows_rows_};
   }
 
   void store(const Tuning& tuning) {
@@ -28,6 +29,7 @@ class SharedTuning {
     last_cache_ = tuning.last_cache;
     streaming_pays_ = tuning.streaming_pays;
     lowers_clock_ = tuning.wide_vectors_lower_clock;
+    follows_rows_ = tuning.follows_rows;
   }
 
  private:
@@ -36,6 +38,7 @@ class SharedTuning {
   std::atomic<int64_t> last_cache_;
   std::atomic<bool> streaming_pays_;
   std::atomic<bool> lowers_clock_;
+  std::atomic<bool> follows_rows_;
 };
 
 /// What the system does not tell keeps its default.
@@ -56,6 +59,7 @@ Tuning of_this_cpu() {
       __builtin_cpu_supports("avx512bw") && !__builtin_cpu_supports("avx512vbmi");
   found.streaming_pays = !is_skylake;
   found.wide_vectors_lower_clock = is_skylake;
+  found.follows_rows = __builtin_cpu_is("amd");
 #endif
   return found;
 }

@@ -97,6 +97,60 @@ TEST(FusedStages, SplitWhatIsNotOneLoopNest) {
   EXPECT_REFUSAL(ranked(ones({2, 1})), Shape, "chunk");
 }
 
+/// Long rows are collapsed several at a time, and the last few apart.
+TEST(FusedRows, SumEachRowAloneWhateverTheirNumber) {
+  const auto sums =
+      fuse([](auto a) { return std::pair(sum(a * -1, {.dim = 1}), sum(a * a, {.dim = 1})); });
+  for (const int64_t width : {16, 27, 64, 128, 256, 777}) {
+    for (int64_t height = 1; height <= 11; ++height) {
+      const Tensor numbers = arange(1, height + 1, 1, Float32);
+      const Tensor x = copy(numbers.unsqueeze(1).expand({height, width}));
+      for_each_target([&] {
+        const auto [plain, squares] = sums(x);
+        for (int64_t i = 1; i <= height; ++i) {
+          ASSERT_TRUE(identical(read(plain, i - 1), static_cast<double>(-i * width)));
+          ASSERT_TRUE(identical(read(squares, i - 1), static_cast<double>(i * i * width)));
+        }
+      });
+    }
+  }
+}
+
+/// A whole group takes a function's short way, or rounds to bfloat16 quickly, only if all its
+/// values allow.
+TEST(Chains, GiveTheOpsBitsBesideAnyRareValue) {
+  const auto functions = [](const auto& a) {
+    return std::array{exp(a * 1), log(a * 1), tanh(a * 1), astype(a * 1, BFloat16)};
+  };
+  const auto fused = fuse(functions);
+  const double full_nan = std::bit_cast<float>(0x7FFFFFFFU);
+  for (const double rare : {full_nan, HUGE_VAL, -HUGE_VAL, -0.0, 0x1p-140, -100.0, 88.5}) {
+    const Tensor x = linspace(0.01, 5, 10000);
+    for (int64_t i = 0; i < x.numel(); i += 131) write(x, i, rare);
+    for_each_target([&] {
+      const auto as_array = [](const auto&... results) { return std::array{results...}; };
+      const auto own = std::apply(as_array, fused(x));
+      const auto unfused = functions(x);
+      for (size_t op = 0; op < own.size(); ++op) {
+        for (int64_t i = 0; i < x.numel(); ++i)
+          ASSERT_TRUE(identical(read(own[op], i), read(unfused[op], i))) << op << ", " << rare;
+      }
+    });
+  }
+}
+
+TEST(Chains, CarryValuesPastTheirLongest) {
+  const auto counted = fuse([](auto a) {
+    const auto step = a * 2;
+    auto total = a + step;
+    for (int i = 1; i < 100; ++i) total = total + step;
+    return total;
+  });
+  for_each_target([&] {
+    EXPECT_EQ(bytes_of(counted(full({1000}, 3, Float32))), bytes_of(full({1000}, 603, Float32)));
+  });
+}
+
 /// A chain divides by a number through its reciprocal, which must not change a bit.
 template <class T>
 void check_division_by_numbers() {

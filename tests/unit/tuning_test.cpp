@@ -22,8 +22,9 @@ TEST(Tuning, ChangesNoResult) {
   const Tuning own = tuning();
   for_each_target([&] {
     const auto expected = results();
-    for (const Tuning& other : {Tuning{64, 64, 64, true, false}, Tuning{64, 64, 64, false, true},
-                                Tuning{64, 64, 1 << 30, true, true}}) {
+    for (const Tuning& other :
+         {Tuning{64, 64, 64, true, false}, Tuning{64, 64, 64, false, true},
+          Tuning{64, 64, 1 << 30, true, true}, Tuning{64, 64, 64, true, false, true}}) {
       set_tuning(other);
       EXPECT_EQ(tuning(), other);
       EXPECT_TRUE(results() == expected);

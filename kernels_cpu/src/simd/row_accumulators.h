@@ -38,6 +38,13 @@ HWY_INLINE auto sum_of_lanes(V x) {
   return GetLane(across_lanes(DFromV<V>(), x, kPlus));
 }
 
+/// a + b, in a loop that converts floats to doubles. AMD's CPUs convert in the units that add, so
+/// this takes those that multiply.
+template <class V>
+HWY_INLINE V plus_converted(V a, V b) {
+  return HWY_TARGET == HWY_AVX2 ? mul_add(b, 1, a) : a + b;
+}
+
 /// More would not fit into the registers.
 inline constexpr int kCompensatedSideBySide = HWY_MAX_BYTES >= 64 ? 4 : 2;
 
@@ -103,6 +110,9 @@ requires(std::is_same_v<T, float> ||
     : SumOfTerms<std::conditional_t<std::integral<T>, int64_t, double>> {
   HWY_INLINE explicit RowAccumulator(const ops::Total<T>& /*state*/) {}
   HWY_INLINE void add(auto x) { this->sum += x; }
+  HWY_INLINE void add(auto x, auto y) requires FloatElement<T> {
+    this->sum = plus_converted(this->sum, plus_converted(x, y));
+  }
   HWY_INLINE bool finish(ops::Total<T>& state) const {
     state.sum += sum_of_lanes(this->sum);
     return true;

@@ -34,7 +34,7 @@ HWY_INLINE RowAccumulator<State> accumulate_row(const State& state, const T* row
   const intptr_t distance = traffic != nullptr ? traffic->kernel_distance : 0;
   Vectors all(state);
   int64_t i = 0;
-  if (length >= 2 * kStep) {
+  if (length >= 2 * Vectors::kSideBySide * kLanes) {
     [&]<size_t... kIndex>(std::index_sequence<kIndex...>) HWY_ATTR {
       Vectors each[] = {(void(kIndex), all)...};
       for (; i + kStep <= length; i += kStep) {

@@ -30,7 +30,7 @@ struct VectorAccumulator<ops::Total<float>> {
     sum = LoadU(ScalableTag<double>(), states.field<double>(0));
   }
   HWY_INLINE void add(const float* row, auto /*number*/) {
-    sum += load(ScalableTag<double>(), row);
+    sum = plus_converted(sum, load(ScalableTag<double>(), row));
   }
   HWY_INLINE void end(States<ops::Total<float>> states, int64_t /*position*/,
                       int64_t /*step*/) const {
