@@ -181,11 +181,12 @@ class Composite {
     if (p == 0) return reduce(OpId::count_nonzero, elements, along);
     if (p == 2 && kFloats.contains(elements.dtype()))
       return reduce(OpId::euclidean_norm, elements, along);
+    if (p == 2) return complex_norm(elements, along);
     // A complex64's magnitude may be beyond float32.
     const Term x =
         map(OpId::abs,
             elements.dtype() == DType::Complex64 ? elements.to(DType::Complex128) : elements);
-    if (p == 1 || p == 2) return reduce(p == 1 ? OpId::sum : OpId::euclidean_norm, x, along);
+    if (p == 1) return reduce(OpId::sum, x, along);
     const OpId dominant = p > 0 ? OpId::amax : OpId::amin;
     if (std::isinf(p)) return reduce(dominant, x, along, kWide, true);
     // In units of the dominant element, no power overflows and not all underflow.
@@ -195,6 +196,20 @@ class Composite {
     };
     const Term total = reduce(OpId::sum, map(OpId::pow, x.to(kWide) / unit(true), p), along);
     return unit(along.keepdim) * map(OpId::pow, total, 1 / p);
+  }
+
+  /// The 2-norm of the parts, which needs no element's magnitude. As in `abs`, an infinite part
+  /// hides a NaN beside it.
+  Term complex_norm(const Term& z, const Along& along) const {
+    const Term re = map(OpId::real, z);
+    const Term im = map(OpId::imag, z);
+    const auto norm_of = [&](const Term& part, const Term& other) {
+      return reduce(OpId::euclidean_norm, map(OpId::where, map(OpId::isinf, other), other, part),
+                    along);
+    };
+    const Term first = norm_of(re, im);
+    const Term second = norm_of(im, re);
+    return where(map(OpId::isnan, first + second), NAN, map(OpId::hypot, first, second));
   }
 
   Term normalized(const Term& x, double p, const Along& along) const {

@@ -1,3 +1,4 @@
+#include <functional>
 #include <numeric>
 
 #include "backend.h"
@@ -23,9 +24,7 @@ class Unique {
 
   /// `of_runs` groups consecutive equal rows, and `of_all` groups all equal rows. Both return the
   /// number of groups.
-  int64_t of_runs() const {
-    return group([](int64_t i) { return i; });
-  }
+  int64_t of_runs() const { return group(std::identity()); }
 
   int64_t of_all() const {
     constexpr int64_t kSmallTable = 256;
@@ -81,23 +80,26 @@ class Unique {
   /// The same for rows of one element, without a branch on the keys.
   template <class Order>
   int64_t group_elements(Order order) const {
-    constexpr int64_t kPiece = 1024;
     const Key* keys = encoded_.data();
     const int64_t size = itemsize(rows_.dtype);
-    int64_t* const inverse = inverse_;
+    const SortAndSelectKernels& kernels = active_sort_and_select();
     const bool has_nan = keys_.is_float();
     const Key nan = keys_.nan();
-    std::array<int64_t, kPiece> starts;
+    std::array<uint8_t, kMaskPiece> is_start;
+    std::array<int32_t, kMaskPiece + kMaskSlack> places;
+    std::array<int64_t, kMaskPiece + kMaskSlack> starts;
     int64_t groups = 0;
-    for (int64_t first = 0; first < rows_.count; first += kPiece) {
-      int64_t found = 0;
-      Key previous = first == 0 ? ~keys[order(0)] : keys[order(first - 1)];
-      for (int64_t i = first, end = std::min(first + kPiece, rows_.count); i < end; ++i) {
-        const Key key = keys[order(i)];
-        starts[found] = i;
-        found += (key != std::exchange(previous, key)) | (has_nan & (key == nan));
-        if (inverse != nullptr) inverse[order(i)] = groups + found - 1;
+    for (int64_t first = 0; first < rows_.count; first += kMaskPiece) {
+      const int64_t length = std::min(kMaskPiece, rows_.count - first);
+      is_start[0] = 1;
+      for (int64_t i = first == 0 ? 1 : 0; i < length; ++i) {
+        const Key key = keys[order(first + i)];
+        is_start[i] = (key != keys[order(first + i - 1)]) | (has_nan & (key == nan));
       }
+      for (int64_t i = 0, group = groups - 1; inverse_ != nullptr && i < length; ++i)
+        inverse_[order(first + i)] = group += is_start[i];
+      const int64_t found = kernels.find_true(is_start.data(), length, places.data());
+      kernels.widen(places.data(), found, first, starts.data());
       // A group's count runs to the end, until the start of the next one cuts it.
       for (int64_t i = 0; i < found && counts_ != nullptr && groups + i <= findings_.capacity;
            ++i) {

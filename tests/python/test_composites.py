@@ -101,6 +101,19 @@ def test_norms_of_huge_tiny_and_offset_values():
     assert sw.layer_norm(x + 2**23, [40], eps=0).tolist() == x.tolist()
 
 
+@pytest.mark.parametrize("dtype", [torch.complex64, torch.complex128])
+def test_complex_norm_takes_special_parts_as_abs_does(dtype):
+    big = torch.finfo(dtype).max / 8
+    rows = [
+        [complex(inf, nan), 1],
+        [complex(nan, -inf), 1],
+        [complex(inf, 0), complex(0, nan)],
+        [complex(3 * big, 0), complex(0, 4 * big)],
+    ]
+    norms = sw.vector_norm(torch.tensor(rows, dtype=dtype), dim=1).tolist()
+    assert norms == pytest.approx([inf, inf, nan, 5 * big], nan_ok=True)
+
+
 def test_batch_norm_of_a_huge_and_of_a_finer_mean():
     t = sw.tensor
     assert sw.batch_norm(t([[3e38]]), t([-3e38]), t([100.0])).item() == pytest.approx(6e37)

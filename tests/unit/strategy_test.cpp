@@ -88,6 +88,20 @@ TEST(Scalars, OnlyMulAndDivHoldThemInFloat32) {
   EXPECT_TRUE(holds(tensor({-60000}, Float16) + 70000.0, Float16, {INFINITY}));
 }
 
+/// Row i differs from 0 only in place i, so a result that lands in another place shows.
+TEST(Comparisons, PutEachResultInItsPlace) {
+  const Tensor expected = eye(77, 77, {.dtype = DType::Bool});
+  for (const DType dtype :
+       {DType::Int32, DType::UInt32, DType::Int64, DType::UInt64, DType::Float32, DType::Float64}) {
+    const Tensor x = astype(expected, dtype);
+    for_each_target([&] {
+      for (const Tensor& found :
+           {x == 1, x != 0, x > 0, x >= 1, 0 < x, 1 <= x, astype(x, DType::Bool)})
+        EXPECT_EQ(bytes_of(found), bytes_of(expected)) << name(dtype);
+    });
+  }
+}
+
 TEST(Comparisons, IntegersCompareExactlyWhateverTheirTypes) {
   for (const DType left : kIntegral) {
     const std::vector<Number> values = edge_values(left);

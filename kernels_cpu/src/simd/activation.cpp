@@ -17,7 +17,11 @@ HWY_INLINE V apply_usual(Compensated<ops::Sigmoid>, V x) {
 
 template <class V>
 HWY_INLINE V apply(Compensated<ops::Sigmoid>, V x) {
-  return sigmoid(x);
+  if constexpr (Vector<V>) {
+    return any_sigmoid(x);
+  } else {
+    return sigmoid(x);
+  }
 }
 
 template <class V>
@@ -32,7 +36,11 @@ HWY_INLINE V apply_usual(Compensated<ops::Silu>, V x) {
 
 template <class V>
 HWY_INLINE V apply(Compensated<ops::Silu>, V x) {
-  return silu(x);
+  if constexpr (Vector<V>) {
+    return gated(x, sigmoid_of(x));
+  } else {
+    return silu(x);
+  }
 }
 
 template <class V>

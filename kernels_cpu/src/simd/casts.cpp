@@ -1,6 +1,6 @@
 // The kernels for all casts. Each gives what `convert` does.
 #include "../target.h"
-#include "loops.h"
+#include "packed_masks.h"
 #include "stridewise/reproducible.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -13,6 +13,13 @@ struct Unchanged {};
 template <class V>
 HWY_INLINE V apply(Unchanged, V x) {
   return x;
+}
+
+struct IsNonzero {};
+
+template <class V>
+HWY_INLINE MaskOf<V> apply(IsNonzero, V x) {
+  return Not(Eq(x, Zero(DFromV<V>())));
 }
 
 template <class To>
@@ -76,6 +83,8 @@ constexpr KernelFunction choose_cast() {
   } else if constexpr (IntegerElement<From> && std::is_signed_v<From> &&
                        (std::is_same_v<To, bool> || (kIntegers && sizeof(To) < sizeof(From)))) {
     return choose_cast<std::make_unsigned_t<From>, To>();
+  } else if constexpr (std::is_same_v<To, bool> && PacksMasks<IsNonzero, From, From>) {
+    return packing_loop<IsNonzero, scalar_loop<Convert<To>, From>, From, 0>;
   } else if constexpr (std::integral<From> && IntegerElement<To> && std::is_signed_v<To>) {
     return choose_cast<From, std::make_unsigned_t<To>>();
   } else if constexpr ((HalfElement<From> && std::is_same_v<To, float>) ||

@@ -312,15 +312,17 @@ struct Group {
   template <Action kAction>
   HWY_INLINE void reduce(const Bound& link) {
     if constexpr (kIsSingle<V>) {
-      const auto is_counted = [edge = kIsPartial ? tile.columns : overlap()](
-                                  auto d, int64_t place) HWY_ATTR {
-        return kIsPartial ? is_before(d, place, edge) : Not(is_before(d, place, edge));
+      const auto if_counted = [edge = kIsPartial ? tile.columns : overlap()](
+                                  auto x, int64_t place, double otherwise) HWY_ATTR {
+        using Lanes = decltype(x);
+        if constexpr (kWidth == kGroup) return x;
+        const auto is_early = is_before(DFromV<Lanes>(), place, edge);
+        return IfThenElse(kIsPartial ? is_early : Not(is_early), x, as<Lanes>(otherwise));
       };
       if (kIsPartial || overlap() != 0) {
 #pragma GCC unroll 16
         for (int i = 0; i < kVectors; ++i)
-          values[i] = IfThenElse(is_counted(DFromV<V>(), i % kWidth * kLanes), values[i],
-                                 as<V>(neutral_for(kAction)));
+          values[i] = if_counted(values[i], i % kWidth * kLanes, neutral_for(kAction));
       }
       if (kAction < Action::KeepLargest) tick();
       // A region of long lines begins with line 0.
@@ -328,7 +330,7 @@ struct Group {
       if (kWidth == kGroup && pending == nullptr) __builtin_unreachable();
       reduce_lines<kAction, kLines, kWidth>(
           {link.lanes, line, pending, column + kWidth * kLanes >= end_column, region.end_line},
-          values, is_counted);
+          values, if_counted);
     }
   }
 

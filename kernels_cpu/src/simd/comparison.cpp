@@ -23,7 +23,11 @@ HWY_INLINE MaskOf<V> apply(Exact<ops::Lt>, V a, V b) {
 
 template <class V>
 HWY_INLINE MaskOf<V> apply(Exact<ops::Le>, V a, V b) {
-  return Le(a, b);
+  if constexpr (Vector<V>) {
+    return Le(a, b);
+  } else {
+    return Not(Gt(a, b));
+  }
 }
 
 template <class V>
@@ -33,40 +37,42 @@ HWY_INLINE MaskOf<V> apply(Exact<ops::Gt>, V a, V b) {
 
 template <class V>
 HWY_INLINE MaskOf<V> apply(Exact<ops::Ge>, V a, V b) {
-  return Ge(a, b);
+  return apply(Exact<ops::Le>(), b, a);
 }
 
-template <class V>
+// The rest are for floats alone.
+
+template <Vector V>
 HWY_INLINE MaskOf<V> apply(Exact<ops::IsFinite>, V x) {
   return Abs(x) < ops::kInfinity;
 }
 
-template <class V>
+template <Vector V>
 HWY_INLINE MaskOf<V> apply(Exact<ops::IsInf>, V x) {
   return equals(Abs(x), ops::kInfinity);
 }
 
-template <class V>
+template <Vector V>
 HWY_INLINE MaskOf<V> apply(Exact<ops::IsNan>, V x) {
   return IsNaN(x);
 }
 
-template <class V>
+template <Vector V>
 HWY_INLINE MaskOf<V> apply(Exact<ops::IsPosInf>, V x) {
   return equals(x, ops::kInfinity);
 }
 
-template <class V>
+template <Vector V>
 HWY_INLINE MaskOf<V> apply(Exact<ops::IsNegInf>, V x) {
   return equals(x, -ops::kInfinity);
 }
 
-template <class V>
+template <Vector V>
 HWY_INLINE MaskOf<V> apply(Exact<ops::Signbit>, V x) {
   return has_sign_bit(x);
 }
 
-template <class V>
+template <Vector V>
 HWY_INLINE MaskOf<V> apply(Exact<ops::IsClose> op, V a, V b) {
   const V distance = Abs(a - b);
   const MaskOf<V> near =

@@ -7,6 +7,7 @@
 
 #include "../target.h"
 #include "complex_loop.h"
+#include "packed_masks.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
@@ -192,6 +193,9 @@ constexpr KernelFunction choose_kernel(std::index_sequence<kIndex...> /*inputs*/
     if constexpr (TakesInvariant<Definition, T> &&
                   (std::integral<T> || kHasFma || !kIsReproducible)) {
       return try_invariant<Definition, T, kLoop>;
+    } else if constexpr (kRule.result == ResultClass::Bool &&
+                         PacksMasks<Exact<Definition>, T, decltype(void(kIndex), T())...>) {
+      return packing_loop<Exact<Definition>, kLoop, T, kIndex...>;
     } else {
       return kLoop;
     }

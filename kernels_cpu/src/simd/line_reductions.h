@@ -108,16 +108,19 @@ HWY_INLINE void add_lanes(Destination to, auto sums_of) {
   }
 }
 
-/// For a line, gives the lane sums of `term(doubles, line, column)` over its kWidth vectors.
-template <int kWidth, class V>
+/// For a line, gives the lane sums of `term(doubles, line, column)` over its kWidth vectors, or of
+/// the terms' squares.
+template <int kWidth, bool kSquares = false, class V>
 HWY_INLINE auto sums_of_terms(const V* values, auto term) {
   return [=](int line) HWY_ATTR {
     const ScalableTag<double> d;
     const Rebind<float, decltype(d)> half;
     const auto pair_at = [=](int i) HWY_ATTR {
       const V value = values[line * kWidth + i];
-      return Add(term(PromoteTo(d, LowerHalf(half, value)), line, 2 * i * MaxLanes(d)),
-                 term(PromoteTo(d, UpperHalf(half, value)), line, (2 * i + 1) * MaxLanes(d)));
+      const Doubles low = term(PromoteTo(d, LowerHalf(half, value)), line, 2 * i * MaxLanes(d));
+      const Doubles high =
+          term(PromoteTo(d, UpperHalf(half, value)), line, (2 * i + 1) * MaxLanes(d));
+      return kSquares ? MulAdd(high, high, low * low) : low + high;
     };
     return in_tree<kWidth>(0, pair_at, kPlus);
   };
@@ -192,26 +195,23 @@ HWY_INLINE void keep_extremes(int32_t* bests, const V* values) {
 }
 
 /// Runs one of the reducing actions. The values that do not count must be `neutral_for` it, and
-/// `is_counted(d, column)` gives the mask of the others.
+/// `if_counted(x, column, number)` puts a number in their lanes of x.
 template <Link::Action kAction, int kLines, int kWidth, class V>
-HWY_INLINE void reduce_lines(Destination to, const V* values, auto is_counted) {
+HWY_INLINE void reduce_lines(Destination to, const V* values, auto if_counted) {
   using enum ChainAction;
-  const auto sums_of = [=](auto term) HWY_ATTR { return sums_of_terms<kWidth>(values, term); };
   if constexpr (kAction == AddToTotal) {
-    add_lanes<kLines, ops::Total<float>>(to, sums_of(kItself));
+    add_lanes<kLines, ops::Total<float>>(to, sums_of_terms<kWidth>(values, kItself));
   } else if constexpr (kAction == AddMagnitudesToTotal) {
     add_magnitudes<kLines, kWidth>(to, values);
   } else if constexpr (kAction == AddToSquares) {
-    add_lanes<kLines, ops::Squares<float>>(
-        to, sums_of([](auto x, int, int64_t) HWY_ATTR { return x * x; }));
+    add_lanes<kLines, ops::Squares<float>>(to, sums_of_terms<kWidth, true>(values, kItself));
   } else if constexpr (kAction == AddToDeviations) {
     const double* centers = to.field<ops::Deviations<float>, double>(0);
-    add_lanes<kLines, ops::Deviations<float>, 1>(
-        to, sums_of([=](Doubles x, int line, int64_t column) HWY_ATTR {
-          const Doubles deviation =
-              IfThenElseZero(is_counted(DFromV<Doubles>(), column), x - as<Doubles>(centers[line]));
-          return deviation * deviation;
-        }));
+    const auto deviation = [=](Doubles x, int line, int64_t column) HWY_ATTR {
+      return if_counted(x - as<Doubles>(centers[line]), column, 0);
+    };
+    add_lanes<kLines, ops::Deviations<float>, 1>(to,
+                                                 sums_of_terms<kWidth, true>(values, deviation));
   } else {
     constexpr bool kLargest = kAction == KeepLargest;
     keep_extremes<kLargest, kLines, kWidth>(to.field<ops::Extreme<float, kLargest>, int32_t>(0),

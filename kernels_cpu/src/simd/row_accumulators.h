@@ -155,7 +155,7 @@ struct RowAccumulator<ops::Total<double>> : OfLanes<double> {
 
 template <class T>
 struct RowAccumulator<ops::TotalOfNumbers<T>> : OfLanes<double> {
-  static constexpr int kSideBySide = kCompensatedSideBySide;
+  static constexpr int kSideBySide = std::is_same_v<T, float> ? 4 : kCompensatedSideBySide;
   static constexpr bool kSkipsNans = true;
   using Counts = ScalableTag<int64_t>;
 

@@ -40,6 +40,33 @@ struct VectorAccumulator<ops::Total<float>> {
   Vec<ScalableTag<double>> sum;
 };
 
+template <>
+struct VectorAccumulator<ops::TotalOfNumbers<float>> {
+  using State = ops::TotalOfNumbers<float>;
+  using Lane = double;
+  static constexpr int64_t kVectors = 4;
+  static constexpr bool kAlwaysPays = true;
+  static constexpr bool kIsExact = false;
+
+  HWY_INLINE void begin(States<State> states, const float* /*row*/) {
+    sum = LoadU(ScalableTag<double>(), states.field<double>(0));
+    count = LoadU(ScalableTag<double>(), states.field<double>(1));
+  }
+  HWY_INLINE void add(const float* row, auto /*number*/) {
+    const auto x = load(ScalableTag<double>(), row);
+    const auto is_number = Eq(x, x);
+    sum += IfThenElseZero(is_number, x);
+    count = plus_converted(count, IfThenElseZero(is_number, as<decltype(count)>(1)));
+  }
+  HWY_INLINE void end(States<State> states, int64_t /*position*/, int64_t /*step*/) const {
+    StoreU(sum, ScalableTag<double>(), states.field<double>(0));
+    StoreU(count, ScalableTag<double>(), states.field<double>(1));
+  }
+
+  Vec<ScalableTag<double>> sum;
+  Vec<ScalableTag<double>> count;
+};
+
 /// Adds the leading columns of kRows rows of doubles to their totals, and returns how many. It
 /// stops at a vector with an element that is huge or NaN.
 template <int64_t kRows>

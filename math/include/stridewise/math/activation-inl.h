@@ -16,16 +16,32 @@ STRIDEWISE_INLINE V moderate_sigmoid(V x) {
   return over_one_plus_exp(reduced, power, {power + 1, as<V>(-0.0)});
 }
 
-/// sigmoid(x) for any x. Below -64, 1 + e^x rounds to 1, so the result is e^x, left unscaled.
+/// 1 / (1 + e^x). If e^x is the larger term, both are divided by its power of two.
+template <class V>
+STRIDEWISE_INLINE Unscaled<V> over_one_plus_exp(const ExpArgument<V>& x) {
+  // A smaller term would change nothing beside 1, and could make a product underflow.
+  const V smaller = power_of_two(Neg(at_most(Abs(x.n), kFractionBits<V> + 12)));
+  const V power = IfThenElse(x.n < 0, smaller, as<V>(1));
+  return {over_one_plus_exp(x, power, fast_two_sum(as<V>(1), smaller)), at_most(Neg(x.n), 0)};
+}
+
+/// Clamps -x to where sigmoid(x) is neither 1 nor so small that any product with it vanishes.
+template <class V>
+STRIDEWISE_INLINE V bounded_for_sigmoid(V x) {
+  return at_most(at_least(Neg(x), -64), 20 - kExpUnderflow<V>);
+}
+
+/// sigmoid(x) for any x.
+template <class V>
+STRIDEWISE_INLINE Unscaled<V> sigmoid_of(V x) {
+  return over_one_plus_exp(reduce_by_ln2(bounded_for_sigmoid(x)));
+}
+
 template <class V>
 STRIDEWISE_INLINE Unscaled<V> sigmoid_of(DoubleDouble<V> x) {
-  const MaskOf<V> far = x.hi < -64;
-  const ExpArgument<V> reduced =
-      reduce_by_ln2(choose<V>(far, x, {at_least(Neg(x.hi), -64), Neg(x.lo)}));
-  // A smaller power would change nothing beside 1, and could make a product underflow.
-  const V power = power_of_two(at_least(reduced.n, -kFractionBits<V> - 12));
-  const V near = over_one_plus_exp(reduced, power, sum(power, as<V>(1)));
-  return {IfThenElse(far, exp_mantissa(reduced), near), IfThenElseZero(far, reduced.n)};
+  const V bounded = bounded_for_sigmoid(x.hi);
+  const auto [n, r, lacking] = reduce_by_ln2(bounded);
+  return over_one_plus_exp<V>({n, r, lacking - IfThenElseZero(Eq(bounded, Neg(x.hi)), x.lo)});
 }
 
 /// x * factor, where the factor vanishes for very negative x. x is clamped from below, so that -inf
@@ -36,18 +52,23 @@ STRIDEWISE_INLINE V gated(V x, Unscaled<V> factor) {
 }
 
 template <class V>
+STRIDEWISE_INLINE V any_sigmoid(V x) {
+  const Unscaled<V> unscaled = sigmoid_of(x);
+  return times_power_of_two(unscaled.value, unscaled.n);
+}
+
+template <class V>
 STRIDEWISE_INLINE V sigmoid(V x) {
   if (all<V>(Abs(x) < kExpModerate<V>)) [[likely]]
     return moderate_sigmoid(x);
-  const Unscaled<V> unscaled = sigmoid_of(exactly(x));
-  return times_power_of_two(unscaled.value, unscaled.n);
+  return any_sigmoid(x);
 }
 
 template <class V>
 STRIDEWISE_INLINE V silu(V x) {
   if (all<V>(Abs(x) < kExpModerate<V>)) [[likely]]
     return x * moderate_sigmoid(x);
-  return gated(x, sigmoid_of(exactly(x)));
+  return gated(x, sigmoid_of(x));
 }
 
 /// Up to here, the normal distribution's tail is far from underflow.

@@ -121,9 +121,7 @@ template <bool kLargest>
 struct Extremum : Reduction {
   static constexpr TypeRule kRule = {.dtypes = kReals | DType::Bool};
   static constexpr ReductionRule kReduction = {.needs_elements = true};
-  static constexpr DTypeSet kKernels = {DType::Bool,    DType::UInt8,  DType::Int16,
-                                        DType::Int32,   DType::Int64,  DType::UInt64,
-                                        DType::Float32, DType::Float64};
+  static constexpr DTypeSet kKernels = kIntegral | DTypeSet{DType::Float32, DType::Float64};
   template <class T>
   using State = Extreme<T, kLargest>;
 };
