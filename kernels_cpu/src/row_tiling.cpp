@@ -11,8 +11,6 @@ constexpr int64_t kSmallestTile = 256;
 constexpr int64_t kLargestTile = 4096;
 /// So many elements pay for a round of kernel calls.
 constexpr int64_t kLongRun = 192;
-/// A block of rows has about so many elements, which pay for the steps between its phases.
-constexpr int64_t kBlockElements = 12288;
 /// So many elements of a block stay in the second cache from phase to phase. It does not follow the
 /// CPU, since the order of a sum follows from it.
 constexpr int64_t kCachedElements = 128 << 10;
@@ -23,6 +21,10 @@ constexpr int64_t kMostRowChunks = 64;
 constexpr int64_t kFoldedRow = 96;
 /// The lanes of the widest vector.
 constexpr int64_t kVector = 16;
+
+/// A block of rows has about so many elements, which pay for the steps between its phases. It may
+/// be larger where the CPU brings it from the second cache without being asked.
+int64_t usual_block_elements() { return tuning().follows_rows ? 24576 : 12288; }
 
 size_t longest_loop(const Plan& plan, size_t begin, size_t end) {
   return std::max_element(plan.sizes.begin() + begin, plan.sizes.begin() + end) -
@@ -86,7 +88,7 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases) : row_loop(plan.red
                               : tile;
     block_rows = std::max(tile / width, std::min(strip, tile / 4)) & -kVector;
   } else {
-    block_rows = is_transposed ? height : in_whole_groups(kBlockElements / work);
+    block_rows = is_transposed ? height : in_whole_groups(usual_block_elements() / work);
   }
   const int64_t most_rows =
       fixed_lanes > 1 ? in_whole_groups(capacity / (kFirstChunkSet + 1 + fixed_lanes)) : capacity;
@@ -142,7 +144,7 @@ void RowTiling::choose_traffic(const Plan& plan) {
         prefetched_operands.size() < Traffic().ranges.size())
       prefetched_operands.push_back(i);
   }
-  if (follows_rows && !prefetched_operands.empty() && block_elements <= kBlockElements)
+  if (follows_rows && !prefetched_operands.empty() && block_elements <= usual_block_elements())
     prefetch_distance = 0;
 }
 
