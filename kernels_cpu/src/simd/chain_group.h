@@ -107,11 +107,11 @@ struct Group {
 
   template <class Formula>
   HWY_INLINE void apply_formula() {
-    MaskOf<V> is_usual = Formula::is_usual(values[0]);
+    auto rarity = Formula::rarity(values[0]);
 #pragma GCC unroll 16
-    for (int i = 1; i < kVectors; ++i) is_usual = And(is_usual, Formula::is_usual(values[i]));
+    for (int i = 1; i < kVectors; ++i) rarity = Max(rarity, Formula::rarity(values[i]));
     tick();
-    if (HWY_LIKELY(all<V>(is_usual))) {
+    if (HWY_LIKELY(all<decltype(rarity)>(is_below_rare<Formula>(rarity)))) {
 #pragma GCC unroll 16
       for (V& value : values) value = computed_here(Formula::of_usual(value));
     } else {

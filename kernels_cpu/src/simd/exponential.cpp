@@ -38,7 +38,7 @@ using ShortFormula = decltype(short_formula(Tag()));
 
 template <class Tag, HasShortFormulas V, class Formula = ShortFormula<Tag>>
 HWY_INLINE MaskOf<V> is_usual(Tag, V x) {
-  return Formula::is_usual(x);
+  return RebindMask(DFromV<V>(), is_below_rare<Formula>(Formula::rarity(x)));
 }
 
 template <class Tag, HasShortFormulas V, class Formula = ShortFormula<Tag>>

@@ -1,7 +1,8 @@
 // Formulas for floats on the targets that have FMA but no tables. They let more rounding errors
 // through than those of math/ do, and sweeps over all floats show that they stay within 1 ULP.
 //
-// A formula may have a quicker way, `of_usual`, with the same bits as `of` where `is_usual` holds.
+// A formula may have a quicker way, `of_usual`, with the same bits as `of` for usual inputs. Those
+// are the ones whose `rarity` is below `kRare`, so that the largest speaks for many vectors.
 #pragma once
 
 #include "highway.h"
@@ -13,6 +14,11 @@ template <class V>
 concept HasShortFormulas = kHasFma && std::same_as < TFromV<V>,
 float > &&!HasTables<V>;
 
+template <class Formula, class Integers>
+HWY_INLINE MaskOf<Integers> is_below_rare(Integers rarity) {
+  return rarity < Set(DFromV<Integers>(), Formula::kRare);
+}
+
 /// e^r for |r| <= ln(2) / 2.
 template <class V>
 HWY_INLINE V exp_near_zero(V r) {
@@ -20,11 +26,12 @@ HWY_INLINE V exp_near_zero(V r) {
 }
 
 struct ShortExp {
-  /// Whether the result is a normal number. Comparing integers leaves the multipliers free.
+  /// Below this magnitude, the result is a normal number.
+  static constexpr auto kRare = std::bit_cast<int32_t>(87.0F);
+
   template <class V>
-  static HWY_INLINE MaskOf<V> is_usual(V x) {
-    const RebindToSigned<DFromV<V>> integers;
-    return RebindMask(DFromV<V>(), BitCast(integers, Abs(x)) < BitCast(integers, as<V>(87)));
+  static HWY_INLINE auto rarity(V x) {
+    return BitCast(RebindToSigned<DFromV<V>>(), Abs(x));
   }
 
   template <class V>
@@ -50,9 +57,14 @@ struct ShortExp {
 };
 
 struct ShortLog {
+  static constexpr auto kLeastNormal = std::bit_cast<int32_t>(std::numeric_limits<float>::min());
+  static constexpr int32_t kRare = INT32_MIN + std::bit_cast<int32_t>(HUGE_VALF) - kLeastNormal;
+
+  /// The addition wraps, so that the positive normal numbers come first.
   template <class V>
-  static HWY_INLINE MaskOf<V> is_usual(V x) {
-    return is_positive_normal(x);
+  static HWY_INLINE auto rarity(V x) {
+    const RebindToSigned<DFromV<V>> integers;
+    return BitCast(integers, x) + Set(integers, INT32_MAX - kLeastNormal + 1);
   }
 
   /// log(2^doublings x). With x = 2^k (1 + f), that is (k + doublings) ln 2 + log(1 + f).
