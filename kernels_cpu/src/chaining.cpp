@@ -142,6 +142,11 @@ void ChainWriter::finish(const std::function<bool(uint32_t)>& is_read_later,
       links.emplace_back(action, Link::Operand::Local, local - locals.begin());
       *local = last_reads[slot] == i ? kNoSlot : slot;
     } else {
+      // A store rounds to float16 by itself, which is enough unless the chain goes on from there.
+      const bool is_last_use = i + 1 == entries_.size() || entries_[i + 1].action == Action::Load;
+      if (action == Action::Store && is_last_use &&
+          entries_[i - 1].action == Action::RoundToFloat16)
+        links.pop_back();
       Link& link =
           links.emplace_back(action, Link::reduces(action) ? Link::Operand::Lanes : kind_of(info),
                              arrays.size() - first_array);

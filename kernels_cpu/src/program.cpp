@@ -134,8 +134,6 @@ class Assembler {
     }
   }
 
-  void drop_recipes() { recipes_.assign(recipes_.size(), std::nullopt); }
-
   /// Replaces each run of cheap instructions by a chain.
   void join_chains() {
     const size_t count = program_.instructions.size();
@@ -300,24 +298,28 @@ class Assembler {
            recipes_[a]->lane == recipes_[b]->lane;
   }
 
-  /// Drops the recipes of the instructions that keep their own kernels. A lone one does, unless a
-  /// chain saves it from spreading a uniform or from closing the gaps between rows, or it ends a
-  /// longer program, whose output a chain can write past the cache.
+  /// Drops the recipes of the instructions that keep their own kernels.
   void choose_chained() {
     for (std::optional<Recipe>& recipe : recipes_) {
       if (recipe && (program_.is_plain_copy || chain_for(*recipe) == nullptr)) recipe.reset();
     }
-    for (size_t index = 0; index < recipes_.size(); ++index) {
-      if (!recipes_[index]) continue;
-      const std::span<const uint32_t> own = arguments_of(index);
-      const bool ends_program = index > 0 && index + 1 == recipes_.size();
-      const bool gains = ends_program || are_alike(index, index - 1) ||
-                         are_alike(index, index + 1) || !roles_.empty() ||
-                         std::any_of(own.begin(), own.end(), [&](uint32_t slot) {
-                           return slots_[slot].uniform != kNoIndex;
-                         });
-      if (!gains) recipes_[index].reset();
+    for (size_t begin = 0, end = 0; begin < recipes_.size(); begin = end) {
+      for (end = begin + 1; are_alike(begin, end);) ++end;
+      if (recipes_[begin] && !gains_from_chain(begin, end))
+        std::fill(&recipes_[begin], recipes_.data() + end, std::nullopt);
     }
+  }
+
+  /// A chain spares the stores between steps, the spreading of a uniform, and the closing of gaps
+  /// between rows. At the end of a longer program, it can also write the output past the cache.
+  bool gains_from_chain(size_t begin, size_t end) {
+    const bool ends_program = end > 1 && end == recipes_.size();
+    if (ends_program || !roles_.empty()) return true;
+    const auto computes = [](const auto& recipe) { return recipe->actions.size() > 1; };
+    const auto is_uniform = [&](uint32_t slot) { return slots_[slot].uniform != kNoIndex; };
+    const std::span<const uint32_t> first = arguments_of(begin);
+    return std::any_of(&recipes_[begin], recipes_.data() + end, computes) &&
+           (end - begin > 1 || std::any_of(first.begin(), first.end(), is_uniform));
   }
 
   /// A chain widens halves as it loads them, so it reads an input rather than the input's cast,
@@ -403,8 +405,7 @@ class Assembler {
 
 }  // namespace
 
-Program::Program(const Target& target, const Computation& computation, std::span<const Role> roles,
-                 Chains chains)
+Program::Program(const Target& target, const Computation& computation, std::span<const Role> roles)
     : target(target),
       computation(computation),
       tensor_count(computation.inputs.size() + computation.outputs.size()) {
@@ -415,7 +416,6 @@ Program::Program(const Target& target, const Computation& computation, std::span
     assembler.use_new_values();
   }
   assembler.add_outputs();
-  if (chains == Chains::None) assembler.drop_recipes();
   assembler.join_chains();
   assembler.share_temporaries();
   assembler.lay_out_scratch();

@@ -68,11 +68,8 @@ struct Program {
     Link::Action reduction;
   };
 
-  enum class Chains : uint8_t { WhereTheyPay, None };
-
   /// `roles` is empty, or has one for each tensor.
-  Program(const Target& target, const Computation& computation, std::span<const Role> roles = {},
-          Chains chains = Chains::WhereTheyPay);
+  Program(const Target& target, const Computation& computation, std::span<const Role> roles = {});
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
 

@@ -459,34 +459,18 @@ class CompiledElementwise final : public CompiledStage {
       : program_(active_target(), computation) {
     if (&target_at_full_clock() != &program_.target && only_waits_for_data(computation))
       at_full_clock_.emplace(target_at_full_clock(), computation);
-    if (computation.steps.size() != 1 || program_.links.empty() ||
-        program_.target.chains.has_wide_groups)
-      return;
-    unchained_.emplace(program_.target, computation, std::span<const Program::Role>(),
-                       Program::Chains::None);
-    if (unchained_->instructions.size() > 1) unchained_.reset();
   }
 
   Launch* launch_for(const Plan& plan, Launch::Memory& memory) const override {
     if (OneMove::suits(program_, plan)) return construct<OneMove>(memory, program_, plan);
     if (OneCall::suits(program_, plan)) return construct<OneCall>(memory, program_, plan);
-    return construct<TiledLaunch>(memory, program_for(plan), plan);
+    const bool waits = at_full_clock_ && bytes_moved(plan) > tuning().first_cache;
+    return construct<TiledLaunch>(memory, waits ? *at_full_clock_ : program_, plan);
   }
 
  private:
-  const Program& program_for(const Plan& plan) const {
-    if (at_full_clock_ && bytes_moved(plan) > tuning().first_cache) return *at_full_clock_;
-    if (unchained_ && plan.numel > kAlignedFrom && !streams_at(bytes_moved(plan)))
-      return *unchained_;
-    return program_;
-  }
-
   const Program program_;
   std::optional<Program> at_full_clock_;
-  /// Where a chain takes only 8 vectors at a time, a lone step such as `x * 2` is quicker in its
-  /// own kernel. That needs a buffer filled with the scalar, so the chain still wins in a short
-  /// call. It also wins where it writes past the cache.
-  std::optional<Program> unchained_;
 };
 
 }  // namespace

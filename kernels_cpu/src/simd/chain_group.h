@@ -64,7 +64,7 @@ HWY_INLINE Mask<D> is_before(D d, int64_t column, int64_t edge) {
   return Lt(LoadU(d, kLanes.data()), Set(d, static_cast<TFromD<D>>(edge - column)));
 }
 
-/// A half has been rounded before it is stored.
+/// A bfloat16 has been rounded before it is stored.
 template <class V, class Element>
 HWY_INLINE void store_rounded(V value, Element* to) {
   if constexpr (std::is_same_v<Element, BFloat16>) {
