@@ -71,7 +71,7 @@ struct Link {
   /// A chain joins at most so many of a program's instructions, so that it has room on the stack.
   static constexpr size_t kMostInstructions = 32;
   /// An instruction has up to three actions, a rounding and a store.
-  static constexpr size_t kMostInChain = 5 * kMostInstructions + 1;
+  static constexpr size_t kMostLinks = 5 * kMostInstructions + 1;
 
   static constexpr bool is_transcendental(Action action) {
     return action >= Action::Exp && action <= Action::Tanh;
@@ -81,6 +81,7 @@ struct Link {
   }
 
   /// Numbers the pairs of an action and an operand without gaps, in the order of the two enums.
+  /// Store takes only the operands up to Local, and the actions after it ignore theirs.
   static constexpr uint8_t code_of(Action action, Operand operand) {
     constexpr int kOperands = static_cast<int>(Operand::PerLine) + 1;
     constexpr int kStored = static_cast<int>(Operand::Local) + 1;

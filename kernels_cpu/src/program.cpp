@@ -312,6 +312,7 @@ class Assembler {
 
   /// A chain spares the stores between steps, the spreading of a uniform, and the closing of gaps
   /// between rows. At the end of a longer program, it can also write the output past the cache.
+  /// Casts alone are quicker in their own kernels.
   bool gains_from_chain(size_t begin, size_t end) {
     const bool ends_program = end > 1 && end == recipes_.size();
     if (ends_program || !roles_.empty()) return true;

@@ -11,6 +11,9 @@ constexpr int64_t kSmallestTile = 256;
 constexpr int64_t kLargestTile = 4096;
 /// So many elements pay for a round of kernel calls.
 constexpr int64_t kLongRun = 192;
+/// A block of rows has about so many elements, which pay for the steps between its phases. It may
+/// have twice as many if the hardware brings them from the second cache by itself.
+constexpr int64_t kBlockElements = 12288;
 /// So many elements of a block stay in the second cache from phase to phase. It does not follow the
 /// CPU, since the order of a sum follows from it.
 constexpr int64_t kCachedElements = 128 << 10;
@@ -21,10 +24,6 @@ constexpr int64_t kMostRowChunks = 64;
 constexpr int64_t kFoldedRow = 96;
 /// The lanes of the widest vector.
 constexpr int64_t kVector = 16;
-
-/// A block of rows has about so many elements, which pay for the steps between its phases. It may
-/// be larger where the CPU brings it from the second cache without being asked.
-int64_t usual_block_elements() { return tuning().follows_rows ? 24576 : 12288; }
 
 size_t longest_loop(const Plan& plan, size_t begin, size_t end) {
   return std::max_element(plan.sizes.begin() + begin, plan.sizes.begin() + end) -
@@ -88,7 +87,12 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases) : row_loop(plan.red
                               : tile;
     block_rows = std::max(tile / width, std::min(strip, tile / 4)) & -kVector;
   } else {
-    block_rows = is_transposed ? height : in_whole_groups(usual_block_elements() / work);
+    // The tuning must not decide whether values are kept, since the order of a sum follows that.
+    const bool is_doubled =
+        tuning().prefetcher_follows_rows &&
+        2 * kBlockElements * phases.of_elements(false, true).kept_bytes <= kMostKeptBytes;
+    block_rows =
+        is_transposed ? height : in_whole_groups((is_doubled ? 2 : 1) * kBlockElements / work);
   }
   const int64_t most_rows =
       fixed_lanes > 1 ? in_whole_groups(capacity / (kFirstChunkSet + 1 + fixed_lanes)) : capacity;
@@ -127,16 +131,15 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases) : row_loop(plan.red
 void RowTiling::choose_traffic(const Plan& plan) {
   const int64_t bytes = bytes_moved(plan);
   const int64_t block_elements = work_of(length, block_rows);
-  const bool follows_rows = tuning().follows_rows && !is_across;
+  const bool is_followed = tuning().prefetcher_follows_rows && !is_across;
   // From so much data on, it pays to prefetch a whole block ahead.
   const bool is_far = bytes > uncached_bytes() / 3;
   // Rows take more work than a flat loop, so prefetching may pay even from the second cache.
-  prefetches = follows_rows ? is_far : bytes > tuning().second_cache / 2;
+  prefetches = is_followed ? is_far : bytes > tuning().second_cache / 2;
   streams = streams_at(bytes);
-  // A single phase reads its operands from end to end, without a pause.
-  if (!is_far || block_elements > kCachedElements / 2 ||
-      (follows_rows && variant->phases.size() == 1))
-    return;
+  if (!is_far || block_elements > kCachedElements / 2) return;
+  // A single phase reads without a pause, which the hardware then follows by itself.
+  if (is_followed && variant->phases.size() == 1) return;
   for (size_t i = 0; i < plan.operands.size(); ++i) {
     const PlanOperand& operand = plan.operands[i];
     if (operand.strides[element_loop] != 0 &&
@@ -144,7 +147,8 @@ void RowTiling::choose_traffic(const Plan& plan) {
         prefetched_operands.size() < Traffic().ranges.size())
       prefetched_operands.push_back(i);
   }
-  if (follows_rows && !prefetched_operands.empty() && block_elements <= usual_block_elements())
+  // A short block that was prefetched during the one before needs no more.
+  if (is_followed && !prefetched_operands.empty() && block_elements <= 2 * kBlockElements)
     prefetch_distance = 0;
 }
 

@@ -29,7 +29,7 @@ class SharedTuning {
     last_cache_ = tuning.last_cache;
     streaming_pays_ = tuning.streaming_pays;
     lowers_clock_ = tuning.wide_vectors_lower_clock;
-    follows_rows_ = tuning.follows_rows;
+    follows_rows_ = tuning.prefetcher_follows_rows;
   }
 
  private:
@@ -59,7 +59,7 @@ Tuning of_this_cpu() {
       __builtin_cpu_supports("avx512bw") && !__builtin_cpu_supports("avx512vbmi");
   found.streaming_pays = !is_skylake;
   found.wide_vectors_lower_clock = is_skylake;
-  found.follows_rows = __builtin_cpu_is("amd");
+  found.prefetcher_follows_rows = __builtin_cpu_is("amd");
 #endif
   return found;
 }

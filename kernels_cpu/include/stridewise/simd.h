@@ -33,8 +33,9 @@ struct Tuning {
   /// Whether 512-bit instructions lower the clock, so that a loop which only waits for its data is
   /// faster without them.
   bool wide_vectors_lower_clock = false;
-  /// Whether the CPU's own prefetcher is so good that asking it for cached rows only costs time.
-  bool follows_rows = false;
+  /// Whether the hardware prefetches rows well by itself. Kernels then prefetch less, and take more
+  /// rows at a time.
+  bool prefetcher_follows_rows = false;
 };
 
 /// The tuning in use: this CPU's, unless it has been set.

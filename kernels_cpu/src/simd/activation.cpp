@@ -17,11 +17,13 @@ HWY_INLINE V apply_usual(Compensated<ops::Sigmoid>, V x) {
 
 template <class V>
 HWY_INLINE V apply(Compensated<ops::Sigmoid>, V x) {
-  if constexpr (Vector<V>) {
-    return any_sigmoid(x);
-  } else {
-    return sigmoid(x);
-  }
+  return sigmoid(x);
+}
+
+/// The loop has tried the shortcut for real values already.
+template <Vector V>
+HWY_INLINE V apply(Compensated<ops::Sigmoid>, V x) {
+  return any_sigmoid(x);
 }
 
 template <class V>
@@ -36,11 +38,12 @@ HWY_INLINE V apply_usual(Compensated<ops::Silu>, V x) {
 
 template <class V>
 HWY_INLINE V apply(Compensated<ops::Silu>, V x) {
-  if constexpr (Vector<V>) {
-    return gated(x, sigmoid_of(x));
-  } else {
-    return silu(x);
-  }
+  return silu(x);
+}
+
+template <Vector V>
+HWY_INLINE V apply(Compensated<ops::Silu>, V x) {
+  return gated(x, sigmoid_of(x));
 }
 
 template <class V>

@@ -73,7 +73,7 @@ struct BoundChain {
 
   const ChainTile& tile;
   BoundLink<T>* end;
-  BoundLink<T> links[Link::kMostInChain];
+  BoundLink<T> links[Link::kMostLinks];
   Vec<ScalableTag<T>> locals[Link::kLocals][kGroup];
   Doubles pending_sums[Link::kMostInstructions * kPendingLines];
 };

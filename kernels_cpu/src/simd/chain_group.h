@@ -64,7 +64,7 @@ HWY_INLINE Mask<D> is_before(D d, int64_t column, int64_t edge) {
   return Lt(LoadU(d, kLanes.data()), Set(d, static_cast<TFromD<D>>(edge - column)));
 }
 
-/// A bfloat16 has been rounded before it is stored.
+/// A bfloat16 has been rounded before it is stored. A float16 is rounded here.
 template <class V, class Element>
 HWY_INLINE void store_rounded(V value, Element* to) {
   if constexpr (std::is_same_v<Element, BFloat16>) {
@@ -163,7 +163,8 @@ struct Group {
           computed_here(combined<kAction>(values[i], as<V>(numbers[i * kCount / kVectors])));
   }
 
-  /// Where the divider is quick, it takes half of a group while the multipliers do the rest.
+  /// How many vectors are divided by products. Of 8 vectors of floats, the divider takes half
+  /// meanwhile.
   static constexpr int kMultiplied = kIsSingle<V> && kVectors == 8 ? kVectors / 2 : kVectors;
 
   /// Whether all values are 0 or far from the limits of their dtype.
@@ -233,7 +234,7 @@ struct Group {
   }
 
   template <class Element>
-  static constexpr bool kStoresPairs = std::is_same_v<Element, BFloat16>&& kWidth > 1;
+  static constexpr bool kStoresPairs = (kWidth > 1 && std::is_same_v<Element, BFloat16>);
 
   /// Calls `visit(halves, address)` for each two vectors, packed into one of bfloat16s.
   HWY_INLINE void for_each_pair(BFloat16* first, int64_t stride, auto visit) {
@@ -312,7 +313,7 @@ struct Group {
   template <Action kAction>
   HWY_INLINE void reduce(const Bound& link) {
     if constexpr (kIsSingle<V>) {
-      const auto if_counted = [edge = kIsPartial ? tile.columns : overlap()](
+      const auto counted_or = [edge = kIsPartial ? tile.columns : overlap()](
                                   auto x, int64_t place, double otherwise) HWY_ATTR {
         using Lanes = decltype(x);
         if constexpr (kWidth == kGroup) return x;
@@ -322,15 +323,16 @@ struct Group {
       if (kIsPartial || overlap() != 0) {
 #pragma GCC unroll 16
         for (int i = 0; i < kVectors; ++i)
-          values[i] = if_counted(values[i], i % kWidth * kLanes, neutral_for(kAction));
+          values[i] = counted_or(values[i], i % kWidth * kLanes, neutral_for(kAction));
       }
       if (kAction < Action::KeepLargest) tick();
-      // A region of long lines begins with line 0.
+      // `add_lanes` picks a pending sum by the line's number, so such a region must begin with line
+      // 0.
       Doubles* pending = kWidth == kGroup ? static_cast<Doubles*>(link.data) : nullptr;
-      if (kWidth == kGroup && pending == nullptr) __builtin_unreachable();
+      if (kWidth == kGroup && pending == nullptr) __builtin_unreachable();  // Spares its test.
       reduce_lines<kAction, kLines, kWidth>(
           {link.lanes, line, pending, column + kWidth * kLanes >= end_column, region.end_line},
-          values, if_counted);
+          values, counted_or);
     }
   }
 

@@ -26,7 +26,7 @@ HWY_INLINE MaskOf<V> apply(Exact<ops::Le>, V a, V b) {
   if constexpr (Vector<V>) {
     return Le(a, b);
   } else {
-    return Not(Gt(a, b));
+    return Not(Gt(a, b));  // Highway has no Le for integers.
   }
 }
 

@@ -91,8 +91,7 @@ HWY_INLINE V add_where_any(V x, uint32_t tested, uint32_t addend) {
   return Add(x, IfThenZeroElse(Eq(And(x, Set(d, tested)), Zero(d)), Set(d, addend)));
 }
 
-/// Writes a byte of 0 or 1 per lane of two masks. With AVX2 this is over a third of a comparison's
-/// instructions, but packing them through a table is no faster.
+/// Writes a byte of 0 or 1 per lane of two masks. On AVX2, `packing_loop` is quicker for long runs.
 template <class D>
 HWY_INLINE void store_masks([[maybe_unused]] D d, Mask<D> first, Mask<D> second, bool* to) {
   auto* flags = reinterpret_cast<uint8_t*>(to);

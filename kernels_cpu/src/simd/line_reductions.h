@@ -43,6 +43,7 @@ HWY_INLINE Vec<D> collapsed(D d, int first_line, auto vector_of, auto combine) {
   };
   const Vec<D> low = segments_from(first_line);
   if constexpr (kSegmentBytes == HWY_LANES(uint8_t)) return low;
+  // On AVX2 each half has a partial result for each line, so the halves are combined last.
   const Vec<D> high = kLines > kSegment ? segments_from(first_line + kSegment) : low;
   return combine(ConcatLowerLower(d, high, low), ConcatUpperUpper(d, high, low));
 }
@@ -76,7 +77,8 @@ struct Destination {
   /// if each group is collapsed at once, and then the members below do not matter.
   Doubles* pending;
   bool ends_line;
-  const int64_t& line_count;
+  /// A reference, so that only the last group of a line loads it.
+  const int64_t& end_line;
 };
 
 /// Adds all lanes of `sums_of(line)` to each line's total, which is field kField of a State.
@@ -87,9 +89,14 @@ HWY_INLINE void add_lanes(Destination to, auto sums_of) {
     const Doubles sums = sums_of(0);
     const int64_t place = to.line & (kPendingLines - 1);
     to.pending[place] += sums;
-    if (HWY_LIKELY(!to.ends_line) || (place + 1 < kPendingLines && to.line + 1 < to.line_count))
+    if (HWY_LIKELY(!to.ends_line) || (place + 1 < kPendingLines && to.line + 1 < to.end_line))
       return;
-    const auto taken = [=](int line) HWY_ATTR { return std::exchange(to.pending[line], Zero(d)); };
+    const auto taken = [=](int line) HWY_ATTR {
+      // Not std::exchange, which is compiled for the baseline and returns a vector another way.
+      const Doubles own = to.pending[line];
+      to.pending[line] = Zero(d);
+      return own;
+    };
     const Doubles all = collapsed<kPendingLines>(d, 0, taken, kPlus);
     double* totals = to.field<State, double>(kField) - place;
     if (place + 1 == kPendingLines) return combine_into<kPendingLines>(totals, all, kPlus);
@@ -195,9 +202,9 @@ HWY_INLINE void keep_extremes(int32_t* bests, const V* values) {
 }
 
 /// Runs one of the reducing actions. The values that do not count must be `neutral_for` it, and
-/// `if_counted(x, column, number)` puts a number in their lanes of x.
+/// `counted_or(x, column, number)` must give x with that number in their lanes.
 template <Link::Action kAction, int kLines, int kWidth, class V>
-HWY_INLINE void reduce_lines(Destination to, const V* values, auto if_counted) {
+HWY_INLINE void reduce_lines(Destination to, const V* values, auto counted_or) {
   using enum ChainAction;
   if constexpr (kAction == AddToTotal) {
     add_lanes<kLines, ops::Total<float>>(to, sums_of_terms<kWidth>(values, kItself));
@@ -208,7 +215,7 @@ HWY_INLINE void reduce_lines(Destination to, const V* values, auto if_counted) {
   } else if constexpr (kAction == AddToDeviations) {
     const double* centers = to.field<ops::Deviations<float>, double>(0);
     const auto deviation = [=](Doubles x, int line, int64_t column) HWY_ATTR {
-      return if_counted(x - as<Doubles>(centers[line]), column, 0);
+      return counted_or(x - as<Doubles>(centers[line]), column, 0);
     };
     add_lanes<kLines, ops::Deviations<float>, 1>(to,
                                                  sums_of_terms<kWidth, true>(values, deviation));

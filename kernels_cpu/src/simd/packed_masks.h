@@ -9,10 +9,14 @@ HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 
 template <class Tag, class T, class... Inputs>
-concept PacksMasks = HWY_TARGET == HWY_AVX2&& std::is_arithmetic_v<T> && sizeof(T) >= 4 &&
-                     (std::is_same_v<Inputs, T> && ...) && requires(Vec<ScalableTag<Inputs>>... x) {
+concept GivesMask = requires(Vec<ScalableTag<Inputs>>... x) {
   { apply(Tag(), x...) } -> std::same_as<Mask<ScalableTag<T>>>;
 };
+
+/// Each of the `Inputs` must be T.
+template <class Tag, class T, class... Inputs>
+concept PacksMasks = (HWY_TARGET == HWY_AVX2 && std::is_arithmetic_v<T> && sizeof(T) >= 4 &&
+                      GivesMask<Tag, T, Inputs...>);
 
 #if HWY_TARGET == HWY_AVX2
 /// Narrows kCount masks, from `mask_at(first)` on, into one vector. Each half of that has the

@@ -37,12 +37,12 @@ HWY_INLINE V exp_of_difference(V x, V y) {
 
 }  // namespace
 
-void reduce_in_chain(Link::Action action, LaneSpan lanes, const Tile& tile, Traffic* traffic) {
+void reduce_in_chain(Link::Action action, LaneSpan lanes, const Tile& tile) {
   const Link links[] = {Link(Link::Action::Load, Link::Operand::Array, 0),
                         Link(action, Link::Operand::Lanes, 1), Link(Link::Action::End)};
   void* const arrays[] = {const_cast<std::byte*>(tile.data), &lanes};
   const int64_t strides[] = {tile.row_stride, 0};
-  kChains.of_floats.run(links, {arrays, strides, tile.columns, tile.rows, nullptr, traffic});
+  kChains.of_floats.run(links, {arrays, strides, tile.columns, tile.rows, nullptr, nullptr});
 }
 
 /// The exponentials are floats, each within an ULP, and their sum is a double.
@@ -80,8 +80,7 @@ void add_rows_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t /*positi
       }
       reduce_in_chain(
           Link::Action::AddToTotal, {reinterpret_cast<std::byte*>(sums), first},
-          {reinterpret_cast<std::byte*>(powers), length * int64_t{sizeof(float)}, length, rows},
-          nullptr);
+          {reinterpret_cast<std::byte*>(powers), length * int64_t{sizeof(float)}, length, rows});
     }
   }
   for (int64_t row = 0; row < tile.rows; ++row) sums[row] /= kScale;

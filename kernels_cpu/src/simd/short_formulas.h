@@ -2,7 +2,7 @@
 // through than those of math/ do, and sweeps over all floats show that they stay within 1 ULP.
 //
 // A formula may have a quicker way, `of_usual`, with the same bits as `of` for usual inputs. Those
-// are the ones whose `rarity` is below `kRare`, so that the largest speaks for many vectors.
+// are the ones whose `rarity` is below `kRare`, so one test of the largest covers a whole group.
 #pragma once
 
 #include "highway.h"
@@ -11,8 +11,7 @@ HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 
 template <class V>
-concept HasShortFormulas = kHasFma && std::same_as < TFromV<V>,
-float > &&!HasTables<V>;
+concept HasShortFormulas = (kHasFma && std::is_same_v<TFromV<V>, float> && !HasTables<V>);
 
 template <class Formula, class Integers>
 HWY_INLINE MaskOf<Integers> is_below_rare(Integers rarity) {
@@ -63,8 +62,9 @@ struct ShortLog {
   /// The addition wraps, so that the positive normal numbers come first.
   template <class V>
   static HWY_INLINE auto rarity(V x) {
-    const RebindToSigned<DFromV<V>> integers;
-    return BitCast(integers, x) + Set(integers, INT32_MAX - kLeastNormal + 1);
+    const auto bits = bits_of(x);
+    return BitCast(RebindToSigned<DFromV<V>>(),
+                   bits + Set(DFromV<decltype(bits)>(), INT32_MAX - kLeastNormal + 1));
   }
 
   /// log(2^doublings x). With x = 2^k (1 + f), that is (k + doublings) ln 2 + log(1 + f).
@@ -75,7 +75,7 @@ struct ShortLog {
     const auto k_in_place =
         And(BitCast(integers, bits_of(x) - bits_of(as<V>(std::numbers::sqrt2 / 2))),
             Set(integers, -kUnit));
-    const V f = from_bits<V>(BitCast(integers, x) - k_in_place) - 1;
+    const V f = from_bits<V>(bits_of(x) - bits_of(k_in_place)) - 1;
     return mul_add(ConvertTo(DFromV<V>(), k_in_place) + doublings * kUnit,
                    std::numbers::ln2 / kUnit,
                    mul_add(f * f, horner(f, coefficients::kLog1p<float>), f));

@@ -25,7 +25,7 @@ STRIDEWISE_INLINE Unscaled<V> over_one_plus_exp(const ExpArgument<V>& x) {
   return {over_one_plus_exp(x, power, fast_two_sum(as<V>(1), smaller)), at_most(Neg(x.n), 0)};
 }
 
-/// Clamps -x to where sigmoid(x) is neither 1 nor so small that any product with it vanishes.
+/// -x, clamped to where sigmoid(x) is neither 1 nor so small that any product with it vanishes.
 template <class V>
 STRIDEWISE_INLINE V bounded_for_sigmoid(V x) {
   return at_most(at_least(Neg(x), -64), 20 - kExpUnderflow<V>);
@@ -51,6 +51,7 @@ STRIDEWISE_INLINE V gated(V x, Unscaled<V> factor) {
   return times_power_of_two(at_least(x, -1024) * factor.value, factor.n);
 }
 
+/// `sigmoid` without its shortcut.
 template <class V>
 STRIDEWISE_INLINE V any_sigmoid(V x) {
   const Unscaled<V> unscaled = sigmoid_of(x);
