@@ -58,7 +58,7 @@ class Composite {
         signature_(signature),
         slots_(slots),
         input_(composer, slots[0]) {
-    check_axis_options(op.name, types);
+    if (!argument("other")) check_axis_options(op.name, types);
     std::optional<Device> device;
     for (size_t i = 0; i < slots.size(); ++i) {
       if (slots[i].value == kNoIndex || op.id == OpId::max || op.id == OpId::min) continue;

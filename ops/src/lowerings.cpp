@@ -2,6 +2,7 @@
 
 #include <cfloat>
 #include <cmath>
+#include <utility>
 
 #include "stridewise/detail/fail.h"
 #include "stridewise/math/scalar.h"
@@ -124,6 +125,12 @@ void lower_fill(Lowering& call) {
   call.types.dtype = call.like->dtype();
   call.inputs.erase(0);
   const Operand& value = operand_at(call, 1);
+  // The dtype is the input's and not the caller's, so Check forbids only the cast of a tensor.
+  if (std::exchange(call.types.strategy, Strategy::Promote) == Strategy::Check &&
+      !value.is_scalar() && value.type().dtype != call.like->dtype()) {
+    fail(ErrorCode::DType, call.op, "value is {}, but the Check strategy needs {}",
+         value.type().dtype, call.like->dtype());
+  }
   if (value.is_scalar() && !value.scalar().fits(call.like->dtype())) {
     fail(ErrorCode::Overflow, call.op, "value is the scalar {}, which does not fit {}",
          value.scalar(), call.like->dtype());

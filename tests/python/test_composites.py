@@ -114,6 +114,14 @@ def test_complex_norm_takes_special_parts_as_abs_does(dtype):
     assert norms == pytest.approx([inf, inf, nan, 5 * big], nan_ok=True)
 
 
+def test_max_of_two_tensors_takes_other_rules():
+    x, y = sw.tensor([1, 5], dtype=sw.int32), sw.tensor([2.0, 2.0])
+    assert sw.max(x, y, rules="numpy").dtype == sw.float64
+    assert sw.min(x, y, rules="numpy").tolist() == [1, 2]
+    with pytest.raises(sw.Error, match="only elementwise"):
+        sw.max(x, dim=0, rules="numpy")
+
+
 def test_batch_norm_of_a_huge_and_of_a_finer_mean():
     t = sw.tensor
     assert sw.batch_norm(t([[3e38]]), t([-3e38]), t([100.0])).item() == pytest.approx(6e37)

@@ -218,3 +218,11 @@ def test_a_tensor_past_the_limit_is_refused_with_its_own_dtype():
     for make in (sw.empty, sw.zeros, lambda size, dtype: sw.full([size], 1, dtype=dtype)):
         with pytest.raises(sw.Error, match=r"int8\[\d+\] exceeds"):
             make(2**60, dtype=sw.int8)
+
+
+def test_check_lets_fill_take_what_needs_no_cast():
+    x = sw.zeros(2)
+    assert sw.fill(x, 3, strategy="check").tolist() == [3, 3]
+    assert sw.fill(x, sw.tensor(1.0), strategy="check").tolist() == [1, 1]
+    with pytest.raises(sw.Error, match="value is int64, but the Check strategy needs float32"):
+        sw.fill(x, sw.tensor(1), strategy="check")
