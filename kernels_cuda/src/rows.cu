@@ -52,20 +52,18 @@ template <class Definition>
 __device__ __forceinline__ Bits<8> reduce_with(const Line& line, const Share& share,
                                                std::byte* memory) {
   Bits<8> result = {};
-  visit_among<8, float, double, int64_t, bool, uint8_t, int16_t, int32_t, uint64_t>(
-      line.instruction.dtype, [&]<class T>(T) {
-        if constexpr (kReduces<Definition, T>) {
-          using State = typename Definition::template State<T>;
-          State empty;
-          if constexpr (ops::HasSurvey<State>)
-            empty =
-                State::after(accumulated<T>(typename State::Survey(), share, memory), share.length);
-          const auto outcome = Definition::finish(accumulated<T>(empty, share, memory),
-                                                  share.length, line.instruction.settings[0]);
-          result = cast(Bits<8>::of(outcome), dtype_of<std::remove_const_t<decltype(outcome)>>,
-                        line.results[0].via);
-        }
-      });
+  visit_any<8>(line.instruction.dtype, [&]<class T>(T) {
+    if constexpr (kReduces<Definition, T>) {
+      using State = typename Definition::template State<T>;
+      State empty;
+      if constexpr (ops::HasSurvey<State>)
+        empty = State::after(accumulated<T>(typename State::Survey(), share, memory), share.length);
+      const auto outcome = Definition::finish(accumulated<T>(empty, share, memory), share.length,
+                                              line.instruction.settings[0]);
+      result = cast(Bits<8>::of(outcome), dtype_of<std::remove_const_t<decltype(outcome)>>,
+                    line.results[0].via);
+    }
+  });
   return result;
 }
 
