@@ -146,6 +146,9 @@ struct Group {
 #pragma GCC unroll 1
       for (int i = 0; i < kLines; ++i)
         widened[i] = widened_element<T>(link.data, link.dtype, line + i);
+      // Otherwise Clang 14 copies the rest of the step into each branch, and loses its result
+      // there.
+      keep_in_memory(widened);
       numbers = widened;
     }
     take_numbers<kAction, kLines>(numbers);
