@@ -16,10 +16,12 @@ using TensorKind = PhaseProgram::Tensor::Kind;
 int64_t room_for(int64_t bytes) { return detail::whole_lines(bytes) + int64_t{kAlignment}; }
 
 /// A chain can write past the cache only if each row is aligned to its vectors. Other rows go there
-/// from a buffer, as one run.
+/// from a buffer, as one run. A buffer cuts the rows into tiles, which would change the order of a
+/// sum in the same phase.
 bool streams_from_buffer(const RowRun& run, size_t index) {
   const PlanOperand& operand = run.plan.operands[index];
   return run.tiling.streams && index >= run.plan.input_count && !run.tiling.is_across &&
+         run.tiling.variant->phases.back().feeds.empty() &&
          run.tiling.is_dense(run.plan, operand) &&
          operand.strides[run.tiling.row_loop] % (16 * itemsize(operand.dtype)) != 0 &&
          !is_in_place(run.plan, run.tensors);

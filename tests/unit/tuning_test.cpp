@@ -33,6 +33,18 @@ TEST(Tuning, ChangesNoResult) {
   });
 }
 
+TEST(Tuning, KeepsTheOrderOfASumBesideAStreamedOutput) {
+  // The large terms cancel, so the sum shows the rounding errors of its order.
+  const Tensor large = astype(exp(sin(arange(8 * 2501).reshape({8, 2501})) * 40), Float32);
+  const Tensor x = cat({large, neg(large.flip({1})), large.slice(1, 0, 3) * 0}, 1);
+  const auto both = fuse([](const Traced& a) { return std::tuple(a * 2, sum(a * 2, {.dim = 1})); });
+  const Tuning own = tuning();
+  const auto expected = bytes_of(std::get<1>(both(x)));
+  set_tuning({64, 64, 64, true, false});
+  EXPECT_EQ(bytes_of(std::get<1>(both(x))), expected);
+  set_tuning(own);
+}
+
 TEST(Tuning, RefusesAnImpossibleCache) {
   const Tuning before = tuning();
   EXPECT_REFUSAL(set_tuning({.second_cache = 0}), InvalidArgument, "set_tuning", "0 bytes");
