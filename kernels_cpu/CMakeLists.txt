@@ -30,6 +30,10 @@ function(stridewise_add_simd_target name)
   # GCC's -O3 unrolls every vectorized loop's remainder, which only costs size and build time.
   target_compile_options(stridewise_${name} PRIVATE
     "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<NOT:$<CONFIG:Debug>>>:-O2;-fvect-cost-model=dynamic;-ftree-loop-vectorize;-falign-loops=32>")
+  if(name STREQUAL "baseline")
+    # A second loop with 8-byte vectors for the remainder is not worth its size.
+    target_compile_options(stridewise_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=vect-epilogues-nomask=0>)
+  endif()
   # Without this, GCC copies Highway's tables for Compress to the stack at every use.
   target_compile_options(stridewise_${name} PRIVATE -fmerge-all-constants)
   stridewise_simd_options(options ${name})

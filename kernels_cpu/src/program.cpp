@@ -63,6 +63,8 @@ class Assembler {
                             kIntegers.contains(value.dtype) && itemsize(value.dtype) == 1;
       slots.push_back((is_truth ? value : cast(value, use.dtype, dtypes[slots.size()])).slot);
     }
+    instruction.own_state.has_uniform_second =
+        slots.size() > 1 && slots_[values_[step.inputs[1].value].slot].uniform != kNoIndex;
     while (slots.size() < dtypes.size()) slots.push_back(add_slot(dtypes[slots.size()]).slot);
     emit(instruction, slots,
          step.kernels.empty() ? Recipe::of_step(step, dtypes[0]) : std::nullopt);
@@ -154,7 +156,7 @@ class Assembler {
     std::vector<uint32_t> arguments;
     std::vector<size_t> first_links;
     for (size_t begin = 0, end = 0; begin < count; begin = end) {
-      for (end = begin + 1; are_alike(begin, end) && end - begin < Link::kMostInstructions;) ++end;
+      end = std::min(end_of_run(begin), begin + Link::kMostInstructions);
       const auto first_argument = static_cast<uint32_t>(arguments.size());
       if (!recipes_[begin]) {
         instructions.emplace_back(program_.instructions[begin]).first_argument = first_argument;
@@ -170,14 +172,17 @@ class Assembler {
       if (chain.is_empty()) continue;
       first_links.push_back(program_.links.size());
       chain.finish([&](uint32_t slot) { return last_use[slot] >= end; }, program_.links, arguments);
-      instructions.push_back({.function = nullptr,
-                              .first_argument = first_argument,
-                              .is_built_in = false,
-                              .chain = chain_for(*recipes_[begin])});
+      const bool is_lone_cast = roles_.empty() && end - begin == 1 &&
+                                recipes_[begin]->actions.size() == 1 &&
+                                arguments_of(begin)[0] >= first_temporary_;
+      instructions.push_back(
+          {.function = is_lone_cast ? program_.instructions[begin].function : nullptr,
+           .first_argument = first_argument,
+           .chain = chain_for(*recipes_[begin])});
     }
     const size_t* first_link = first_links.data();
     for (Instruction& instruction : instructions) {
-      if (instruction.chain != nullptr) instruction.state = &program_.links[*first_link++];
+      if (instruction.chain != nullptr) instruction.links = &program_.links[*first_link++];
     }
     program_.instructions = std::move(instructions);
     arguments_ = std::move(arguments);
@@ -292,10 +297,13 @@ class Assembler {
     return has_formula || !Link::is_transcendental(last) ? run : nullptr;
   }
 
-  /// Whether two instructions can be in one chain.
-  bool are_alike(size_t a, size_t b) const {
-    return b < recipes_.size() && recipes_[a] && recipes_[b] &&
-           recipes_[a]->lane == recipes_[b]->lane;
+  /// The end of the instructions from `begin` on that can be in one chain with it.
+  size_t end_of_run(size_t begin) const {
+    size_t end = begin + 1;
+    while (end < recipes_.size() && recipes_[begin] && recipes_[end] &&
+           recipes_[end]->lane == recipes_[begin]->lane)
+      ++end;
+    return end;
   }
 
   /// Drops the recipes of the instructions that keep their own kernels.
@@ -304,7 +312,7 @@ class Assembler {
       if (recipe && (program_.is_plain_copy || chain_for(*recipe) == nullptr)) recipe.reset();
     }
     for (size_t begin = 0, end = 0; begin < recipes_.size(); begin = end) {
-      for (end = begin + 1; are_alike(begin, end);) ++end;
+      end = end_of_run(begin);
       if (recipes_[begin] && !gains_from_chain(begin, end))
         std::fill(&recipes_[begin], recipes_.data() + end, std::nullopt);
     }
@@ -442,9 +450,8 @@ void Program::run(const ChainTile& tile) const {
     if (is_dense) {
       instruction.run(tile.arrays + first, tile.lines * tile.columns, tile.uniforms, tile.traffic);
     } else {
-      instruction.chain(static_cast<const Link*>(instruction.state),
-                        {tile.arrays + first, tile.strides + first, tile.columns, tile.lines,
-                         tile.uniforms, tile.traffic});
+      instruction.chain(instruction.links, {tile.arrays + first, tile.strides + first, tile.columns,
+                                            tile.lines, tile.uniforms, tile.traffic});
     }
   }
 }

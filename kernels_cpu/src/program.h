@@ -11,27 +11,26 @@ namespace stridewise::cpu {
 /// pass values in slots, each of which holds a tile: first the tensors, then the uniforms, then the
 /// temporaries. A program depends on dtypes alone.
 struct Program {
-  /// A call of a kernel, or a chain.
+  /// A call of a kernel, or a chain. A cast that ends a program is both: its kernel is quicker, but
+  /// only a chain can write past the cache.
   struct Instruction {
     void run(void* const* arrays, int64_t count, const Uniform* uniforms, Traffic* traffic) const {
-      if (chain != nullptr)
-        return chain(static_cast<const Link*>(state),
-                     {arrays, nullptr, count, 1, uniforms, traffic});
+      if (function == nullptr ||
+          (traffic != nullptr && traffic->writes_past_cache && chain != nullptr))
+        return chain(links, {arrays, nullptr, count, 1, uniforms, traffic});
       if (uniform == kNoIndex && traffic == nullptr) return function(arrays, count, state);
       if (!is_built_in)
         return function(arrays, count,
                         uniform != kNoIndex ? uniforms[uniform].as<const void*>() : state);
-      // Settings with zeros after them are a KernelState that prefetches nothing.
-      static_assert(sizeof(Uniform) >= sizeof(KernelState));
-      if (traffic == nullptr) return function(arrays, count, &uniforms[uniform]);
-      traffic->kernel_distance = touches_tensor ? traffic->distance : 0;
+      if (traffic != nullptr) traffic->kernel_distance = touches_tensor ? traffic->distance : 0;
       const KernelState current = {
-          uniform != kNoIndex ? uniforms[uniform].as<Settings>() : own_state.settings, traffic};
+          uniform != kNoIndex ? uniforms[uniform].as<Settings>() : own_state.settings, traffic,
+          own_state.has_uniform_second};
       function(arrays, count, &current);
     }
 
     KernelFunction function;
-    /// That of the caller's kernel, a chain's links, or else `own_state`.
+    /// That of the caller's kernel, or else `own_state`.
     const void* state = nullptr;
     /// As in Step.
     size_t uniform = kNoIndex;
@@ -41,6 +40,7 @@ struct Program {
     bool touches_tensor = false;
     KernelState own_state = {};
     ChainKernel chain = nullptr;
+    const Link* links = nullptr;
   };
 
   /// The uniforms and temporaries lie in one buffer. A slot's offset there is in bytes per element

@@ -40,13 +40,13 @@ void search_row(std::span<const T> sorted, std::span<const T> sought, bool is_ri
            : find_places(sorted, sought, places, std::less());
   if constexpr (std::floating_point<T>) {
     const auto is_nan = [](T value) { return std::isnan(value); };
-    for (size_t i = 0; i < sought.size(); ++i) {
-      if (is_nan(sought[i]))
-        places[i] = is_right
-                        ? std::ssize(sorted)
-                        : std::partition_point(sorted.begin(), sorted.end(), std::not_fn(is_nan)) -
-                              sorted.begin();
-    }
+    if (std::none_of(sought.begin(), sought.end(), is_nan)) return;
+    const int64_t of_nan =
+        is_right ? std::ssize(sorted)
+                 : std::partition_point(sorted.begin(), sorted.end(), std::not_fn(is_nan)) -
+                       sorted.begin();
+    // No element precedes a NaN, so its place so far is 0.
+    for (size_t i = 0; i < sought.size(); ++i) places[i] += of_nan * is_nan(sought[i]);
   }
 }
 

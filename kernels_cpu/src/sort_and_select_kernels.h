@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <tuple>
 
 #include "stridewise/tile_kernel.h"
@@ -32,6 +33,8 @@ struct KeyKernels {
   int64_t (*compress)(const Key* words, const uint8_t* mask, int64_t count, Key* to);
   /// Keeps one of each run of equal keys, and returns how many that leaves.
   int64_t (*drop_repeats)(Key* keys, int64_t count);
+  /// Marks the keys that differ from the one before, or that are `nan`. It also reads `keys[-1]`.
+  void (*mark_starts)(const Key* keys, int64_t count, std::optional<Key> nan, uint8_t* marks);
   /// Finds which words equal one of a few others.
   void (*match)(const Key* words, int64_t count, std::span<const Key> others, bool* matches);
 };

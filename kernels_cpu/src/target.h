@@ -18,6 +18,8 @@ namespace stridewise::cpu {
 struct KernelState {
   Settings settings;
   Traffic* traffic = nullptr;
+  /// Whether the second input is known to be the same throughout.
+  bool has_uniform_second = false;
 };
 
 /// The kernels of one definition: one per dtype, the two for 64-bit integers of mixed sign, and

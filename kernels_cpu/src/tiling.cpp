@@ -155,7 +155,8 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
   } else {
     // Joined rows take more room, so that their number can be a multiple of the vector's length.
     // With small buffers and data in the cache, the cost of starting a tile is what counts.
-    const int64_t scale = tiling.joined ? 4 : (bytes <= 8 && tiling.bytes <= near_bytes() ? 2 : 1);
+    const int64_t scale =
+        tiling.joined ? 4 : (bytes <= 8 && tiling.bytes <= near_bytes() ? (bytes <= 2 ? 4 : 2) : 1);
     // Only the first kernel of several waits for memory, so that must come round soon.
     const bool takes_turns =
         !tiling.joined && tiling.bytes > near_bytes() && program.instructions.size() > 2;

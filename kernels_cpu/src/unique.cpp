@@ -83,21 +83,30 @@ class Unique {
     const Key* keys = encoded_.data();
     const int64_t size = itemsize(rows_.dtype);
     const SortAndSelectKernels& kernels = active_sort_and_select();
-    const bool has_nan = keys_.is_float();
-    const Key nan = keys_.nan();
+    const std::optional<Key> nan = keys_.is_float() ? std::optional(keys_.nan()) : std::nullopt;
+    constexpr bool kIsInOrder = std::is_same_v<Order, std::identity>;
+    std::array<Key, kIsInOrder ? 1 : kMaskPiece + 1> gathered;
     std::array<uint8_t, kMaskPiece> is_start;
     std::array<int32_t, kMaskPiece + kMaskSlack> places;
     std::array<int64_t, kMaskPiece + kMaskSlack> starts;
     int64_t groups = 0;
     for (int64_t first = 0; first < rows_.count; first += kMaskPiece) {
       const int64_t length = std::min(kMaskPiece, rows_.count - first);
+      const int64_t begin = first == 0 ? 1 : 0;
+      for (int64_t i = begin - 1; !kIsInOrder && i < length; ++i)
+        gathered[i + 1] = keys[order(first + i)];
       is_start[0] = 1;
-      for (int64_t i = first == 0 ? 1 : 0; i < length; ++i) {
-        const Key key = keys[order(first + i)];
-        is_start[i] = (key != keys[order(first + i - 1)]) | (has_nan & (key == nan));
-      }
+      keys_.kernels().mark_starts((kIsInOrder ? keys + first : gathered.data() + 1) + begin,
+                                  length - begin, nan, is_start.data() + begin);
       for (int64_t i = 0, group = groups - 1; inverse_ != nullptr && i < length; ++i)
         inverse_[order(first + i)] = group += is_start[i];
+      if (kIsInOrder && counts_ == nullptr && size == sizeof(Key) &&
+          groups + length + kMaskSlack <= findings_.capacity) {
+        groups +=
+            keys_.kernels().compress(static_cast<const Key*>(rows_.data) + first, is_start.data(),
+                                     length, static_cast<Key*>(findings_.values) + groups);
+        continue;
+      }
       const int64_t found = kernels.find_true(is_start.data(), length, places.data());
       kernels.widen(places.data(), found, first, starts.data());
       // A group's count runs to the end, until the start of the next one cuts it.

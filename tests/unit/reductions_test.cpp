@@ -85,15 +85,18 @@ TEST(Reductions, FindALoneExtremeAnywhereInALongLine) {
 
 TEST(Reductions, CountEachElementOfARowOnceWhateverItsLength) {
   for_each_target([] {
-    for (const DType dtype :
-         {UInt8, Int16, Int32, Int64, BFloat16, Float32, Float64, Complex64, Complex128}) {
+    for (const DType dtype : {UInt8, Int8, Int16, UInt16, Int32, UInt32, Int64, BFloat16, Float32,
+                              Float64, Complex64, Complex128}) {
       for (int64_t length = 1; length < 300; length += 1 + length / 40) {
         // Row i is all 1, but for a 3 at position i.
         const Tensor x = astype(eq(arange(length).unsqueeze(1), arange(length)) * 2 + 1, dtype);
         SCOPED_TRACE(testing::Message() << dtype << " rows of " << length);
         const Tensor totals = sum(x, {.dim = 1});
         ASSERT_EQ(bytes_of(totals), bytes_of(astype(full({length}, length + 2), totals.dtype())));
+        ASSERT_EQ(bytes_of(sum(x, {.dim = 0})), bytes_of(totals));
+        ASSERT_EQ(bytes_of(nansum(x, {.dim = 0})), bytes_of(totals));
         if (kComplexes.contains(dtype)) continue;
+        ASSERT_EQ(bytes_of(argmax(x, {.dim = 0})), bytes_of(arange(length)));
         ASSERT_EQ(bytes_of(amax(x, {.dim = 1})), bytes_of(full({length}, 3, dtype)));
         ASSERT_EQ(bytes_of(argmax(x, {.dim = 1})), bytes_of(arange(length)));
         ASSERT_EQ(bytes_of(count_nonzero(x > 1, {.dim = 1})), bytes_of(ones({length}, Int64)));
@@ -126,6 +129,16 @@ TEST(Reductions, SumLongRowsAndColumnsWithHugeAndSpecialTerms) {
             << first << ' ' << second;
       }
     }
+  });
+}
+
+TEST(Reductions, KeepAComplexProductInfiniteInEveryLane) {
+  for_each_target([] {
+    const Tensor z = empty({9, 40}, Complex128);
+    for (int64_t i = 0; i < z.numel(); ++i)
+      write(z, i, i < 40 ? Number(INFINITY, INFINITY) : Number(0, 1));
+    EXPECT_TRUE(all(isinf(prod(z, {.dim = 0}))).item<bool>());
+    EXPECT_TRUE(all(isinf(cumprod(z, 0))).item<bool>());
   });
 }
 
@@ -186,6 +199,16 @@ TEST(Unique, CountsRunsThatCrossAnyPosition) {
   EXPECT_TRUE(holds(found.values, Int64, {0, 1, 2, 3, 4, 5, 6, 7}));
   EXPECT_TRUE(holds(found.counts, Int64, {700, 700, 700, 700, 700, 700, 700, 100}));
   EXPECT_EQ(bytes_of(found.inverse_indices), bytes_of(x));
+}
+
+TEST(Unique, KeepsEachNanOfARunAndTheFirstZero) {
+  for_each_target([] {
+    for (const DType dtype : {Float32, Float64}) {
+      const Tensor runs = tile(tensor({-0.0, 0.0, 1.0, 1.0, NAN, NAN, 2.0}, dtype), {1000});
+      EXPECT_EQ(bytes_of(unique_consecutive(runs).values),
+                bytes_of(tile(tensor({-0.0, 1.0, NAN, NAN, 2.0}, dtype), {1000})));
+    }
+  });
 }
 
 TEST(Median, OfA0dTensorIs0d) {

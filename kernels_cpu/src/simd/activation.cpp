@@ -20,12 +20,6 @@ HWY_INLINE V apply(Compensated<ops::Sigmoid>, V x) {
   return sigmoid(x);
 }
 
-/// The loop has tried the shortcut for real values already.
-template <Vector V>
-HWY_INLINE V apply(Compensated<ops::Sigmoid>, V x) {
-  return any_sigmoid(x);
-}
-
 template <class V>
 HWY_INLINE MaskOf<V> is_usual(Compensated<ops::Silu>, V x) {
   return Abs(x) < kExpModerate<V>;
@@ -39,11 +33,6 @@ HWY_INLINE V apply_usual(Compensated<ops::Silu>, V x) {
 template <class V>
 HWY_INLINE V apply(Compensated<ops::Silu>, V x) {
   return silu(x);
-}
-
-template <Vector V>
-HWY_INLINE V apply(Compensated<ops::Silu>, V x) {
-  return gated(x, sigmoid_of(x));
 }
 
 template <class V>

@@ -67,20 +67,24 @@ HWY_INLINE V apply(Compensated<ops::Addcmul>, V x, V a, V b, V value) {
 
 template <class V>
 HWY_INLINE V apply(Compensated<ops::Lerp> op, V start, V end, V weight) {
-  const MaskOf<V> near_start = weight < 0.5;
-  const V result = mul_add(IfThenElse(near_start, weight, weight - 1), end - start,
-                           IfThenElse(near_start, start, end));
+  const auto from_nearer_end = [=](MaskOf<V> is_start, V first, V last) HWY_ATTR {
+    return mul_add(IfThenElse(is_start, weight, weight - 1), last - first,
+                   IfThenElse(is_start, first, last));
+  };
+  const V result = from_nearer_end(weight < 0.5, start, end);
   if constexpr (!kHasFma) return where_usual(op, IsFinite(result), result, start, end, weight);
-  if (HWY_LIKELY(all<V>(IsFinite(result)))) return result;
-  // The steps of `ops::Lerp`, which change no finite result.
-  const MaskOf<V> overflows = IsInf(end - start);
-  const V shrink = IfThenElse(overflows, as<V>(0.5), as<V>(1));
-  const MaskOf<V> has_infinity = Or(Or(IsInf(start), IsInf(end)), IsInf(weight));
-  const MaskOf<V> from_start = IfThenElse(has_infinity, Abs(weight), weight) < 0.5;
-  const V scaled =
-      mul_add(IfThenElse(from_start, weight, weight - 1), end * shrink - start * shrink,
-              IfThenElse(from_start, start, end) * shrink);
-  return IfThenElse(overflows, scaled + scaled, scaled);
+  const MaskOf<V> overflows = equals(Abs(end - start), HUGE_VAL);
+  if (HWY_LIKELY(none<V>(overflows))) return result;
+  // The steps of `ops::Lerp` for an infinite distance.
+  const MaskOf<V> has_infinite_end = equals(Abs(end * 0.5 - start * 0.5), HUGE_VAL);
+  const V half = from_nearer_end(IfThenElse(has_infinite_end, Abs(weight), weight) < 0.5,
+                                 start * 0.5, end * 0.5);
+  return IfThenElse(overflows, half + half, result);
+}
+
+template <Vector V>
+requires kHasFma HWY_INLINE V apply(Exact<ops::Lerp>, V start, V end, V weight) {
+  return with_one_nan(apply(Compensated<ops::Lerp>(), start, end, weight));
 }
 
 template <class V>
@@ -94,12 +98,20 @@ HWY_INLINE V apply(Interleaved<ops::Sub>, V a, V b) {
 }
 
 template <class V>
-HWY_INLINE V apply(Interleaved<ops::Mul> op, V a, V b) {
-  const DFromV<V> d;
+HWY_INLINE V apply_usual(Interleaved<ops::Mul>, V a, V b) {
   const V straight = a * DupEven(b);
-  const V crossed = Reverse2(d, a) * DupEven(Reverse2(d, b));
-  const V result = straight + Xor(crossed, OddEven(as<V>(0), as<V>(-0.0)));
-  return where_usual(op, IsFinite(result), result, a, b);
+  const V crossed = Reverse2(DFromV<V>(), a) * DupOdd(b);
+  return straight + Xor(crossed, OddEven(as<V>(0), as<V>(-0.0)));
+}
+
+template <class V>
+HWY_INLINE MaskOf<V> is_usual(Interleaved<ops::Mul> op, V a, V b) {
+  return Abs(apply_usual(op, a, b)) < HUGE_VAL;
+}
+
+template <class V>
+HWY_INLINE V apply(Interleaved<ops::Mul> op, V a, V b) {
+  return where_usual(op, is_usual(op, a, b), apply_usual(op, a, b), a, b);
 }
 
 /// As `ops::scaled`.
@@ -125,6 +137,16 @@ requires kHasFma HWY_INLINE V apply(Interleaved<ops::Lerp>, V start, V end, V we
     result =
         IfThenElse(is_real, result, start + apply(Interleaved<ops::Mul>(), end - start, weight));
   return with_one_nan(result);
+}
+
+template <class V>
+HWY_INLINE V apply_usual(Interleaved<ops::Square>, V z) {
+  return apply_usual(Interleaved<ops::Mul>(), z, z);
+}
+
+template <class V>
+HWY_INLINE MaskOf<V> is_usual(Interleaved<ops::Square>, V z) {
+  return is_usual(Interleaved<ops::Mul>(), z, z);
 }
 
 template <class V>

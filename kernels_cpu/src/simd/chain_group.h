@@ -236,16 +236,13 @@ struct Group {
     }
   }
 
-  template <class Element>
-  static constexpr bool kStoresPairs = (kWidth > 1 && std::is_same_v<Element, BFloat16>);
-
-  /// Calls `visit(halves, address)` for each two vectors, packed into one of bfloat16s.
-  HWY_INLINE void for_each_pair(BFloat16* first, int64_t stride, auto visit) {
-    for_each_vector(first, stride, [=](V& value, BFloat16* address, int64_t place) HWY_ATTR {
+  /// Packs each two vectors into one of bfloat16s, and stores that.
+  HWY_INLINE void store_pairs(BFloat16* first, int64_t stride) {
+    for_each_vector(first, stride, [](V& value, BFloat16* address, int64_t place) HWY_ATTR {
       const ScalableTag<uint16_t> d;
       if (place % (2 * kLanes) == 0)
-        visit(ConcatOdd(d, BitCast(d, (&value)[1]), BitCast(d, value)),
-              reinterpret_cast<uint16_t*>(address));
+        StoreU(ConcatOdd(d, BitCast(d, (&value)[1]), BitCast(d, value)), d,
+               reinterpret_cast<uint16_t*>(address));
     });
   }
 
@@ -261,11 +258,8 @@ struct Group {
       }
       if (kWidth == kGroup && HWY_UNLIKELY(link.prefetch_distance != 0))
         prefetch_ahead(first, kWidth * kLanes * sizeof(Element), link.prefetch_distance);
-      if constexpr (kAction == Action::Store && kStoresPairs<Element>) {
-        return for_each_pair(first, stride, [](auto halves, uint16_t* address) HWY_ATTR {
-          StoreU(halves, DFromV<decltype(halves)>(), address);
-        });
-      }
+      if constexpr (kAction == Action::Store && kWidth > 1 && std::is_same_v<Element, BFloat16>)
+        return store_pairs(first, stride);
       for_each_vector(first, stride, [&](V& value, Element* address, int64_t) HWY_ATTR {
         const ScalableTag<T> d;
         if constexpr (kAction != Action::Store) {

@@ -13,28 +13,33 @@ using Doubles = Vec<ScalableTag<double>>;
 template <class T>
 using Planar = std::conditional_t<ComplexElement<T>, Complex<Doubles>, Doubles>;
 
-template <class T>
+/// Without kInOrder these two permute the lanes, in the same way, which takes fewer shuffles.
+template <bool kInOrder, class T>
 HWY_INLINE Planar<T> load_planar(const T* from) {
   const ScalableTag<double> d;
   if constexpr (ComplexElement<T>) {
     const Doubles low = load(d, from);
     const Doubles high = load(d, from + Lanes(d) / 2);
-    return {ConcatEven(d, high, low), ConcatOdd(d, high, low)};
+    if constexpr (kInOrder) return {ConcatEven(d, high, low), ConcatOdd(d, high, low)};
+    return {InterleaveLower(d, low, high), InterleaveUpper(d, low, high)};
   } else {
     return load(d, from);
   }
 }
 
-template <class T>
+template <bool kInOrder, class T>
 HWY_INLINE void store_planar(Planar<T> value, T* to) {
   const ScalableTag<double> d;
-  if constexpr (ComplexElement<T>) {
+  if constexpr (!ComplexElement<T>) {
+    store(d, value, to);
+  } else if constexpr (kInOrder) {
     HWY_ALIGN_MAX double parts[2 * HWY_LANES(double)];
     StoreInterleaved2(value.re, value.im, d, parts);
     store(d, Load(d, parts), to);
     store(d, Load(d, parts + Lanes(d)), to + Lanes(d) / 2);
   } else {
-    store(d, value, to);
+    store(d, InterleaveLower(d, value.re, value.im), to);
+    store(d, InterleaveUpper(d, value.re, value.im), to + Lanes(d) / 2);
   }
 }
 
@@ -47,7 +52,7 @@ struct ComplexLoop {
     return apply(Tag(), inputs...);
   }
 
-  /// A formula of real inputs is short enough that a call would show.
+  /// For a formula so short that a call would show: one of real inputs, or a cheap op's.
   template <class Tag>
   struct Inlined {
     HWY_INLINE Planar<Output> operator()(Planar<Inputs>... inputs) const {
@@ -57,7 +62,7 @@ struct ComplexLoop {
 
   template <class Tag>
   static void run(void* const* operands, int64_t count, const void* /*state*/) {
-    if constexpr ((ComplexElement<Inputs> || ...)) {
+    if constexpr ((ComplexElement<Inputs> || ...) && Tag::kCost > 1) {
       const Formula formula = formula_of<Tag>;
       run_formula<Formula>(operands, count, &formula);
     } else {
@@ -81,10 +86,13 @@ struct ComplexLoop {
   template <size_t... kIndex>
   static HWY_INLINE void run_whole(auto formula, void* const* operands, int64_t count,
                                    std::index_sequence<kIndex...> /*inputs*/) {
+    constexpr bool kInOrder = !(ComplexElement<Output> && ... && ComplexElement<Inputs>);
+    const void* const inputs[] = {operands[kIndex]...};
+    auto* const output = static_cast<Output*>(operands[sizeof...(Inputs)]);
     for (int64_t i = 0; i < count; i += HWY_LANES(double)) {
-      store_planar(
-          with_one_nan(formula(load_planar(static_cast<const Inputs*>(operands[kIndex]) + i)...)),
-          static_cast<Output*>(operands[sizeof...(Inputs)]) + i);
+      store_planar<kInOrder>(with_one_nan(formula(load_planar<kInOrder>(
+                                 static_cast<const Inputs*>(inputs[kIndex]) + i)...)),
+                             output + i);
     }
   }
 };

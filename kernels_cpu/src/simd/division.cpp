@@ -34,8 +34,12 @@ HWY_INLINE V apply(Exact<ops::FloorDivide> op, V a, V b) {
   // The remainder is not exact without FMA. It matters only when the rounded quotient is an
   // integer, so those lanes fall back to scalar code.
   if constexpr (!kHasFma) return where_usual(op, AndNot(Eq(ratio, whole), usual), whole, a, b);
-  const MaskOf<V> carried = flip_sign(NegMulAdd(whole, b, a), b) < 0;
-  return where_usual(op, usual, IfThenElse(carried, whole - 1, whole), a, b);
+  const V rest = NegMulAdd(whole, b, a);
+  if (HWY_LIKELY(all<V>(usual))) return IfThenElse(flip_sign(rest, b) < 0, whole - 1, whole);
+  const MaskOf<V> carried = And(flip_sign(IfThenElse(IsInf(b), a, rest), b) < 0,
+                                Abs(whole) <= as<V>(2 / Limits<V>::epsilon()));
+  return IfThenElse(AndNot(equals(b, 0), IsInf(a)), as<V>(ops::kNaN),
+                    IfThenElse(carried, whole - 1, whole));
 }
 
 /// The truncated quotient can be one too large after rounding. The exact remainder is then
@@ -46,8 +50,12 @@ HWY_INLINE V apply(Compensated<ops::Fmod>, V a, V b) {
   const V rest = residual(Abs(a), whole, Abs(b));
   const MaskOf<V> usual =
       And(whole < (kHasFma ? 2 / Limits<V>::epsilon() : 0x1p26), IsFinite(rest));
-  return where_usual(Compensated<ops::Fmod>(), usual,
-                     CopySign(IfThenElse(rest < 0, rest + Abs(b), rest), a), a, b);
+  const V result = CopySign(IfThenElse(rest < 0, rest + Abs(b), rest), a);
+  if (HWY_LIKELY(all<V>(usual))) return result;
+  // Only huge quotients need scalar code. For the other rare values, `rest` is NaN.
+  const MaskOf<V> is_defined = And(IsFinite(a), Abs(b) > 0);
+  return where_usual(Compensated<ops::Fmod>(), Or(Or(usual, IsInf(b)), Not(is_defined)),
+                     IfThenElse(And(is_defined, IsInf(b)), a, result), a, b);
 }
 
 template <class V>

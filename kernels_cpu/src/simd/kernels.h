@@ -7,7 +7,9 @@
 
 #include "../target.h"
 #include "complex_loop.h"
+#include "mask_runs.h"
 #include "packed_masks.h"
+#include "tiny_inputs.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
@@ -66,6 +68,10 @@ struct OnHalfBits {};
 template <class Input>
 using BitsOf = uint16_t;
 
+/// Tags vector code for integers, where compilers make poor code of the definition.
+template <class Definition>
+struct Integral : ScalarCode<Definition> {};
+
 /// Tags code for interleaved complex values.
 template <class Definition>
 struct Interleaved : ScalarCode<Definition> {};
@@ -107,6 +113,12 @@ concept HasVectorCode = requires(ScalableTag<Lane> d, const Inputs*... inputs) {
 };
 
 template <class Tag, class... Inputs>
+concept HasIntegerCode = (IntegerElement<Inputs> && ...) &&
+                         requires(Vec<ScalableTag<Inputs>>... inputs) {
+  apply(Tag(), inputs...);
+};
+
+template <class Tag, class... Inputs>
 concept HasComplexCode = requires(Planar<Inputs>... inputs) {
   apply(Tag(), inputs...);
 };
@@ -124,6 +136,8 @@ constexpr KernelFunction choose_loop() {
   using Short = std::conditional_t<ComplexElement<T>, Interleaved<Definition>, Exact<Definition>>;
   if constexpr (requires { typename Definition::template WithSettings<T>; }) {
     return scalar_loop<typename Definition::template WithSettings<T>, Inputs...>;
+  } else if constexpr (HasIntegerCode<Integral<Definition>, Inputs...>) {
+    return VectorLoop<Integral<Definition>, T, Output, Inputs...>::run;
   } else if constexpr (std::integral<T> || (HalfElement<T> && Definition::kTakesHalves)) {
     return scalar_loop<ScalarCode<Definition>, Inputs...>;
   } else if constexpr (HalfElement<T> &&
@@ -169,7 +183,8 @@ template <class Definition, class T, KernelFunction kGeneral>
 void try_invariant(void* const* operands, int64_t count, const void* state) {
   const auto* second = static_cast<const T*>(operands[1]);
   if (count < kLeastInvariantCount ||
-      std::memcmp(second, second + 1, (count - 1) * sizeof(T)) != 0 ||
+      (!static_cast<const KernelState*>(state)->has_uniform_second &&
+       std::memcmp(second, second + 1, (count - 1) * sizeof(T)) != 0) ||
       !run_with_invariant(ScalarCode<Definition>(), static_cast<const T*>(operands[0]), *second,
                           static_cast<T*>(operands[2]), count))
     kGeneral(operands, count, state);
@@ -182,11 +197,13 @@ constexpr KernelFunction choose_kernel(std::index_sequence<kIndex...> /*inputs*/
                 (kRule.scalars == ScalarInputs::Truth && kDType != DType::Bool)) {
     return nullptr;
   } else {
-    // Not complex64, which is less aligned than an integer of its size.
     constexpr bool kAsBits =
         (Definition::kMovesBits && kHalves.contains(kDType)) ||
         ((Definition::kMovesBits || Definition::kIgnoresSign) && kSigned.contains(kDType));
-    using T = ElementOf<kAsBits ? integer_dtype(itemsize(kDType), false) : kDType>;
+    // A complex64 is less aligned than an integer of its size, which only Highway's loads allow.
+    constexpr bool kAsDouble = Definition::kMovesBits && kDType == DType::Complex64;
+    using T = ElementOf<kAsBits ? integer_dtype(itemsize(kDType), false)
+                                : (kAsDouble ? DType::Float64 : kDType)>;
     constexpr KernelFunction kLoop =
         choose_loop<kIsReproducible, Definition, T,
                     std::conditional_t<kRule.is_condition(kIndex), bool, T>...>();
@@ -196,6 +213,10 @@ constexpr KernelFunction choose_kernel(std::index_sequence<kIndex...> /*inputs*/
     } else if constexpr (kRule.result == ResultClass::Bool &&
                          PacksMasks<Exact<Definition>, T, decltype(void(kIndex), T())...>) {
       return packing_loop<Exact<Definition>, kLoop, T, kIndex...>;
+    } else if constexpr (FloatElement<T> && Definition::kNearZero != ops::NearZero::Other) {
+      return without_tiny_inputs<kLoop, T, Definition::kNearZero>;
+    } else if constexpr (Definition::kMovesBits && sizeof(T) >= 4) {
+      return with_mask_runs < kLoop, kRule.is_condition(0) ? 0 : 1, sizeof(T) > ;
     } else {
       return kLoop;
     }

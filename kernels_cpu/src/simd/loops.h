@@ -119,9 +119,9 @@ HWY_NOINLINE auto apply_apart(const Tag& tag, auto... inputs) {
 /// Applies the op to two vectors. An op may provide a fast path, `apply_usual`, which must give the
 /// same bits as `apply` in lanes where `is_usual` holds. One branch covers both vectors, so that
 /// their instructions can interleave. With kIsApart, the other path is a call, which saves code.
-template <bool kIsApart, class Tag, class... V>
+template <bool kTriesFastPath, bool kIsApart, class Tag, class... V>
 HWY_INLINE auto apply_twice(const Tag& tag, Two<V>... inputs) {
-  if constexpr (requires { apply_usual(tag, inputs.first...); }) {
+  if constexpr (kTriesFastPath && requires { apply_usual(tag, inputs.first...); }) {
     using Result = decltype(apply_usual(tag, inputs.first...));
     if (HWY_LIKELY(
             all<Result>(And(is_usual(tag, inputs.first...), is_usual(tag, inputs.second...))))) {
@@ -153,6 +153,9 @@ struct VectorLoop {
   static constexpr bool kHasFastPath = requires(ScalableTag<Lane> d, const Inputs*... from) {
     is_usual(Tag(), load(d, from)...);
   };
+  /// While the fast path keeps failing, it is tried less and less often, down to once in so many
+  /// elements.
+  static constexpr int64_t kLongestPause = 16 * kStep;
   /// Whether the steps of two vectors call the formula. They then take only the last elements, or
   /// run on an old CPU.
   static constexpr bool kIsApart = (kGoesByFours && !kHasFastPath) || (LongCode<Tag> && !kHasFma);
@@ -161,7 +164,7 @@ struct VectorLoop {
   static constexpr bool kIsShort = !LongCode<Tag> && !ComplexElement<Output>;
 
   static void run(void* const* operands, int64_t count, const void* state) {
-    if constexpr (kIsShort && FloatElement<Output>) {
+    if constexpr (kIsShort && FloatElement<Output> && HWY_MAX_BYTES >= 32) {
       if (count >= 4 * kStep &&
           reinterpret_cast<uintptr_t>(operands[kInputs]) % HWY_MAX_BYTES != 0 &&
           run_realigned(operands, count, state, std::index_sequence_for<Inputs...>()))
@@ -219,15 +222,20 @@ struct VectorLoop {
       for (const int64_t end = distance != 0 ? 0 : count & -kStep; i < end; i += kStep)
         run_two(tag, outputs, i, kVector, static_cast<const Inputs*>(inputs[kIndex]) + i...);
     }
-    for (; i < count; i += kStep) {
+    for (int64_t next_try = 0, pause = kStep; i < count; i += kStep) {
       if constexpr (kGoesByFours) {
-        while (i + 2 * kStep <= count &&
-               run_four(tag, distance, static_cast<Output*>(outputs[0]) + i,
-                        static_cast<const Inputs*>(inputs[kIndex]) + i...)) {
-          i += 2 * kStep;
-          if (traffic != nullptr && (i & 2 * kStep) == 0) traffic->tick();
+        if (i >= next_try) {
+          const int64_t begin = i;
+          while (i + 2 * kStep <= count &&
+                 run_four(tag, distance, static_cast<Output*>(outputs[0]) + i,
+                          static_cast<const Inputs*>(inputs[kIndex]) + i...)) {
+            i += 2 * kStep;
+            if (traffic != nullptr && (i & 2 * kStep) == 0) traffic->tick();
+          }
+          if (i == count) break;
+          pause = i == begin ? std::min(2 * pause, kLongestPause) : kStep;
+          next_try = i + pause;
         }
-        if (i == count) break;
       }
       if constexpr (Element<Output>) {
         if (distance != 0)
@@ -245,7 +253,7 @@ struct VectorLoop {
                                  const Inputs*... from) {
     const ScalableTag<Lane> d;
     const auto [first, second] =
-        apply_twice<kIsApart>(tag, Two{load(d, from), load(d, from + gap)}...);
+        apply_twice<!kGoesByFours, kIsApart>(tag, Two{load(d, from), load(d, from + gap)}...);
     if constexpr (Element<Output>) {
       store_two(first, second, static_cast<Output*>(outputs[0]) + i, gap);
     } else {

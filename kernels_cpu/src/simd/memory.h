@@ -1,4 +1,4 @@
-// Loads and stores between arrays of elements and vectors of floats or doubles.
+// Loads and stores between arrays of elements and vectors.
 #pragma once
 
 #include "highway.h"
@@ -23,6 +23,16 @@ HWY_INLINE void store(D d, Vec<D> v, T* to) {
     const Rebind<T, D> narrow;
     StoreU(DemoteTo(narrow, v), narrow, to);
   }
+}
+
+template <class D>
+requires IntegerElement<TFromD<D>> HWY_INLINE Vec<D> load(D d, const TFromD<D>* from) {
+  return LoadU(d, from);
+}
+
+template <class D>
+requires IntegerElement<TFromD<D>> HWY_INLINE void store(D d, Vec<D> v, TFromD<D>* to) {
+  StoreU(v, d, to);
 }
 
 /// Loads numbers into lanes of the same kind that are at least as wide.

@@ -24,14 +24,17 @@ HWY_INLINE void move_row_by_row(Grid to, Grid from, int64_t columns, int64_t row
 }
 
 /// Any layout, an element at a time. A narrow one goes down its columns, in bands that stay in the
-/// first cache.
+/// first cache. So does a transposition, in bands that use whole cache lines.
 template <size_t kSize>
 HWY_NOINLINE void move_elements(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
-  constexpr int64_t kBand = 64;
-  if (columns >= 8 || columns >= rows) return move_row_by_row<kSize>(to, from, columns, rows);
-  for (int64_t row = 0; row < rows; row += kBand)
+  const bool is_narrow = columns < 8 && columns < rows;
+  const bool transposes =
+      kSize == 16 && rows >= 8 && (from.row_stride == kSize || to.row_stride == kSize);
+  if (!is_narrow && !transposes) return move_row_by_row<kSize>(to, from, columns, rows);
+  const int64_t band = is_narrow ? 64 : 8;
+  for (int64_t row = 0; row < rows; row += band)
     move_row_by_row<kSize>(to.at(0, row).transposed(), from.at(0, row).transposed(),
-                           std::min(kBand, rows - row), columns);
+                           std::min(band, rows - row), columns);
 }
 
 /// Calls `Pattern::move` for each vector along `length`. The last vector overlaps the previous one.
@@ -155,6 +158,12 @@ HWY_INLINE void transpose_block(D d, Grid to, Grid from, int64_t column, int64_t
   for (int64_t i = 0; i < kSide; ++i) StoreU(v[i], d, element<T>(to, 0, row + i) + column);
 }
 
+/// Brings `count` elements into the second cache.
+template <class T>
+HWY_INLINE void prefetch_run(const T* first, int64_t count) {
+  for (int64_t i = 0; i < count; i += 64 / sizeof(T)) __builtin_prefetch(first + i, 0, 2);
+}
+
 /// Uses vectors of at most 32 bytes. Each lane comes from a different cache line, and a
 /// power-of-two stride maps all those lines to the same cache set.
 template <class T, size_t kLanes = HWY_MIN(HWY_MAX_BYTES, 32) / sizeof(T)>
@@ -165,17 +174,24 @@ HWY_INLINE bool transpose(Grid to, Grid from, int64_t columns, int64_t rows) {
     if constexpr (kWidth > kHeight) return transpose<T, kLanes / 2>(to, from, columns, rows);
     return false;
   }
-  for (int64_t column = 0; column < columns; column += kWidth) {
-    // Hardware prefetchers do not follow strides this large, so prefetch the coming columns.
-    for (int64_t next = column + 2 * kWidth;
-         next < std::min(column + 3 * kWidth, columns) && std::abs(from.column_stride) >= 2048;
-         ++next) {
-      for (int64_t row = 0; row < rows; row += 64 / sizeof(T))
-        __builtin_prefetch(element<T>(from, next, 0) + row, 0, 2);
-    }
-    for (int64_t row = 0; row < rows; row += kHeight) {
-      transpose_block(FixedTag<T, kLanes>(), to, from, std::min(column, columns - kWidth),
-                      std::min(row, rows - kHeight));
+  // Hardware prefetchers do not follow strides this large.
+  constexpr int64_t kFar = 2048;
+  const bool reads_far = std::abs(from.column_stride) >= kFar;
+  const bool writes_far = !reads_far && std::abs(to.row_stride) >= kFar;
+  // Far rows compete for the same cache sets, so only a few of them are written at a time.
+  const int64_t band = writes_far ? std::max<int64_t>(kHeight, 4) : rows;
+  for (int64_t top = 0; top < rows; top += band) {
+    const int64_t bottom = std::min(top + band, rows);
+    for (int64_t next = top + 2 * band; next < std::min(top + 3 * band, rows); ++next)
+      prefetch_run(element<T>(to, 0, next), columns);
+    for (int64_t column = 0; column < columns; column += kWidth) {
+      for (int64_t next = column + 2 * kWidth;
+           reads_far && next < std::min(column + 3 * kWidth, columns); ++next)
+        prefetch_run(element<T>(from, next, 0), rows);
+      for (int64_t row = top; row < bottom; row += kHeight) {
+        transpose_block(FixedTag<T, kLanes>(), to, from, std::min(column, columns - kWidth),
+                        std::min(row, rows - kHeight));
+      }
     }
   }
   return true;

@@ -70,22 +70,41 @@ HWY_INLINE V apply(Tuned<ops::Pow>, V x, V y) {
 }
 
 template <int kHalves>
-struct CommonPower {};
+struct CommonPower {
+  static constexpr int kCost = kHalves == 1 || kHalves == -1 ? 4 : 1;
+};
 template <int kHalves, class V>
 HWY_INLINE V apply(CommonPower<kHalves>, V x) {
   return with_one_nan(common_power<kHalves>(x));
 }
 
+template <int kHalves, class V>
+HWY_INLINE Complex<V> apply(CommonPower<kHalves>, Complex<V> z) {
+  if (HWY_LIKELY(all<V>(is_moderate_base(z)))) return common_power<kHalves>(z);
+  return pow(z, Complex<V>{as<V>(kHalves * 0.5), as<V>(0)});
+}
+
+template <class T, int kHalves>
+constexpr KernelFunction kernel_of_power() {
+  if constexpr (ComplexElement<T>) {
+    return ComplexLoop<T, T>::template run<CommonPower<kHalves>>;
+  } else {
+    using Lane = std::conditional_t<kHasFma, T, double>;
+    return VectorLoop<CommonPower<kHalves>, Lane, T, T>::run;
+  }
+}
+
 template <class T, int... kHalves>
 HWY_INLINE KernelFunction kernel_of_power(T y, std::integer_sequence<int, kHalves...> /*all*/) {
   KernelFunction kernel = nullptr;
-  using Lane = std::conditional_t<kHasFma, T, double>;
-  ((kernel = 2 * y == kHalves ? VectorLoop<CommonPower<kHalves>, Lane, T, T>::run : kernel), ...);
+  ((kernel = y == convert<T>(kHalves * 0.5) ? kernel_of_power<T, kHalves>() : kernel), ...);
   return kernel;
 }
 
-template <FloatElement T>
-bool run_with_invariant(ScalarCode<ops::Pow>, const T* x, T y, T* out, int64_t count) {
+template <class T>
+requires(FloatElement<T> || ComplexElement<T>) bool run_with_invariant(ScalarCode<ops::Pow>,
+                                                                       const T* x, T y, T* out,
+                                                                       int64_t count) {
   const KernelFunction kernel = kernel_of_power(y, CommonHalves());
   void* const operands[] = {const_cast<T*>(x), out};
   if (kernel != nullptr) kernel(operands, count, nullptr);

@@ -39,6 +39,44 @@ HWY_NOINLINE bool are_ordinary(const std::byte* data, int64_t stride, int64_t co
   return AllFalse(d, is_huge);
 }
 
+/// Whether `add_ordinary` can take a tile: neither its elements nor so many lanes have anything
+/// huge.
+template <class T, class State>
+HWY_INLINE bool is_ordinary(States<State> states, int64_t lanes, const Tile& tile) {
+  if constexpr (requires { State().has_huge(); }) {
+    int64_t huge = 0;
+    for (int64_t i = 0; i < lanes; ++i) huge += states[i].has_huge() ? 1 : 0;
+    if (huge != 0) return false;
+  }
+  return are_ordinary(tile.data, tile.row_stride, tile.columns * kDoubles<T>, tile.rows);
+}
+
+/// Hardware prefetchers cope badly with column-wise reads of several short rows.
+HWY_INLINE void prefetch_short_rows(const Tile& band) {
+  if (band.row_stride > 0 && band.row_stride <= kShortRowBytes)
+    prefetch_ahead(band.data, band.rows * band.row_stride);
+}
+
+template <class State>
+concept HasParts = std::derived_from<State, ops::Parts<decltype(State::re)>>;
+
+/// Calls `body(parts, reals)` with a lane for each part, and with the tile's complex elements as
+/// twice as many real ones. That lets the kernels for real elements do the work.
+template <class Part>
+HWY_NOINLINE void on_parts(LaneSpan lanes, const Tile& tile, auto body) {
+  LaneBlock block;
+  const States<Part> parts = {block};
+  const States<ops::Parts<Part>> states = {lanes};
+  STRIDEWISE_EACH_LANE
+  for (int64_t i = 0; i < tile.columns; ++i) {
+    parts.set(2 * i, states[i].re);
+    parts.set(2 * i + 1, states[i].im);
+  }
+  body(block, Tile{tile.data, tile.row_stride, 2 * tile.columns, tile.rows});
+  STRIDEWISE_EACH_LANE
+  for (int64_t i = 0; i < tile.columns; ++i) states.set(i, {parts[2 * i], parts[2 * i + 1]});
+}
+
 template <class State>
 concept ExactState = State::kIsExact;
 
@@ -63,8 +101,9 @@ constexpr decltype(Accumulator::add_along) along_kernel() {
   return nullptr;
 }
 
-template <class State, class T>
-struct Loops {
+/// The kernels that take no elements.
+template <class State>
+struct LaneLoops {
   using Array = States<State>;
 
   [[gnu::flatten]] static void reset(LaneSpan lanes, int64_t count) {
@@ -87,6 +126,33 @@ struct Loops {
     }
   }
 
+  [[gnu::flatten]] static HWY_NOINLINE void merge_moved(Array states, Array others, int64_t count,
+                                                        int64_t offset) {
+    STRIDEWISE_EACH_LANE
+    for (int64_t i = 0; i < count; ++i) {
+      State state = states[i];
+      state.merge(others[i], offset);
+      states.set(i, state);
+    }
+  }
+
+  static void merge(LaneSpan lanes, LaneSpan others, int64_t count) {
+    merge_moved({lanes}, {others}, count, 0);
+  }
+
+  static void collapse(LaneSpan lanes, int64_t count, int64_t repeats) {
+    while (repeats > 1) {
+      const int64_t half = (repeats + 1) / 2;
+      merge_moved({lanes}, {lanes.from(half * count)}, (repeats - half) * count, half);
+      repeats = half;
+    }
+  }
+};
+
+template <class State, class T>
+struct Loops {
+  using Array = States<State>;
+
   template <bool kAreOrdinary = false, int64_t... kRow>
   static HWY_INLINE void add_rows(Array states, const std::byte* data, int64_t stride,
                                   int64_t columns, int64_t position, int64_t step,
@@ -98,11 +164,10 @@ struct Loops {
         state.add(static_cast<uint16_t>((element<T>(data + kRow * stride, i) + ...)));
       } else if constexpr (kAreOrdinary) {
         (state.add_ordinary(element<T>(data + kRow * stride, i)), ...);
-      } else if constexpr (requires { state.multiply(T()); }) {
-        // Four floats cannot take a double out of range.
-        ((state.multiply(element<T>(data + kRow * stride, i)),
-          kRow % 4 == 3 || kRow + 1 == sizeof...(kRow) ? state.normalize() : void()),
-         ...);
+      } else if constexpr (ops::DefersNormalizing<State>) {
+        static_assert(sizeof...(kRow) <= ops::kFactorsAtOnce);
+        (state.multiply(element<T>(data + kRow * stride, i)), ...);
+        state.normalize();
       } else {
         (state.add(element<T>(data + kRow * stride, i), position + kRow * step), ...);
       }
@@ -118,69 +183,71 @@ struct Loops {
                    std::make_integer_sequence<int64_t, kRows>());
   }
 
-  /// Several rows at a time, so that the lanes are read and written less often.
+  /// So many rows go at a time, so that the lanes are read and written less often.
+  static constexpr int64_t rows_at_once() {
+    if (ops::DefersNormalizing<State>) return ops::kFactorsAtOnce;
+    // These have vector code for all but the last few columns.
+    constexpr bool kTakesRest = requires { requires VectorAccumulator<State>::kAlwaysPays; }
+    || SumsDoubles<State>;
+    if (kTakesRest || ComplexElement<T> || requires { State::kNeedsOrder; }) return 1;
+    return ops::IsCostly<State> ? 2 : 8;
+  }
+
   [[gnu::flatten]] static void add(LaneSpan lanes, const Tile& tile, int64_t position,
                                    int64_t step) {
-    constexpr int64_t kRows = ops::IsCostly<State> || ComplexElement<T> ? 2 : 8;
-    const int64_t done = accumulate_in_registers<T>(Array{lanes}, tile, position, step);
-    if (done == tile.columns) return;
-    lanes = lanes.from(done);
+    if constexpr (HasParts<State>) {
+      using Part = decltype(State::re);
+      on_parts<Part>(lanes, tile, [](LaneSpan parts, const Tile& reals) {
+        Loops<Part, decltype(T::re)>::kAccumulator.add(parts, reals, 0, 0);
+      });
+    } else if constexpr (SumsDoubles<State>) {
+      constexpr int64_t kBand = 8;
+      for (int64_t row = 0; row < tile.rows; row += kBand) {
+        const Tile band = {tile.data + row * tile.row_stride, tile.row_stride, tile.columns,
+                           std::min(kBand, tile.rows - row)};
+        prefetch_short_rows(band);
+        add_from(add_ordinary_doubles(Array{lanes}, band), lanes, band, 0, 0);
+      }
+    } else {
+      add_from(accumulate_in_registers<T>(Array{lanes}, tile, position, step), lanes, tile,
+               position, step);
+    }
+  }
+
+  /// Adds the tile's columns from `first` on.
+  static HWY_INLINE void add_from(int64_t first, LaneSpan lanes, const Tile& tile, int64_t position,
+                                  int64_t step) {
+    constexpr int64_t kRows = rows_at_once();
+    if (first == tile.columns) return;
+    const Array states = {lanes.from(first)};
     const auto [data, stride, columns, rows] =
-        Tile{tile.data + done * sizeof(T), tile.row_stride, tile.columns - done, tile.rows};
+        Tile{tile.data + first * sizeof(T), tile.row_stride, tile.columns - first, tile.rows};
     int64_t row = 0;
     for (; row + kRows <= rows; row += kRows) {
-      // Hardware prefetchers cope badly with column-wise reads of several short rows.
-      if (stride > 0 && stride <= kShortRowBytes)
-        prefetch_ahead(data + row * stride, kRows * stride);
-      int64_t first = 0;
-      if constexpr (std::is_same_v<State, ops::Total<double>>) {
-        first = add_ordinary_doubles<kRows>({lanes}, data + row * stride, stride, columns);
-        if (first == columns) continue;
-      }
-      const std::byte* rest = data + row * stride + first * sizeof(T);
+      const std::byte* band = data + row * stride;
+      prefetch_short_rows({band, stride, columns, kRows});
       if constexpr (ops::HasOrdinaryTerms<State, T>) {
-        if (are_ordinary(rest, stride, (columns - first) * kDoubles<T>, kRows)) {
-          add_ordinary_rows<kRows>({lanes.from(first)}, rest, stride, columns - first);
+        if (is_ordinary<T>(states, columns, {band, stride, columns, kRows})) {
+          add_ordinary_rows<kRows>(states, band, stride, columns);
           continue;
         }
       }
-      add_rows({lanes.from(first)}, rest, stride, columns - first, position + row * step, step,
+      add_rows(states, band, stride, columns, position + row * step, step,
                std::make_integer_sequence<int64_t, kRows>());
     }
-    for (; row < rows; ++row) {
-      add_rows({lanes}, data + row * stride, stride, columns, position + row * step, step,
+    for (; kRows > 1 && row < rows; ++row) {
+      add_rows(states, data + row * stride, stride, columns, position + row * step, step,
                std::make_integer_sequence<int64_t, 1>());
-    }
-  }
-
-  static HWY_INLINE void merge_moved(Array states, Array others, int64_t count, int64_t offset) {
-    STRIDEWISE_EACH_LANE
-    for (int64_t i = 0; i < count; ++i) {
-      State state = states[i];
-      state.merge(others[i], offset);
-      states.set(i, state);
-    }
-  }
-
-  [[gnu::flatten]] static void merge(LaneSpan lanes, LaneSpan others, int64_t count) {
-    merge_moved({lanes}, {others}, count, 0);
-  }
-
-  [[gnu::flatten]] static void collapse(LaneSpan lanes, int64_t count, int64_t repeats) {
-    while (repeats > 1) {
-      const int64_t half = (repeats + 1) / 2;
-      merge_moved({lanes}, {lanes.from(half * count)}, (repeats - half) * count, half);
-      repeats = half;
     }
   }
 
   static constexpr Accumulator kAccumulator = {Array::kCapacity,
                                                busy_lanes<State>(),
-                                               reset,
-                                               start,
+                                               LaneLoops<State>::reset,
+                                               LaneLoops<State>::start,
                                                add,
-                                               merge,
-                                               collapse,
+                                               LaneLoops<State>::merge,
+                                               LaneLoops<State>::collapse,
                                                kAction<State>,
                                                along_kernel<State, T>(),
                                                std::integral<T> || ExactState<State>};
@@ -203,36 +270,63 @@ struct ScanLoops {
     }
   }
 
-  /// Whether neither the elements nor the lanes have anything huge.
-  static HWY_INLINE bool is_ordinary(Array states, int64_t lanes, const Tile& tile) {
-    int64_t huge = 0;
-    for (int64_t i = 0; i < lanes; ++i) huge += states[i].has_huge() ? 1 : 0;
-    return huge == 0 &&
-           are_ordinary(tile.data, tile.row_stride, tile.columns * kDoubles<T>, tile.rows);
+  /// Scans some rows, from the first of `data` and of `outcomes`.
+  template <bool kIsOrdinary, int64_t... kRow>
+  static HWY_INLINE void scan_rows(Array states, const std::byte* data, int64_t stride,
+                                   int64_t columns, Outcome* outcomes,
+                                   std::integer_sequence<int64_t, kRow...> /*rows*/) {
+    STRIDEWISE_EACH_LANE
+    for (int64_t i = 0; i < columns; ++i) {
+      State state = states[i];
+      if constexpr (ops::DefersNormalizing<State>) {
+        ((state.multiply(element<T>(data + kRow * stride, i)),
+          outcomes[kRow * columns + i] = state.value()),
+         ...);
+        state.normalize();
+      } else {
+        ((outcomes[kRow * columns + i] =
+              advance<kIsOrdinary>(state, element<T>(data + kRow * stride, i))),
+         ...);
+      }
+      states.set(i, state);
+    }
   }
 
   template <bool kIsOrdinary = false>
   [[gnu::flatten]] static HWY_NOINLINE void across(LaneSpan lanes, const Tile& tile,
                                                    void* outcomes) {
-    if constexpr (!kIsOrdinary && ops::HasOrdinaryTerms<State, T>) {
-      if (is_ordinary({lanes}, tile.columns, tile)) return across<true>(lanes, tile, outcomes);
-    }
-    const auto [data, stride, columns, rows] = tile;
-    for (int64_t row = 0; row < rows; ++row) {
-      STRIDEWISE_EACH_LANE
-      for (int64_t i = 0; i < columns; ++i) {
-        State state = Array{lanes}[i];
-        const Outcome outcome = advance<kIsOrdinary>(state, element<T>(data + row * stride, i));
-        Array{lanes}.set(i, state);
-        static_cast<Outcome*>(outcomes)[row * columns + i] = outcome;
+    if constexpr (HasParts<State>) {
+      using Part = decltype(State::re);
+      on_parts<Part>(lanes, tile, [=](LaneSpan parts, const Tile& reals) {
+        ScanLoops<Part, decltype(T::re)>::across(parts, reals, outcomes);
+      });
+    } else {
+      if constexpr (!kIsOrdinary && ops::HasOrdinaryTerms<State, T>) {
+        if (is_ordinary<T>(Array{lanes}, tile.columns, tile))
+          return across<true>(lanes, tile, outcomes);
       }
+      // Several rows go at a time where reading and writing the lanes is much of the work.
+      constexpr bool kIsCheap =
+          (kIsOrdinary && !ComplexElement<T>) || ops::DefersNormalizing<State>;
+      constexpr int64_t kRows = kIsCheap ? ops::kFactorsAtOnce : 1;
+      const int64_t rows = tile.rows;
+      const auto scan_from = [=](int64_t row, auto some) HWY_ATTR {
+        scan_rows<kIsOrdinary>({lanes}, tile.data + row * tile.row_stride, tile.row_stride,
+                               tile.columns, static_cast<Outcome*>(outcomes) + row * tile.columns,
+                               some);
+      };
+      int64_t row = 0;
+      for (; row + kRows <= rows; row += kRows)
+        scan_from(row, std::make_integer_sequence<int64_t, kRows>());
+      for (; kRows > 1 && row < rows; ++row)
+        scan_from(row, std::make_integer_sequence<int64_t, 1>());
     }
   }
 
   template <bool kIsOrdinary = false>
   [[gnu::flatten]] static void along(LaneSpan lanes, const Tile& tile, void* outcomes) {
     if constexpr (!kIsOrdinary && ops::HasOrdinaryTerms<State, T>) {
-      if (is_ordinary({lanes}, tile.rows, tile)) return along<true>(lanes, tile, outcomes);
+      if (is_ordinary<T>(Array{lanes}, tile.rows, tile)) return along<true>(lanes, tile, outcomes);
     }
     const auto [data, stride, columns, rows] = tile;
     for (int64_t row = 0; row < rows; ++row) {

@@ -6,11 +6,11 @@
 //   Lane            the type that elements are loaded as;
 //   neutral()       a vector of elements that change nothing;
 //   add(x)          takes a vector of elements;
-//   add(x, y)       optionally, takes two with less work;
+//   add(x, y, ...)  takes kAtOnce of them with less work;
 //   merge(other)    takes another's elements;
 //   finish(state)   adds its elements to the State. It returns false, and adds none, if some were
 //                   beyond the range that it takes;
-//   is_settled()    optionally, whether no further element could change the result.
+//   is_settled()    optionally, whether no further element could change what `finish` does.
 #pragma once
 
 #include "memory.h"
@@ -29,6 +29,7 @@ struct OfLanes {
   using V = Vec<D>;
   /// How many run side by side, to hide the latency of `add`.
   static constexpr int kSideBySide = 4;
+  static constexpr int kAtOnce = 1;
 
   HWY_INLINE V neutral() const { return Zero(D()); }
 };
@@ -52,12 +53,12 @@ inline constexpr int kCompensatedSideBySide = HWY_MAX_BYTES >= 64 ? 4 : 2;
 struct CompensatedLanes {
   using V = Vec<ScalableTag<double>>;
 
-  /// Adds x * scale, for a power of two. Some additions are written as products, since many CPUs
-  /// have separate units for those.
-  HWY_INLINE void add(V x, double scale = 1) {
+  /// Adds x * scale, for a power of two or 0. Some additions are written as products, since many
+  /// CPUs have separate units for those.
+  HWY_INLINE void add(V x, V scale = as<V>(1)) {
     const V rounded = mul_add(x, scale, sum);
     const V taken = rounded - sum;
-    error += mul_add(rounded - taken, -1, sum) + MulSub(x, as<V>(scale), taken);
+    error += mul_add(rounded - taken, -1, sum) + MulSub(x, scale, taken);
     sum = rounded;
   }
   HWY_INLINE void merge(const CompensatedLanes& other) {
@@ -108,9 +109,11 @@ template <class T>
 requires(std::is_same_v<T, float> ||
          (std::integral<T> && sizeof(T) >= 4)) struct RowAccumulator<ops::Total<T>>
     : SumOfTerms<std::conditional_t<std::integral<T>, int64_t, double>> {
+  static constexpr int kAtOnce = FloatElement<T> ? 2 : 1;
+
   HWY_INLINE explicit RowAccumulator(const ops::Total<T>& /*state*/) {}
   HWY_INLINE void add(auto x) { this->sum += x; }
-  HWY_INLINE void add(auto x, auto y) requires FloatElement<T> {
+  HWY_INLINE void add(auto x, auto y) {
     this->sum = plus_converted(this->sum, plus_converted(x, y));
   }
   HWY_INLINE bool finish(ops::Total<T>& state) const {
@@ -137,8 +140,9 @@ struct RowAccumulator<ops::Total<double>> : OfLanes<double> {
   static constexpr int kSideBySide = kCompensatedSideBySide;
 
   HWY_INLINE explicit RowAccumulator(const ops::Total<double>& /*state*/) : terms(no_terms()) {}
-  HWY_INLINE void add(V x) { terms.add(x, 0x1p64); }
+  HWY_INLINE void add(V x) { terms.add(x, as<V>(0x1p64)); }
   HWY_INLINE void merge(const RowAccumulator& other) { terms.merge(other.terms); }
+  HWY_INLINE bool is_settled() const { return !all<V>(Abs(terms.sum) < HUGE_VAL); }
   HWY_INLINE void keep(MaskOf<V> lanes) {
     terms = {IfThenElseZero(lanes, terms.sum), IfThenElseZero(lanes, terms.error)};
   }
@@ -171,6 +175,9 @@ struct RowAccumulator<ops::TotalOfNumbers<T>> : OfLanes<double> {
     total.merge(other.total);
     count += other.count;
   }
+  HWY_INLINE bool is_settled() const requires std::is_same_v<T, double> {
+    return total.is_settled();
+  }
   HWY_INLINE bool finish(ops::TotalOfNumbers<T>& state) const {
     if (!total.finish(state.total)) return false;
     state.count += static_cast<double>(sum_of_lanes(count));
@@ -201,18 +208,24 @@ struct RowAccumulator<ops::Squares<double>::Survey> : OfLanes<double> {
   V largest;
 };
 
+/// The scaled squares are below 16. Each sum starts from twice that, so that it is always the
+/// larger term, and two FMAs give it and its rounding error.
 template <>
 struct RowAccumulator<ops::Squares<double>> : OfLanes<double> {
-  static constexpr int kSideBySide = kCompensatedSideBySide;
+  static constexpr double kStart = 32;
 
   HWY_INLINE explicit RowAccumulator(const ops::Squares<double>& state)
-      : scale(as<V>(state.scale)), squares(no_terms()) {}
-  HWY_INLINE void add(V x) { squares.add((x * scale) * (x * scale)); }
-  HWY_INLINE void merge(const RowAccumulator& other) { squares.merge(other.squares); }
+      : scale(as<V>(state.scale)), squares{as<V>(kStart), as<V>(0)} {}
+  HWY_INLINE void add(V x) {
+    const DoubleDouble<V> next = product_plus(x * scale, x * scale, squares.sum);
+    squares = {next.hi, squares.error + next.lo};
+  }
+  HWY_INLINE void merge(const RowAccumulator& other) { squares.merge(other.own_squares()); }
   HWY_INLINE bool finish(ops::Squares<double>& state) const {
-    state.squares.merge(squares.total());
+    state.squares.merge(own_squares().total());
     return true;
   }
+  HWY_INLINE CompensatedLanes own_squares() const { return {squares.sum - kStart, squares.error}; }
 
   V scale;
   CompensatedLanes squares;
@@ -232,6 +245,7 @@ struct RowAccumulator<ops::Deviations<double>::Survey> : OfLanes<double> {
     total.merge(other.total);
     magnitudes.merge(other.magnitudes);
   }
+  HWY_INLINE bool is_settled() const { return total.is_settled(); }
   HWY_INLINE bool finish(ops::Deviations<double>::Survey& state) const {
     if (!total.finish(state.total)) return false;
     state.largest = std::max(state.largest, magnitudes.largest_of_lanes());
@@ -287,26 +301,29 @@ struct RowAccumulator<ops::Deviations<double>> : SumOfTerms<double> {
 template <FloatElement T>
 struct RowAccumulator<ops::Product<T>> : OfLanes<double> {
   static constexpr bool kIsCompensated = std::is_same_v<T, double>;
-  static constexpr int kSideBySide = kIsCompensated ? kCompensatedSideBySide : 4;
+  static constexpr int kSideBySide = 2;
+  static constexpr int kAtOnce = ops::kFactorsAtOnce;
   using Exponents = ScalableTag<int64_t>;
 
   HWY_INLINE explicit RowAccumulator(const ops::Product<T>& /*state*/)
       : mantissa(neutral()), error(Zero(D())), exponent(Zero(Exponents())) {}
   HWY_INLINE V neutral() const { return as<V>(1); }
-  HWY_INLINE void add(V x) {
-    multiply_by(x);
-    normalize();
+  HWY_INLINE void add(std::same_as<V> auto... x) {
+    if constexpr (kIsCompensated) {
+      (multiply_by(x * take_exponent(x)), ...);
+    } else {
+      multiply_by((x * ...));
+    }
+    const V factor = take_exponent(mantissa);
+    mantissa *= factor;
+    if constexpr (kIsCompensated) error *= factor;
   }
-  HWY_INLINE void add(V x, V y) {
-    multiply_by(x);
-    add(y);
-  }
+  /// It need not normalize, since only a few mantissas near 1 are ever merged.
   HWY_INLINE void merge(const RowAccumulator& other) {
     const V more_error = mantissa * other.error;
-    multiply_by_moderate(other.mantissa);
+    multiply_by(other.mantissa);
     error += more_error;
     exponent += other.exponent;
-    normalize();
   }
   HWY_INLINE bool finish(ops::Product<T>& state) const {
     RowAccumulator all = *this;
@@ -326,17 +343,9 @@ struct RowAccumulator<ops::Product<T>> : OfLanes<double> {
   }
 
   HWY_INLINE void multiply_by(V x) {
-    multiply_by_moderate(kIsCompensated ? x * take_exponent(x) : x);
-  }
-  HWY_INLINE void multiply_by_moderate(V x) {
     const DoubleDouble<V> exact = product(mantissa, x);
     mantissa = exact.hi;
     if constexpr (kIsCompensated) error = MulAdd(error, x, exact.lo);
-  }
-  HWY_INLINE void normalize() {
-    const V factor = take_exponent(mantissa);
-    mantissa *= factor;
-    if constexpr (kIsCompensated) error *= factor;
   }
   /// As `ops::Exponent::take`.
   HWY_INLINE V take_exponent(V x) {
@@ -384,6 +393,7 @@ template <FloatElement T, bool kLargest>
 struct RowAccumulator<ops::Extreme<T, kLargest>> : OfLanes<T> {
   using V = Vec<ScalableTag<T>>;
   static constexpr int kSideBySide = 2;
+  static constexpr int kAtOnce = 2;
 
   HWY_INLINE explicit RowAccumulator(const ops::Extreme<T, kLargest>& /*state*/)
       : best(neutral()), signs(best), are_numbers(Eq(best, best)) {}

@@ -13,6 +13,43 @@ template <class State>
 concept HasRowAccumulator = RowAccumulator<State>::kSideBySide >
 0;
 
+template <class Vectors, class T, size_t... kIndex>
+HWY_INLINE void add_vectors(Vectors& vectors, const T* from,
+                            std::index_sequence<kIndex...> /*vectors*/) {
+  const ScalableTag<typename Vectors::Lane> d;
+  vectors.add(load_widened(d, from + kIndex * Lanes(d))...);
+}
+
+/// Gives whole steps of a row to copies of an empty accumulator, side by side, and merges those
+/// into it. Returns how many elements need no more work.
+template <class Vectors, class T, size_t... kCopy>
+HWY_INLINE int64_t add_side_by_side(Vectors& all, const T* row, int64_t length, Traffic* traffic,
+                                    std::index_sequence<kCopy...> /*copies*/) {
+  constexpr int64_t kTaken = Vectors::kAtOnce * HWY_LANES(typename Vectors::Lane);
+  constexpr int64_t kStep = sizeof...(kCopy) * kTaken;
+  constexpr int64_t kElementsPerTick = 128;
+  const intptr_t distance = traffic != nullptr ? traffic->kernel_distance : 0;
+  Vectors each[] = {(void(kCopy), all)...};
+  int64_t i = 0;
+  for (; i + kStep <= length; i += kStep) {
+    prefetch_ahead(row + i, kStep * sizeof(T), distance);
+    (add_vectors(each[kCopy], row + i + kCopy * kTaken,
+                 std::make_index_sequence<Vectors::kAtOnce>()),
+     ...);
+    if (i % kElementsPerTick != 0) continue;
+    if (traffic != nullptr) traffic->tick();
+    if constexpr (requires { all.is_settled(); }) {
+      if (HWY_UNLIKELY(each[0].is_settled())) {
+        i = length;
+        break;
+      }
+    }
+  }
+  all = each[0];
+  ((kCopy != 0 ? all.merge(each[kCopy]) : void()), ...);
+  return i;
+}
+
 /// Gives all elements of a row to a RowAccumulator.
 template <class State, class T>
 HWY_INLINE RowAccumulator<State> accumulate_row(const State& state, const T* row, int64_t length,
@@ -20,39 +57,11 @@ HWY_INLINE RowAccumulator<State> accumulate_row(const State& state, const T* row
   using Vectors = RowAccumulator<State>;
   const ScalableTag<typename Vectors::Lane> d;
   constexpr int64_t kLanes = HWY_LANES(typename Vectors::Lane);
-  constexpr bool kTakesTwo = requires(Vectors vectors) { vectors.add(Zero(d), Zero(d)); };
-  constexpr int64_t kTaken = kTakesTwo ? 2 * kLanes : kLanes;
-  constexpr int64_t kStep = Vectors::kSideBySide * kTaken;
-  const auto take = [=](auto& vectors, const T* from) HWY_ATTR {
-    if constexpr (kTakesTwo) {
-      vectors.add(load_widened(d, from), load_widened(d, from + kLanes));
-    } else {
-      vectors.add(load_widened(d, from));
-    }
-  };
-  constexpr int64_t kElementsPerTick = 128;
-  const intptr_t distance = traffic != nullptr ? traffic->kernel_distance : 0;
   Vectors all(state);
   int64_t i = 0;
-  if (length >= 2 * Vectors::kSideBySide * kLanes) {
-    [&]<size_t... kIndex>(std::index_sequence<kIndex...>) HWY_ATTR {
-      Vectors each[] = {(void(kIndex), all)...};
-      for (; i + kStep <= length; i += kStep) {
-        prefetch_ahead(row + i, kStep * sizeof(T), distance);
-        if (i % kElementsPerTick == 0 && traffic != nullptr) traffic->tick();
-        (take(each[kIndex], row + i + kIndex * kTaken), ...);
-        if constexpr (requires { all.is_settled(); }) {
-          if (HWY_UNLIKELY(each[0].is_settled())) {
-            i = length;
-            break;
-          }
-        }
-      }
-      all = each[0];
-      ((kIndex != 0 ? all.merge(each[kIndex]) : void()), ...);
-    }
-    (std::make_index_sequence<Vectors::kSideBySide>());
-  }
+  if (length >= std::max(Vectors::kAtOnce, 2) * Vectors::kSideBySide * kLanes)
+    i = add_side_by_side(all, row, length, traffic,
+                         std::make_index_sequence<Vectors::kSideBySide>());
   for (; i + kLanes <= length; i += kLanes) all.add(load_widened(d, row + i));
   if (i == length) return all;
   if (HWY_LIKELY(i != 0)) {
@@ -71,18 +80,24 @@ HWY_INLINE RowAccumulator<State> accumulate_row(const State& state, const T* row
 }
 
 /// The sum of a row's infinities and NaNs, which is 0 if it has none.
-HWY_NOINLINE inline double sum_of_specials(const double* row, int64_t length, bool skips_nans) {
+template <bool kSkipsNans>
+HWY_NOINLINE double sum_of_specials(const double* row, int64_t length) {
   using V = Vec<ScalableTag<double>>;
-  struct Specials {
-    HWY_INLINE void add(V x) { sum += IfThenElseZero(skips_nans ? IsInf(x) : Not(IsFinite(x)), x); }
-    V sum;
-    bool skips_nans;
-  } specials = {as<V>(0), skips_nans};
+  const auto special = [](V x) HWY_ATTR {
+    return kSkipsNans ? IfThenElseZero(equals(Abs(x), HUGE_VAL), x)
+                      : IfThenZeroElse(Abs(x) < HUGE_VAL, x);
+  };
+  const auto at = [=](int64_t i) HWY_ATTR { return special(LoadU(DFromV<V>(), row + i)); };
   constexpr int64_t kLanes = HWY_LANES(double);
+  V sum = as<V>(0);
   int64_t i = 0;
-  for (; i + kLanes <= length; i += kLanes) specials.add(LoadU(DFromV<V>(), row + i));
-  if (i != length) specials.add(load_first(DFromV<V>(), row + i, length - i));
-  return sum_of_lanes(specials.sum);
+  for (; i + 4 * kLanes <= length; i += 4 * kLanes) {
+    sum += (at(i) + at(i + kLanes)) + (at(i + 2 * kLanes) + at(i + 3 * kLanes));
+    if (!none<V>(IsNaN(sum))) return ops::kNaN;
+  }
+  for (; i + kLanes <= length; i += kLanes) sum += at(i);
+  if (i != length) sum += special(load_first(DFromV<V>(), row + i, length - i));
+  return sum_of_lanes(sum);
 }
 
 /// Adds a row with the accumulator's own code, which takes any value, in a few lanes side by side.
@@ -109,8 +124,8 @@ template <class State, class T>
 /// make no difference.
 template <class State>
 HWY_NOINLINE State with_rare_row(State state, const double* row, int64_t length) {
-  const double special = sum_of_specials(
-      row, length, requires { RowAccumulator<State>::kSkipsNans; });
+  constexpr bool kSkipsNans = requires { RowAccumulator<State>::kSkipsNans; };
+  const double special = sum_of_specials<kSkipsNans>(row, length);
   if (special == 0) return with_any_row(state, row, length);
   if (std::isnan(special)) {
     // Their sum is NaN, even for an accumulator that would skip a NaN itself.
@@ -180,8 +195,8 @@ HWY_INLINE int64_t find_first(const T* row, int64_t length, T sought) {
 
 /// `argmax` and `argmin` take the extreme of each piece of a row, and then search only the piece
 /// that had the best. Nothing beats a NaN, so the first one ends the work.
-template <class T, bool kLargest>
-HWY_INLINE void add_row(ops::Place<T, kLargest>& state, const T* row, int64_t length,
+template <class Best, class T, bool kLargest>
+HWY_INLINE void add_row(ops::Place<Best, kLargest>& state, const T* row, int64_t length,
                         int64_t position, Traffic* traffic) {
   constexpr int64_t kPiece = 4096 / sizeof(T);
   int64_t best_piece = -1;
@@ -193,9 +208,9 @@ HWY_INLINE void add_row(ops::Place<T, kLargest>& state, const T* row, int64_t le
     best_piece = first;
   }
   if (best_piece >= 0)
-    state.position =
-        position + best_piece +
-        find_first(row + best_piece, std::min(kPiece, length - best_piece), state.best);
+    state.position = position + best_piece +
+                     find_first(row + best_piece, std::min(kPiece, length - best_piece),
+                                static_cast<T>(state.best));
 }
 
 template <class State, class T>

@@ -90,6 +90,22 @@ int64_t drop_repeats(Key* keys, int64_t count) {
   return kept;
 }
 
+template <class Key>
+void mark_starts(const Key* keys, int64_t count, std::optional<Key> nan, uint8_t* marks) {
+  const ScalableTag<Key> d;
+  constexpr int64_t kLanes = HWY_LANES(Key);
+  const auto has_nan = FirstN(d, nan ? kLanes : 0);
+  const auto nans = Set(d, nan.value_or(0));
+  const auto starts_at = [=](int64_t i) HWY_ATTR {
+    const auto v = LoadU(d, keys + i);
+    return Or(Not(Eq(v, LoadU(d, keys + i - 1))), And(has_nan, Eq(v, nans)));
+  };
+  int64_t i = 0;
+  for (; i + 2 * kLanes <= count; i += 2 * kLanes)
+    store_masks(d, starts_at(i), starts_at(i + kLanes), reinterpret_cast<bool*>(marks + i));
+  for (; i < count; ++i) marks[i] = keys[i] != keys[i - 1] || keys[i] == nan;
+}
+
 template <class Word>
 int64_t compress(const Word* words, const uint8_t* mask, int64_t count, Word* to) {
   const ScalableTag<Word> d;
@@ -136,7 +152,8 @@ void match(const Word* words, int64_t count, std::span<const Word> others, bool*
 
 template <class Key>
 constexpr KeyKernels<Key> kKeyKernels = {sort<Key>,     extract<Key>,      span<Key>,
-                                         compress<Key>, drop_repeats<Key>, match<Key>};
+                                         compress<Key>, drop_repeats<Key>, mark_starts<Key>,
+                                         match<Key>};
 
 template <class T>
 struct Encode {

@@ -67,31 +67,74 @@ struct VectorAccumulator<ops::TotalOfNumbers<float>> {
   Vec<ScalableTag<double>> count;
 };
 
-/// Adds the leading columns of kRows rows of doubles to their totals, and returns how many. It
-/// stops at a vector with an element that is huge or NaN.
-template <int64_t kRows>
-HWY_NOINLINE int64_t add_ordinary_doubles(States<ops::Total<double>> states, const std::byte* data,
-                                          int64_t stride, int64_t columns) {
+template <class State>
+concept SumsDoubles =
+    std::is_same_v<State, ops::Total<double>> || std::is_same_v<State, ops::TotalOfNumbers<double>>;
+
+/// The totals of one vector of columns, while it takes elements that are not huge.
+template <SumsDoubles State>
+struct OrdinaryTotals {
+  using D = ScalableTag<double>;
+  using V = Vec<D>;
+  static constexpr bool kSkipsNans = std::is_same_v<State, ops::TotalOfNumbers<double>>;
+
+  /// Takes the columns from `first` on. At the end of a row the vector begins before that column,
+  /// and the lanes before it get a weight of 0.
+  HWY_INLINE OrdinaryTotals(States<State> states, int64_t first, int64_t columns)
+      : column(std::min<int64_t>(first, columns - HWY_LANES(double))),
+        states{states.lanes.from(column)},
+        weight(HWY_LIKELY(column == first) ? as<V>(1)
+                                           : IfThenZeroElse(FirstN(D(), first - column), as<V>(1))),
+        terms{LoadU(D(), field(0)), LoadU(D(), field(1))},
+        count(kSkipsNans ? LoadU(D(), field(4)) : as<V>(0)) {}
+
+  /// Returns the exponent bits of the elements that it added.
+  HWY_INLINE V add(const std::byte* row) {
+    V x = LoadU(D(), reinterpret_cast<const double*>(row) + column);
+    if constexpr (kSkipsNans) {
+      count += IfThenElseZero(Eq(x, x), weight);
+      x = IfThenElseZero(Eq(x, x), x);
+    }
+    terms.add(x, weight * 0x1p64);
+    return And(x, Inf(D()));
+  }
+  HWY_INLINE void store() const {
+    StoreU(terms.sum, D(), field(0));
+    StoreU(terms.error, D(), field(1));
+    if constexpr (kSkipsNans) StoreU(count, D(), field(4));
+  }
+  HWY_INLINE double* field(int64_t place) const { return states.template field<double>(place); }
+
+  int64_t column;
+  States<State> states;
+  V weight;
+  CompensatedLanes terms;
+  V count;
+};
+
+/// Adds the leading columns of a few rows of doubles to their totals, and returns how many. It
+/// stops at an element that is huge, or a NaN that it may not skip.
+template <SumsDoubles State>
+HWY_NOINLINE int64_t add_ordinary_doubles(States<State> states, const Tile& tile) {
   const ScalableTag<double> d;
   const ScalableTag<uint32_t> words;
   constexpr int64_t kLanes = HWY_LANES(double);
-  int64_t i = 0;
-  for (; i + kLanes <= columns; i += kLanes) {
-    CompensatedLanes terms = {LoadU(d, states.field<double>(0) + i),
-                              LoadU(d, states.field<double>(1) + i)};
-    // The upper word of a magnitude has its exponent.
+  const auto [data, stride, columns, rows] = tile;
+  if (columns < kLanes) return 0;
+  for (int64_t done = 0; done < columns; done += 2 * kLanes) {
+    OrdinaryTotals first(states, done, columns);
+    OrdinaryTotals second(states, done + kLanes, columns);
     auto highest = Zero(words);
-#pragma GCC unroll 8
-    for (int64_t row = 0; row < kRows; ++row) {
-      const auto x = LoadU(d, reinterpret_cast<const double*>(data + row * stride) + i);
-      highest = Max(highest, BitCast(words, And(x, Inf(d))));
-      terms.add(x, 0x1p64);
+    for (int64_t row = 0; row < rows; ++row) {
+      highest = Max(highest, BitCast(words, first.add(data + row * stride)));
+      highest = Max(highest, BitCast(words, second.add(data + row * stride)));
     }
-    if (!AllTrue(d, BitCast(d, highest) < ops::Total<double>::kHuge)) break;
-    StoreU(terms.sum, d, states.field<double>(0) + i);
-    StoreU(terms.error, d, states.field<double>(1) + i);
+    if (!AllTrue(d, BitCast(d, highest) < ops::Total<double>::kHuge)) return done;
+    // Where the two overlap, the first has the new totals.
+    second.store();
+    first.store();
   }
-  return i;
+  return columns;
 }
 
 /// Finds float extremes with integer comparisons, which keep NaNs and order the zeros. Bit patterns
@@ -149,14 +192,12 @@ struct VectorAccumulator<ops::Place<T, kLargest>> {
   static constexpr bool kAlwaysPays = true;
   static constexpr bool kIsExact = true;
 
-  HWY_INLINE void begin(States<State> states, const T* /*row*/) {
+  HWY_INLINE void begin(States<State> states, const auto* /*row*/) {
     best = LoadU(ScalableTag<T>(), states.template field<T>(0));
     best_row = Set(Rows(), -1);
   }
-  HWY_INLINE void add(const T* row, Vec<Rows> number) {
-    take(LoadU(ScalableTag<T>(), row), number);
-  }
-  HWY_INLINE void take(Vec<ScalableTag<T>> x, Vec<Rows> number) {
+  HWY_INLINE void add(const auto* row, Vec<Rows> number) {
+    const auto x = load_widened(ScalableTag<T>(), row);
     auto wins = kLargest ? Gt(x, best) : Lt(x, best);
     if constexpr (FloatElement<T>)
       wins = AndNot(kLargest ? Le(x, best) : Ge(x, best), Eq(best, best));

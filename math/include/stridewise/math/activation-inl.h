@@ -51,24 +51,29 @@ STRIDEWISE_INLINE V gated(V x, Unscaled<V> factor) {
   return times_power_of_two(at_least(x, -1024) * factor.value, factor.n);
 }
 
-/// `sigmoid` without its shortcut.
+/// Whether sigmoid needs its long formula in no lane. Each is moderate, NaN, or so far out that
+/// sigmoid is 0 or 1, as a masked score is.
 template <class V>
-STRIDEWISE_INLINE V any_sigmoid(V x) {
+STRIDEWISE_INLINE bool is_moderate_or_saturated(V x) {
+  return none<V>(AndNot(Abs(x) < kExpModerate<V>, Abs(x) < 20 - kExpUnderflow<V>));
+}
+
+template <class V>
+STRIDEWISE_INLINE V sigmoid(V x) {
+  if (is_moderate_or_saturated(x)) [[likely]]
+    return IfThenElse(Abs(x) < kExpModerate<V>,
+                      moderate_sigmoid(IfThenElseZero(Abs(x) < kExpModerate<V>, x)),
+                      at_most(at_least(x, 0), 1));
   const Unscaled<V> unscaled = sigmoid_of(x);
   return times_power_of_two(unscaled.value, unscaled.n);
 }
 
 template <class V>
-STRIDEWISE_INLINE V sigmoid(V x) {
-  if (all<V>(Abs(x) < kExpModerate<V>)) [[likely]]
-    return moderate_sigmoid(x);
-  return any_sigmoid(x);
-}
-
-template <class V>
 STRIDEWISE_INLINE V silu(V x) {
-  if (all<V>(Abs(x) < kExpModerate<V>)) [[likely]]
-    return x * moderate_sigmoid(x);
+  if (is_moderate_or_saturated(x)) [[likely]]
+    return IfThenElse(Abs(x) < kExpModerate<V>,
+                      x * moderate_sigmoid(IfThenElseZero(Abs(x) < kExpModerate<V>, x)),
+                      at_least(x, -0.0));
   return gated(x, sigmoid_of(x));
 }
 

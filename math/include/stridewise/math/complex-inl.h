@@ -111,14 +111,19 @@ STRIDEWISE_NOINLINE Complex<V> multiply(Complex<V> a, Complex<V> b) {
   return choose<V>(is_finite(accurate), accurate, choose<V>(lost_infinity, infinity, plain));
 }
 
+/// 1 / z, where |z|^2 and its rounding error are normal numbers.
+template <class V>
+STRIDEWISE_INLINE Complex<V> moderate_reciprocal(Complex<V> z) {
+  const DoubleDouble<V> factor =
+      reciprocal_of(normalized(sum(product(z.re, z.re), product(z.im, z.im))));
+  return {CopySign(rounded(product(z.re, factor)), z.re),
+          CopySign(rounded(product(z.im, factor)), Neg(z.im))};
+}
+
 template <class V>
 STRIDEWISE_NOINLINE Complex<V> reciprocal(Complex<V> z) {
-  const Rescaled<V> scaled(z);
-  const DoubleDouble<V> factor = reciprocal_of(scaled.norm);
-  const Complex<V> usual =
-      scaled_by(Complex<V>{CopySign(rounded(product(scaled.value.re, factor)), z.re),
-                           CopySign(rounded(product(scaled.value.im, factor)), Neg(z.im))},
-                power_of_two(Neg(scaled.shift)));
+  const V scale = power_of_two(Neg(shift_for_squaring(larger_part(z))));
+  const Complex<V> usual = scaled_by(moderate_reciprocal(scaled_by(z, scale)), scale);
   const Complex<V> towards = direction_of(z);
   return choose<V>(is_infinite(z), Complex<V>{sign_bit(towards.re), sign_bit(Neg(towards.im))},
                    choose<V>(equals(z, 0), Complex<V>{1 / z.re, NaN(DFromV<V>())}, usual));

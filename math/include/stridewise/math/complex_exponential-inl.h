@@ -190,14 +190,7 @@ STRIDEWISE_INLINE Complex<V> whole_power(Complex<V> z, V count) {
 
 /// Small whole exponents multiply, so that i^2 is exactly -1.
 template <class V>
-STRIDEWISE_NOINLINE Complex<V> pow(Complex<V> z, Complex<V> w) {
-  // A shorter way to the same bits for a square whose parts are finite and not tiny.
-  if (all<V>(equals(w, 2))) {
-    const Complex<V> square = {
-        renormalized(sum(product(z.re, z.re), negated(product(z.im, z.im)))).hi, z.re * z.im * 2};
-    if (all<V>(And(is_finite(square), And(Abs(square.re) > 0x1p-800, Abs(square.im) > 0x1p-800))))
-      return square;
-  }
+STRIDEWISE_NOINLINE Complex<V> any_power(Complex<V> z, Complex<V> w) {
   MaskOf<V> is_whole = And(And(equals(w.im, 0), Abs(w.re) < 65), Eq(Trunc(w.re), w.re));
   Complex<V> result = whole_power(z, IfThenElseZero(is_whole, Abs(w.re)));
   is_whole = And(And(is_whole, is_finite(result)), larger_part(result) > 0x1p-900);
@@ -205,4 +198,52 @@ STRIDEWISE_NOINLINE Complex<V> pow(Complex<V> z, Complex<V> w) {
   if (!all<V>(is_whole)) result = choose<V>(is_whole, result, general_power(z, w));
   result = choose<V>(And(equals(z, 0), w.re > 0), Complex<V>{as<V>(0), as<V>(0)}, result);
   return choose<V>(equals(w, 1), z, result);
+}
+
+/// Whether the fourth power of |z| and its rounding error are normal numbers.
+template <class V>
+STRIDEWISE_INLINE MaskOf<V> is_moderate_base(Complex<V> z) {
+  const V size = Abs(z.re) + Abs(z.im);
+  return And(size > 0x1p-200, size < 0x1p200);
+}
+
+/// z^(kHalves / 2) for a moderate base. Where the squares of the parts cancel, their rounding
+/// errors are put back.
+template <int kHalves, class V>
+STRIDEWISE_INLINE Complex<V> common_power(Complex<V> z) {
+  const DoubleDouble<V> xx = product(z.re, z.re);
+  const DoubleDouble<V> yy = product(z.im, z.im);
+  if constexpr (kHalves == 2) {
+    return z;
+  } else if constexpr (kHalves == 1) {
+    return sqrt(z);
+  } else if constexpr (kHalves == 4) {
+    return {(xx.hi - yy.hi) + (xx.lo - yy.lo), (z.re + z.re) * z.im};
+  } else if constexpr (kHalves == 6) {
+    // x (x^2 - 3 y^2) + i y (3 x^2 - y^2).
+    return {z.re * (mul_add(yy.hi, -3, xx.hi) + mul_add(yy.lo, -3, xx.lo)),
+            z.im * (MulSub(xx.hi, as<V>(3), yy.hi) + MulSub(xx.lo, as<V>(3), yy.lo))};
+  } else {
+    return moderate_reciprocal(common_power<-kHalves>(z));
+  }
+}
+
+/// `others`, but `common_power` in the `common` lanes.
+template <class V, int... kHalves>
+STRIDEWISE_INLINE Complex<V> with_common_powers(Complex<V> z, V y, MaskOf<V> common,
+                                                Complex<V> others,
+                                                std::integer_sequence<int, kHalves...> /*all*/) {
+  ((others = none<V>(equals(y, kHalves * 0.5)) ? others
+                                               : choose<V>(And(common, equals(y, kHalves * 0.5)),
+                                                           common_power<kHalves>(z), others)),
+   ...);
+  return others;
+}
+
+template <class V>
+STRIDEWISE_NOINLINE Complex<V> pow(Complex<V> z, Complex<V> w) {
+  const MaskOf<V> is_common =
+      And(And(equals(w.im, 0), is_common_exponent(w.re)), is_moderate_base(z));
+  return with_common_powers(z, w.re, is_common, all<V>(is_common) ? z : any_power(z, w),
+                            CommonHalves());
 }

@@ -5,6 +5,8 @@
 namespace stridewise::ops {
 
 struct Sigmoid : Transcendental<Sigmoid> {
+  static constexpr NearZero kNearZero = NearZero::Constant;
+
   STRIDEWISE_HOST_DEVICE static auto of_lanes(auto x) { return math::sigmoid(x); }
 };
 
@@ -82,6 +84,7 @@ struct Mish : Formula<Mish, 1, 8> {
 
 struct LogSigmoid : Formula<LogSigmoid, 1, 8> {
   static constexpr TypeRule kRule = {.dtypes = kFloats};
+  static constexpr NearZero kNearZero = NearZero::Constant;
 
   STRIDEWISE_HOST_DEVICE static auto of_lanes(auto x) { return math::logsigmoid(x); }
 };

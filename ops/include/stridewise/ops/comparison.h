@@ -87,6 +87,7 @@ struct IsNan : IsFinite {
 struct IsReal : Definition<1> {
   static constexpr TypeRule kRule = {.result = ResultClass::Bool};
   static constexpr bool kIgnoresSign = true;
+  static constexpr bool kTakesHalves = true;
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static bool apply(T x) {
@@ -134,6 +135,12 @@ struct IsClose : Definition<2, 2> {
              (distance <= settings[1] + std::fabs(settings[0] * static_cast<double>(b)));
     } else {
       if (a == b || (settings[2] != 0 && IsNan::apply(a) && IsNan::apply(b))) return true;
+      if constexpr (ComplexElement<T>) {
+        // Most pairs are so far apart that rough bounds on the magnitudes decide.
+        const double least = 0.5 * std::fabs(a.re - b.re) + 0.5 * std::fabs(a.im - b.im);
+        const double most = double{std::fabs(b.re)} + std::fabs(b.im);
+        if (least > 2 * (settings[1] + settings[0] * most)) return false;
+      }
       const auto distance = Abs::apply(Sub::apply(a, b));
       using Real = decltype(distance);
       return std::isfinite(distance) &&

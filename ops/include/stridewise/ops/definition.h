@@ -18,6 +18,9 @@
 
 namespace stridewise::ops {
 
+/// What a function of one float gives for a tiny x: x itself, or its value at 0.
+enum class NearZero : uint8_t { Other, Identity, Constant };
+
 template <size_t kInputCount, int kRelativeCost = 1>
 struct Definition {
   static constexpr size_t kInputs = kInputCount;
@@ -35,6 +38,8 @@ struct Definition {
   static constexpr bool kTakesHalves = false;
   /// Whether its complex inputs or results go through a formula of math/, which has vector code.
   static constexpr bool kHasComplexFormula = false;
+  /// Lets back ends spare its formula the tiny inputs, which many CPUs are slow to multiply.
+  static constexpr NearZero kNearZero = NearZero::Other;
 };
 
 template <class First, class Second>

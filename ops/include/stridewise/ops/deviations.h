@@ -98,10 +98,12 @@ struct Deviations<double> {
   Compensated squares = {};
 };
 
-template <>
-struct Deviations<Complex<double>> : Parts<Deviations<double>> {
-  using Part = Deviations<double>;
-  using Survey = Parts<Part::Survey>;
+template <class T>
+struct Deviations<Complex<T>> : Parts<Deviations<T>> {
+  using Part = Deviations<T>;
+  using Survey = Parts<typename Part::Survey>;
+  using Parts<Part>::re;
+  using Parts<Part>::im;
 
   STRIDEWISE_HOST_DEVICE static Deviations after(const Survey& survey, double count) {
     return {{Part::after(survey.re, count), Part::after(survey.im, count)}};

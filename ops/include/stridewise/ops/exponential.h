@@ -5,14 +5,20 @@
 namespace stridewise::ops {
 
 struct Exp : Transcendental<Exp> {
+  static constexpr NearZero kNearZero = NearZero::Constant;
+
   STRIDEWISE_HOST_DEVICE static auto of_lanes(auto x) { return math::exp(x); }
 };
 
 struct Exp2 : Transcendental<Exp2> {
+  static constexpr NearZero kNearZero = NearZero::Constant;
+
   STRIDEWISE_HOST_DEVICE static auto of_lanes(auto x) { return math::exp2(x); }
 };
 
 struct Expm1 : Transcendental<Expm1> {
+  static constexpr NearZero kNearZero = NearZero::Identity;
+
   STRIDEWISE_HOST_DEVICE static auto of_lanes(auto x) { return math::expm1(x); }
 };
 
@@ -29,6 +35,8 @@ struct Log10 : Transcendental<Log10> {
 };
 
 struct Log1p : Transcendental<Log1p> {
+  static constexpr NearZero kNearZero = NearZero::Identity;
+
   STRIDEWISE_HOST_DEVICE static auto of_lanes(auto x) { return math::log1p(x); }
 };
 

@@ -26,10 +26,11 @@ struct Exponent {
   /// Takes over the exponent of `x`, and returns the factor that takes it out of `x`. That leaves a
   /// finite magnitude between 2^-51 and 4, and does not change a zero, an infinity or a NaN.
   STRIDEWISE_HOST_DEVICE double take(double x) {
-    const auto field = static_cast<int64_t>(detail::bit_cast<uint64_t>(x) << 1 >> 53);
-    const int64_t taken = (field < 2045 ? field : 2045) - 1023;
-    value += taken;
-    return power_of_two(-taken);
+    const auto power =
+        detail::bit_cast<double>(detail::bit_cast<uint64_t>(x) & uint64_t{2047} << 52);
+    const auto taken = detail::bit_cast<uint64_t>(power < 0x1p1022 ? power : 0x1p1022);
+    value += static_cast<int64_t>(taken >> 52) - 1023;
+    return detail::bit_cast<double>(detail::bit_cast<uint64_t>(0x1p1023) - taken);
   }
   /// `x` times the power, in two steps, since one double cannot reach both ends of the range.
   STRIDEWISE_HOST_DEVICE double scale(double x) const {
@@ -45,10 +46,18 @@ struct Exponent {
   int64_t value = 0;
 };
 
+/// The `add` of a real product is `multiply` and then `normalize`. So many factors may share one
+/// call of the second, since they cannot take a double out of range.
+inline constexpr int kFactorsAtOnce = 4;
+
+template <class State>
+concept DefersNormalizing = requires(State state) {
+  state.normalize();
+};
+
 /// Floats are multiplied in double, which is accurate enough without compensation.
 template <>
 struct Product<float> {
-  /// The two halves of `add`. A few factors may share one call of the second.
   STRIDEWISE_HOST_DEVICE void multiply(double x) { mantissa *= x; }
   STRIDEWISE_HOST_DEVICE void normalize() { mantissa *= exponent.take(mantissa); }
 
@@ -71,11 +80,20 @@ struct Product<float> {
 /// errors are carried beside the mantissa.
 template <>
 struct Product<double> {
+  STRIDEWISE_HOST_DEVICE void multiply(double x) { multiply_by(x * exponent.take(x), -0.0); }
+  STRIDEWISE_HOST_DEVICE void normalize() {
+    const double factor = exponent.take(mantissa);
+    mantissa *= factor;
+    error *= factor;
+  }
+
   STRIDEWISE_HOST_DEVICE void add(double x, int64_t /*position*/ = 0) {
-    multiply_by(x * exponent.take(x), 0);
+    multiply(x);
+    normalize();
   }
   STRIDEWISE_HOST_DEVICE void merge(const Product& other, int64_t /*offset*/ = 0) {
     multiply_by(other.mantissa, mantissa * other.error);
+    normalize();
     exponent.value += other.exponent.value;
   }
   STRIDEWISE_HOST_DEVICE double value() const {
@@ -87,9 +105,8 @@ struct Product<double> {
 
   STRIDEWISE_HOST_DEVICE void multiply_by(double x, double more_error) {
     const double rounded = mantissa * x;
-    const double factor = exponent.take(rounded);
-    error = std::fma(error, x, std::fma(mantissa, x, -rounded) + more_error) * factor;
-    mantissa = rounded * factor;
+    error = std::fma(error, x, std::fma(mantissa, x, -rounded) + more_error);
+    mantissa = rounded;
   }
 
   double mantissa = 1;
@@ -105,6 +122,14 @@ struct Product<Complex<double>> {
   STRIDEWISE_HOST_DEVICE void add(Z z, int64_t /*position*/ = 0) {
     mantissa = normalized(Mul::apply(mantissa, normalized(z)));
   }
+  /// Has no branch. Neither the factor nor the product so far may be infinite.
+  STRIDEWISE_HOST_DEVICE void add_ordinary(Z z) {
+    mantissa = normalized(complex::plain_product(mantissa, normalized(z)));
+  }
+  STRIDEWISE_HOST_DEVICE bool has_huge() const {
+    return (std::fabs(mantissa.re) == kInfinity) | (std::fabs(mantissa.im) == kInfinity);
+  }
+  STRIDEWISE_HOST_DEVICE Z ordinary_value() const { return value(); }
   STRIDEWISE_HOST_DEVICE void merge(const Product& other, int64_t /*offset*/ = 0) {
     // A product with 1 + 0i could change a zero's sign or make a NaN, but an empty one must do
     // nothing.

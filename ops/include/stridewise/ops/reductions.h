@@ -71,7 +71,7 @@ struct Prod : Sum {
 struct Var : Reduction {
   static constexpr TypeRule kRule = Mean::kRule;
   static constexpr ReductionRule kReduction = {.result = Outcome::Real};
-  static constexpr DTypeSet kKernels = kWideInexact;
+  static constexpr DTypeSet kKernels = Mean::kKernels;
   template <class T>
   using State = Deviations<T>;
 
@@ -133,10 +133,9 @@ template <bool kLargest>
 struct ArgExtremum : Reduction {
   static constexpr TypeRule kRule = {.dtypes = kReals};
   static constexpr ReductionRule kReduction = {.result = Outcome::Index, .needs_elements = true};
-  static constexpr DTypeSet kKernels = {DType::Int32, DType::Int64, DType::UInt64, DType::Float32,
-                                        DType::Float64};
+  static constexpr DTypeSet kKernels = kIntegers | DTypeSet{DType::Float32, DType::Float64};
   template <class T>
-  using State = Place<T, kLargest>;
+  using State = Place<std::conditional_t<(sizeof(T) < 4), int32_t, T>, kLargest>;
 };
 
 using Argmax = ArgExtremum<true>;
@@ -158,7 +157,7 @@ struct CountNonzero : Sum {
 };
 
 struct CumSum : Sum {
-  static constexpr DTypeSet kKernels = kWideNumbers;
+  static constexpr DTypeSet kKernels = kWideNumbers | DType::Complex64;
   static constexpr bool kIsScan = true;
 };
 
@@ -176,6 +175,8 @@ template <bool kLargest>
 struct CumArgExtremum : ArgExtremum<kLargest> {
   static constexpr TypeRule kRule = {.dtypes = kReals | DType::Bool};
   static constexpr ReductionRule kReduction = {.result = Outcome::Index};
+  static constexpr DTypeSet kKernels = {DType::Int32, DType::Int64, DType::UInt64, DType::Float32,
+                                        DType::Float64};
   static constexpr bool kIsScan = true;
   template <class T>
   using State = LastPlace<T, kLargest>;

@@ -9,6 +9,8 @@ struct Erf : Formula<Erf, 1, 4> {
 };
 
 struct Erfc : Formula<Erfc, 1, 16> {
+  static constexpr NearZero kNearZero = NearZero::Constant;
+
   STRIDEWISE_HOST_DEVICE static auto of_lanes(auto x) { return math::erfc(x); }
 };
 
@@ -25,10 +27,14 @@ struct Erfinv : Formula<Erfinv, 1, 32> {
 };
 
 struct Erfcx : Formula<Erfcx, 1, 16> {
+  static constexpr NearZero kNearZero = NearZero::Constant;
+
   STRIDEWISE_HOST_DEVICE static auto of_lanes(auto x) { return math::erfcx(x); }
 };
 
 struct Ndtr : Formula<Ndtr, 1, 16> {
+  static constexpr NearZero kNearZero = NearZero::Constant;
+
   STRIDEWISE_HOST_DEVICE static auto of_lanes(auto x) { return math::ndtr(x); }
 };
 
@@ -37,15 +43,20 @@ struct Ndtri : Formula<Ndtri, 1, 32> {
 };
 
 struct LogNdtr : Formula<LogNdtr, 1, 24> {
+  static constexpr NearZero kNearZero = NearZero::Constant;
+
   STRIDEWISE_HOST_DEVICE static auto of_lanes(auto x) { return math::log_ndtr(x); }
 };
 
 struct I0 : Formula<I0, 1, 16> {
+  static constexpr NearZero kNearZero = NearZero::Constant;
+
   STRIDEWISE_HOST_DEVICE static auto of_lanes(auto x) { return math::i0(x); }
 };
 
 struct Sinc : Formula<Sinc, 1, 8> {
   static constexpr TypeRule kRule = kFloatingRule;
+  static constexpr NearZero kNearZero = NearZero::Constant;
 
   STRIDEWISE_HOST_DEVICE static auto of_lanes(auto x) { return math::sinc(x); }
 };

@@ -5,26 +5,38 @@
 namespace stridewise::ops {
 
 struct Sin : Transcendental<Sin> {
+  static constexpr NearZero kNearZero = NearZero::Identity;
+
   STRIDEWISE_HOST_DEVICE static auto of_lanes(auto x) { return math::sin(x); }
 };
 
 struct Cos : Transcendental<Cos> {
+  static constexpr NearZero kNearZero = NearZero::Constant;
+
   STRIDEWISE_HOST_DEVICE static auto of_lanes(auto x) { return math::cos(x); }
 };
 
 struct Tan : Transcendental<Tan> {
+  static constexpr NearZero kNearZero = NearZero::Identity;
+
   STRIDEWISE_HOST_DEVICE static auto of_lanes(auto x) { return math::tan(x); }
 };
 
 struct Asin : Transcendental<Asin> {
+  static constexpr NearZero kNearZero = NearZero::Identity;
+
   STRIDEWISE_HOST_DEVICE static auto of_lanes(auto x) { return math::asin(x); }
 };
 
 struct Acos : Transcendental<Acos> {
+  static constexpr NearZero kNearZero = NearZero::Constant;
+
   STRIDEWISE_HOST_DEVICE static auto of_lanes(auto x) { return math::acos(x); }
 };
 
 struct Atan : Transcendental<Atan> {
+  static constexpr NearZero kNearZero = NearZero::Identity;
+
   STRIDEWISE_HOST_DEVICE static auto of_lanes(auto x) { return math::atan(x); }
 };
 

@@ -1,0 +1,103 @@
+// Kernels take shortcuts that depend on the values nearby. None may change a result.
+#include "support/checks.h"
+#include "support/random.h"
+
+namespace stridewise::test {
+namespace {
+
+using enum DType;
+
+/// Each of the values, with its neighbours in a vector all `neighbour`.
+Tensor applied_beside(std::string_view op, const Tensor& values, double neighbour) {
+  const Tensor padded = full({values.numel(), 32}, neighbour, values.dtype());
+  copy(values, {.out = padded.select(1, 31)});
+  return call(op, {padded})[0].tensor().select(1, 31);
+}
+
+TEST(Shortcuts, GiveTinyInputsTheBitsOfTheFormula) {
+  for_each_target([] {
+    Random random(1);
+    for (const DType dtype : {Float32, Float64}) {
+      const Tensor x = empty({2100}, dtype);
+      const Real least = dtype == Float32 ? -151 : -1076;
+      for (int64_t i = 0; i < x.numel(); ++i) {
+        // Every seventh is an ordinary number, and many are near the limit of what is tiny.
+        const Real exponent = i % 7 == 6 ? -1 : random.uniform(i % 2 == 0 ? least : -110, -25);
+        write(x, i, std::exp2(exponent) * (random.chance(0.5) ? 1 : -1));
+      }
+      for (const std::string_view op :
+           {"sin",   "cos",   "tan",      "asin", "acos", "atan",    "sinh",      "cosh",
+            "tanh",  "asinh", "atanh",    "exp",  "exp2", "expm1",   "log1p",     "erfc",
+            "erfcx", "ndtr",  "log_ndtr", "i0",   "sinc", "sigmoid", "logsigmoid"}) {
+        const auto expected = bytes_of(applied_beside(op, x, 0.5));
+        EXPECT_EQ(bytes_of(call(op, {x})[0].tensor()), expected) << op << ' ' << dtype;
+        const Tensor in_place = copy(x);
+        call(op, {in_place}, {{"out", in_place}});
+        EXPECT_EQ(bytes_of(in_place), expected) << op << ' ' << dtype;
+      }
+    }
+  });
+}
+
+TEST(Shortcuts, GiveSaturatedSigmoidsTheBitsOfTheLongFormula) {
+  for_each_target([] {
+    Random random(2);
+    for (const DType dtype : {Float32, Float64}) {
+      const Tensor x = cat({random.tensor({300}, dtype), astype(arange(-800, 800), dtype) + 0.3,
+                            tensor({-HUGE_VAL, HUGE_VAL, -0.0, -132.0, -774.0}, dtype)});
+      for (const std::string_view op : {"sigmoid", "silu"}) {
+        // The first neighbour needs the long formula, and the second does not.
+        EXPECT_EQ(bytes_of(applied_beside(op, x, -50)), bytes_of(applied_beside(op, x, -HUGE_VAL)))
+            << op << ' ' << dtype;
+      }
+    }
+  });
+}
+
+TEST(Shortcuts, ChooseRightWhereverTheRunsOfAMaskEnd) {
+  for_each_target([] {
+    Random random(3);
+    for (const DType dtype : {Int32, Float32, Float64, Complex64, Complex128}) {
+      for (int trial = 0; trial < 20; ++trial) {
+        const int64_t count = random.integer(200, 9000);
+        const Tensor mask = empty({count}, Bool);
+        auto* bytes = static_cast<uint8_t*>(mask.mutable_data_ptr());
+        for (int64_t i = 0, run = 0; i < count; i += run) {
+          run = std::min(random.chance(0.5) ? 1 : random.integer(100, 5000), count - i);
+          std::fill_n(bytes + i, run, random.chance(0.5) ? 0 : random.integer(1, 255));
+        }
+        const Tensor a = astype(arange(count), dtype);
+        const Tensor b = neg(a + 1);
+        const Tensor chosen = where(mask, a, b);
+        masked_fill(b, mask, 7, {.out = b});
+        for (int64_t i = 0; i < count; ++i) {
+          ASSERT_EQ(read(chosen, i).real(), bytes[i] != 0 ? i : -i - 1) << dtype << " at " << i;
+          ASSERT_EQ(read(b, i).real(), bytes[i] != 0 ? 7 : -i - 1) << dtype << " at " << i;
+        }
+      }
+    }
+  });
+}
+
+TEST(Shortcuts, ShiftNarrowIntegersByEveryCount) {
+  for_each_target([] {
+    for (const DType dtype : {Int8, UInt8, Int16, UInt16}) {
+      const int64_t bits = 8 * itemsize(dtype);
+      const Tensor x = Random(4).tensor({300, 1}, dtype);
+      const Tensor counts = astype(arange(-130, 270), dtype);
+      const Tensor left = bitwise_left_shift(x, counts);
+      const Tensor right = bitwise_right_shift(x, counts);
+      for (int64_t i = 0; i < left.numel(); ++i) {
+        const auto value = static_cast<int64_t>(read(x, i / 400).real());
+        const auto count = static_cast<int64_t>(read(counts, i % 400).real());
+        const int64_t shift = count < 0 || count > bits ? bits : count;
+        ASSERT_TRUE(static_cast<Integer>(read(left, i).real()) == wrap(value << shift, dtype) &&
+                    static_cast<int64_t>(read(right, i).real()) == value >> shift)
+            << dtype << ' ' << value << " by " << count;
+      }
+    }
+  });
+}
+
+}  // namespace
+}  // namespace stridewise::test
