@@ -75,7 +75,7 @@ class STRIDEWISE_API Tracer {
 /// `strategy` and `rules` apply to every step, and `casting` to `out`.
 template <class Out>
 struct FusedOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_OPTIONS_FROM_OUT(Out, Casting::SameKind, std::nullopt)
 };
 

@@ -17,20 +17,20 @@ struct NormOrder {
 
 /// For `layer_norm` and `group_norm`.
 struct NormOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(4, double, eps, 1e-5);
   STRIDEWISE_OPTIONS_WITHOUT_DTYPE(std::optional<Tensor>)
 };
 
 struct RmsNormOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   /// The default is the machine epsilon of float32, or of float64 for such an input.
   STRIDEWISE_PARAMETER(3, std::optional<double>, eps, std::nullopt);
   STRIDEWISE_OPTIONS_WITHOUT_DTYPE(std::optional<Tensor>)
 };
 
 struct BatchNormOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   /// It must be false, so `momentum` has no effect.
   STRIDEWISE_PARAMETER(5, bool, training, false);
   STRIDEWISE_PARAMETER(6, double, momentum, 0.1);
@@ -39,7 +39,7 @@ struct BatchNormOptions {
 };
 
 struct NormalizeOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(1, NormOrder, p, 2.0);
   STRIDEWISE_PARAMETER(2, DimList, dim, 1);
   STRIDEWISE_PARAMETER(3, double, eps, 1e-12);
@@ -48,7 +48,7 @@ struct NormalizeOptions {
 #define STRIDEWISE_SHAPE_Normalize(P, name) P##_COMPOSITE(name, NormalizeOptions)
 
 struct VectorNormOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(1, NormOrder, ord, 2.0);
   STRIDEWISE_PARAMETER(2, DimList, dim, std::nullopt);
   STRIDEWISE_PARAMETER(3, bool, keepdim, false);
@@ -57,14 +57,14 @@ struct VectorNormOptions {
 #define STRIDEWISE_SHAPE_VectorNorm(P, name) P##_COMPOSITE(name, VectorNormOptions)
 
 struct CosineOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(2, RequiredDim, dim, 1);
   STRIDEWISE_PARAMETER(3, double, eps, 1e-8);
   STRIDEWISE_OPTIONS_WITHOUT_DTYPE(std::optional<Tensor>)
 };
 
 struct GluOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(1, RequiredDim, dim, -1);
   STRIDEWISE_OPTIONS_WITHOUT_DTYPE(std::optional<Tensor>)
 };
@@ -72,7 +72,7 @@ struct GluOptions {
 
 /// For `var_mean` and `std_mean`.
 struct SpreadAndMeanOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(1, DimList, dim, std::nullopt);
   STRIDEWISE_KEYWORD(2, double, correction, 1);
   STRIDEWISE_KEYWORD(3, bool, keepdim, false);
@@ -80,7 +80,7 @@ struct SpreadAndMeanOptions {
 };
 
 struct MinMaxOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_KEYWORD(1, OptionalDim, dim, std::nullopt);
   STRIDEWISE_KEYWORD(2, bool, keepdim, false);
   STRIDEWISE_OPTIONS_WITHOUT_DTYPE(Outs<2>)

@@ -7,13 +7,13 @@
 namespace stridewise {
 
 struct GatherOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_KEYWORD(3, bool, sparse_grad, false);
   STRIDEWISE_OPTIONS_WITHOUT_DTYPE(std::optional<Tensor>)
 };
 
 struct EmbeddingOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(2, std::optional<int64_t>, padding_idx, std::nullopt);
   /// It must be absent, since PyTorch's would change `weight`.
   STRIDEWISE_PARAMETER(3, std::optional<NormOrder>, max_norm, std::nullopt);
@@ -24,7 +24,7 @@ struct EmbeddingOptions {
 };
 
 struct EmbeddingBagOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   /// As in EmbeddingOptions.
   STRIDEWISE_PARAMETER(3, std::optional<NormOrder>, max_norm, std::nullopt);
   STRIDEWISE_PARAMETER(4, NormOrder, norm_type, 2.0);
@@ -40,7 +40,7 @@ struct EmbeddingBagOptions {
 };
 
 struct RepeatInterleaveOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(2, OptionalDim, dim, std::nullopt);
   /// The sum of the repeats. With it, the result's size does not depend on data.
   STRIDEWISE_KEYWORD(3, std::optional<int64_t>, output_size, std::nullopt);
@@ -48,33 +48,33 @@ struct RepeatInterleaveOptions {
 };
 
 struct ScatterOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   /// "add" or "multiply".
   STRIDEWISE_KEYWORD(4, std::optional<std::string_view>, reduce, std::nullopt);
   STRIDEWISE_OPTIONS_WITHOUT_DTYPE(std::optional<Tensor>)
 };
 
 struct ScatterReduceOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   /// Whether the input's element takes part, where an index names it.
   STRIDEWISE_KEYWORD(5, bool, include_self, true);
   STRIDEWISE_OPTIONS_WITHOUT_DTYPE(std::optional<Tensor>)
 };
 
 struct IndexPutOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(3, bool, accumulate, false);
   STRIDEWISE_OPTIONS_WITHOUT_DTYPE(std::optional<Tensor>)
 };
 
 struct IndexAddOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_KEYWORD(4, Scalar, alpha, 1);
   STRIDEWISE_OPTIONS_WITHOUT_DTYPE(std::optional<Tensor>)
 };
 
 struct SliceScatterOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(2, RequiredDim, dim, 0);
   STRIDEWISE_PARAMETER(3, std::optional<int64_t>, start, std::nullopt);
   STRIDEWISE_PARAMETER(4, std::optional<int64_t>, end, std::nullopt);
@@ -83,14 +83,14 @@ struct SliceScatterOptions {
 };
 
 struct BincountOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(1, std::optional<Tensor>, weights, std::nullopt);
   STRIDEWISE_PARAMETER(2, int64_t, minlength, 0);
   STRIDEWISE_OPTIONS_WITHOUT_DTYPE(std::optional<Tensor>)
 };
 
 struct PadOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(2, std::string_view, mode, "constant");
   /// For the constant mode. The default is 0.
   STRIDEWISE_PARAMETER(3, std::optional<Scalar>, value, std::nullopt);
@@ -98,7 +98,7 @@ struct PadOptions {
 };
 
 struct DiffOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(1, int64_t, n, 1);
   STRIDEWISE_PARAMETER(2, RequiredDim, dim, -1);
   /// These two are joined with the input first.
@@ -108,7 +108,7 @@ struct DiffOptions {
 };
 
 struct TopKOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(2, RequiredDim, dim, -1);
   STRIDEWISE_PARAMETER(3, bool, largest, true);
   /// The values are sorted either way.
@@ -117,7 +117,7 @@ struct TopKOptions {
 };
 
 struct KthValueOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(2, RequiredDim, dim, -1);
   STRIDEWISE_PARAMETER(3, bool, keepdim, false);
   STRIDEWISE_OPTIONS_WITHOUT_DTYPE(Outs<2>)
@@ -125,12 +125,12 @@ struct KthValueOptions {
 
 /// For `cummax` and `cummin`.
 struct RunningExtremeOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_OPTIONS_WITHOUT_DTYPE(Outs<2>)
 };
 
 struct SearchSortedOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_KEYWORD(2, bool, out_int32, false);
   /// Whether an element goes after those that equal it. A `side` of "right" says the same.
   STRIDEWISE_KEYWORD(3, bool, right, false);
@@ -141,14 +141,14 @@ struct SearchSortedOptions {
 };
 
 struct BucketizeOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_KEYWORD(2, bool, out_int32, false);
   STRIDEWISE_KEYWORD(3, bool, right, false);
   STRIDEWISE_OPTIONS_WITHOUT_DTYPE(std::optional<Tensor>)
 };
 
 struct IsInOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   /// It has no effect.
   STRIDEWISE_KEYWORD(2, bool, assume_unique, false);
   STRIDEWISE_KEYWORD(3, bool, invert, false);

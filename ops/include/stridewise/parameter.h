@@ -110,5 +110,5 @@ decltype(auto) with_arguments(const OpOptions& options, Function function,
   static constexpr Parameter parameter(detail::Place<place>) {                            \
     return {#name, detail::kKindOf<Type>, keyword_only, detail::default_of(__VA_ARGS__)}; \
   }                                                                                       \
-  Type name __VA_OPT__(= __VA_ARGS__)
+  Type name __VA_OPT__(= detail::unfolded(__VA_ARGS__))
 // NOLINTEND(bugprone-macro-parentheses)

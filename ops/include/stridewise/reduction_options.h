@@ -52,7 +52,7 @@ struct RequiredDim {
   STRIDEWISE_OPTIONS_FROM_OUT(Out, Casting::SameKind, std::nullopt)
 
 struct ReduceOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(1, DimList, dim, std::nullopt);
   /// Keeps the reduced dimensions, with size 1.
   STRIDEWISE_PARAMETER(2, bool, keepdim, false);
@@ -62,7 +62,7 @@ struct ReduceOptions {
 
 /// For `any`, `all` and `count_nonzero`.
 struct TestOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(1, DimList, dim, std::nullopt);
   STRIDEWISE_PARAMETER(2, bool, keepdim, false);
   STRIDEWISE_OPTIONS_WITHOUT_DTYPE(std::optional<Tensor>)
@@ -71,7 +71,7 @@ struct TestOptions {
 
 /// For `var` and `std`.
 struct SpreadOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(1, DimList, dim, std::nullopt);
   STRIDEWISE_KEYWORD(2, double, correction, 1);
   STRIDEWISE_KEYWORD(3, bool, keepdim, false);
@@ -81,7 +81,7 @@ struct SpreadOptions {
 
 /// For `argmax` and `argmin`.
 struct LocateOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(1, OptionalDim, dim, std::nullopt);
   STRIDEWISE_PARAMETER(2, bool, keepdim, false);
   STRIDEWISE_COMMON_OPTIONS(Casting::SameKind)
@@ -90,20 +90,20 @@ struct LocateOptions {
 
 /// For `cumsum` and `cumprod`.
 struct ScanOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_REQUIRED(1, RequiredDim, dim);
   STRIDEWISE_COMMON_OPTIONS(Casting::SameKind)
 };
 
 /// For the ops with one result and no keywords of their own, such as `nonzero`.
 struct OutOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_OPTIONS_WITHOUT_DTYPE(std::optional<Tensor>)
 };
 
 template <class Out>
 struct BasicSortOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(1, RequiredDim, dim, -1);
   STRIDEWISE_PARAMETER(2, bool, descending, false);
   /// The sort is stable either way.
@@ -115,14 +115,14 @@ using SortOptions = BasicSortOptions<Outs<2>>;
 using ArgsortOptions = BasicSortOptions<std::optional<Tensor>>;
 
 struct MedianOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_REQUIRED(1, RequiredDim, dim);
   STRIDEWISE_PARAMETER(2, bool, keepdim, false);
   STRIDEWISE_OPTIONS_WITHOUT_DTYPE(Outs<2>)
 };
 
 struct UniqueOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(4, OptionalDim, dim, std::nullopt);
   /// The values are sorted either way.
   STRIDEWISE_PARAMETER(1, bool, sorted, true);
@@ -132,7 +132,7 @@ struct UniqueOptions {
 };
 
 struct UniqueDimOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(2, bool, sorted, true);
   STRIDEWISE_PARAMETER(3, bool, return_inverse, false);
   STRIDEWISE_PARAMETER(4, bool, return_counts, false);
@@ -140,7 +140,7 @@ struct UniqueDimOptions {
 };
 
 struct UniqueConsecutiveOptions {
-  ByName by_name = ByName();
+  ByName by_name = detail::unfolded(ByName());
   STRIDEWISE_PARAMETER(3, OptionalDim, dim, std::nullopt);
   STRIDEWISE_PARAMETER(1, bool, return_inverse, false);
   STRIDEWISE_PARAMETER(2, bool, return_counts, false);
