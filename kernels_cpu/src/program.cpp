@@ -435,6 +435,7 @@ Program::Program(const Target& target, const Computation& computation, std::span
   ends_in_chains = std::count_if(links.begin(), links.end(), std::mem_fn(&Link::is_final)) ==
                    std::ssize(computation.outputs);
   is_one_kernel = instructions.size() == 1 && scratch_bytes == 0;
+  is_one_chain = is_one_kernel && instructions[0].function == nullptr;
   for (size_t i = 0; i < arguments.size(); ++i)
     is_one_kernel = is_one_kernel && arguments[i].slot == i;
 }

@@ -102,6 +102,8 @@ struct Program {
   bool is_plain_copy = false;
   /// Whether it is one kernel that takes the tensors, in their order, and nothing else.
   bool is_one_kernel = false;
+  /// Whether it is one chain without temporaries, which takes rows with gaps between them at once.
+  bool is_one_chain = false;
   /// Whether chains store all outputs, and nothing reads those.
   bool ends_in_chains = false;
 };

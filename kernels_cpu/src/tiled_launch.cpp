@@ -289,9 +289,11 @@ class TiledLaunch::Worker {
       const size_t slot = program_.arguments[i].slot;
       if (slot < operands_.size()) arrays_[i] = operands_[slot].tile;
     }
+    Traffic* traffic = launch_.prefetch_distance_ != 0 ? &traffic_ : nullptr;
+    if (rows > 1 && program_.is_one_chain)
+      return program_.run({arrays_.data(), row_steps_.data(), columns, rows, uniforms_, traffic});
     while (true) {
-      program_.run(arrays_.data(), columns, uniforms_,
-                   launch_.prefetch_distance_ != 0 ? &traffic_ : nullptr);
+      program_.run(arrays_.data(), columns, uniforms_, traffic);
       if (--rows == 0) return;
       move_on(arrays_.data(), row_steps_.data(), arrays_.size(), 1);
     }

@@ -59,9 +59,10 @@ bool pays_to_join(const Plan& plan, const Tiling& tiling, bool transposes) {
   // Longer rows gain nothing from joining, even where their loads straddle cache lines.
   if (2 * width > kLinearTile) return false;
   if (!transposes && joins_freely(plan, tiling)) return true;
+  if (tiling.only_moves || tiling.row_count(plan) < kShortRow) return false;
   // In the cache, one more load costs less than a kernel call for each of many short rows.
-  return tiling.bytes <= near_bytes() && !tiling.only_moves &&
-         tiling.row_count(plan) >= kShortRow && (transposes || width < 4 * kShortRow);
+  if (transposes) return tiling.bytes <= near_bytes();
+  return width < (tiling.bytes < uncached_bytes() / 3 ? 4 : 2) * kShortRow;
 }
 
 /// The bytes of buffer that one element of a tile needs.

@@ -79,6 +79,23 @@ TEST(Shortcuts, ChooseRightWhereverTheRunsOfAMaskEnd) {
   });
 }
 
+TEST(Shortcuts, RunAChainOverCroppedRowsWithoutTouchingTheGaps) {
+  const auto chain = fuse([](const Traced& a, const Traced& row) { return (a - row) * a + 1; });
+  for_each_target([&] {
+    for (const DType dtype : {BFloat16, Float32, Float64}) {
+      for (const int64_t width : {33, 70, 129, 200, 301}) {
+        const Tensor whole = astype(arange(19 * (width + 5)).reshape({19, -1}) % 13, dtype);
+        const Tensor row = astype(arange(width) % 3, dtype);
+        const Tensor expected = copy(whole);
+        const Tensor crop = whole.narrow(1, 2, width);
+        copy((crop - row) * crop + 1, {.out = expected.narrow(1, 2, width)});
+        chain(crop, row, {.out = crop});
+        EXPECT_EQ(bytes_of(whole), bytes_of(expected)) << dtype << " by " << width;
+      }
+    }
+  });
+}
+
 TEST(Shortcuts, ShiftNarrowIntegersByEveryCount) {
   for_each_target([] {
     for (const DType dtype : {Int8, UInt8, Int16, UInt16}) {
