@@ -58,10 +58,12 @@ class Composite {
         signature_(signature),
         slots_(slots),
         input_(composer, slots[0]) {
-    if (!argument("other")) check_axis_options(op.name, types);
+    // These two check their options and operands by form, in `extreme`.
+    if (op.id == OpId::max || op.id == OpId::min) return;
+    check_axis_options(op.name, types);
     std::optional<Device> device;
     for (size_t i = 0; i < slots.size(); ++i) {
-      if (slots[i].value == kNoIndex || op.id == OpId::max || op.id == OpId::min) continue;
+      if (slots[i].value == kNoIndex) continue;
       detail::join_device(op.name, device, slots[i].spec().device());
       check_dtype(signature.parameters[i].name, slots[i].spec().dtype(), types);
     }
@@ -265,6 +267,7 @@ class Composite {
   std::vector<Term> extreme(OpId values, OpId indices, OpId of_two,
                             const TypeOptions& types) const {
     if (argument("other")) return {Term::call(of_two, {input_, argument("other")}, types)};
+    check_axis_options(op_.name, types);
     if (!argument("dim")) return {as_asked(values)};
     const Term ordered = input_.dtype() == DType::Bool ? input_.to(DType::UInt8) : input_;
     return {as_asked(values), reduce(indices, ordered, along_dim(), std::nullopt, true)};
