@@ -22,8 +22,8 @@ template <class Key>
 void argsort_by_ranks(const Key* keys, int64_t count, int64_t* order) {
   for (int64_t i = 0; i < count; ++i) {
     int64_t rank = 0;
-    for (int64_t j = 0; j < count; ++j)
-      rank += (keys[j] < keys[i]) | ((keys[j] == keys[i]) & (j < i));
+    for (int64_t j = 0; j < i; ++j) rank += keys[j] <= keys[i];
+    for (int64_t j = i + 1; j < count; ++j) rank += keys[j] < keys[i];
     order[rank] = i;
   }
 }

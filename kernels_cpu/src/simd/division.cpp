@@ -16,6 +16,27 @@ HWY_INLINE V apply(Exact<ops::Reciprocal>, V x) {
   return 1 / x;
 }
 
+/// The textbook quotient of interleaved floats, in doubles, as `ops::complex::divide` has it.
+struct WidenedQuotient {
+  template <class V>
+  static HWY_INLINE V of(V a, V b) {
+    const DFromV<V> d;
+    const V crossed = Reverse2(d, a) * DupOdd(b);
+    return (a * DupEven(b) + OddEven(Neg(crossed), crossed)) / (b * b + Reverse2(d, b * b));
+  }
+};
+
+template <Vector V>
+requires kIsSingle<V> HWY_INLINE V apply(Interleaved<ops::Div> op, V a, V b) {
+  const V quotient = in_doubles<WidenedQuotient>(a, b);
+  return where_usual(op, Abs(quotient) < HUGE_VAL, quotient, a, b);
+}
+
+template <Vector V>
+requires kIsSingle<V> HWY_INLINE V apply(Interleaved<ops::Reciprocal>, V z) {
+  return apply(Interleaved<ops::Div>(), OddEven(as<V>(0), as<V>(1)), z);
+}
+
 template <class V>
 HWY_INLINE V apply(Exact<ops::Addcdiv>, V x, V a, V b, V value) {
   return with_one_nan(x + a * value / b);

@@ -36,7 +36,7 @@ HWY_INLINE auto winning_lanes(V x, V best) {
   return IfThenElse(RebindMask(di, loses<kLargest>(x, best)), Set(di, -1), winners);
 }
 
-/// Scans the whole vectors of a row, and returns how many elements those have.
+/// Scans a row up to its last whole vector, and returns how many elements that took.
 template <class T, bool kLargest>
 HWY_INLINE int64_t scan_vectors(ops::LastPlace<T, kLargest>& state, const T* row, int64_t length,
                                 int64_t* positions) {
@@ -44,6 +44,15 @@ HWY_INLINE int64_t scan_vectors(ops::LastPlace<T, kLargest>& state, const T* row
   const ScalableTag<int64_t> wide;
   constexpr int64_t kLanes = HWY_LANES(T);
   int64_t i = 0;
+  if constexpr (std::integral<T>) {
+    // Early in a line the extreme changes so often that the branch below is mispredicted.
+    constexpr int64_t kEarly = 64;
+    for (; i < length && state.count < kEarly; ++i, ++state.count) {
+      const int64_t kept = (kLargest ? row[i] < state.best : row[i] > state.best) ? -1 : 0;
+      positions[i] = state.position = (state.position & kept) | (state.count & ~kept);
+      state.best = kLargest ? std::max(state.best, row[i]) : std::min(state.best, row[i]);
+    }
+  }
   for (; i + kLanes <= length; i += kLanes, state.count += kLanes) {
     const auto x = LoadU(d, row + i);
     const auto best = Set(d, state.best);

@@ -30,23 +30,27 @@ STRIDEWISE_INLINE ReducedAngle<V> reduce_by_half_pi(V angle) {
   return {quarters, head.hi, mul_add(n, -kHalfPi[2], second.lo) + head.lo};
 }
 
-/// A count of quarter turns, modulo 4, as a whole number and a fraction.
+/// A count of quarter turns, modulo 4. Each term is cut into multiples of 2^-46, multiples of 2^-92
+/// and a rest. The first two kinds add up exactly, and no term waits for another.
 template <class V>
 struct QuarterTurns {
   STRIDEWISE_INLINE void add(V term) {
-    const DoubleDouble<V> total = sum(fraction.hi, term - Round(term * 0.25) * 4);
-    const V carry = Round(total.hi);
-    whole = whole + carry;
-    fraction = sum(total.hi - carry, total.lo + fraction.lo);
+    const V turn = term - Round(term * 0.25) * 4;
+    const V high = (turn + kRounder<V> * 0x1p-46) - kRounder<V> * 0x1p-46;
+    const V middle = ((turn - high) + kRounder<V> * 0x1p-92) - kRounder<V> * 0x1p-92;
+    highs = highs + high;
+    middles = middles + middle;
+    add_rest((turn - high) - middle);
   }
+  STRIDEWISE_INLINE void add_rest(V rest) { rests = rests + rest; }
 
-  V whole;
-  DoubleDouble<V> fraction;
+  V highs;
+  V middles;
+  V rests;
 };
 
 /// Payne-Hanek reduction, for a huge positive double. It multiplies by just five digits of 2 / pi:
-/// those before them give whole turns, and those after them less than 2^-130 of one. Where the
-/// terms cancel, their sum is exact.
+/// those before them give whole turns, and those after them less than 2^-130 of one.
 template <class V>
 STRIDEWISE_NOINLINE ReducedAngle<V> reduce_huge_angle(V angle) {
   const DFromV<V> d;
@@ -54,17 +58,20 @@ STRIDEWISE_NOINLINE ReducedAngle<V> reduce_huge_angle(V angle) {
   const V first = at_least(Floor((unbiased(And(angle, Inf(d))) - 53.5) * (1.0 / 48)), 0);
   const auto index = And(BitCast(integers, first + kRounder<V>), Set(integers, 31));
   V scaled = angle * power_of_two(first * -48);
-  QuarterTurns<V> turns = {as<V>(0), exactly(as<V>(0))};
+  QuarterTurns<V> turns = {as<V>(0), as<V>(0), as<V>(0)};
   for (int i = 0; i < 5; ++i) {
     scaled = scaled * 0x1p-48;
     const DoubleDouble<V> term = product(
         scaled, GatherIndex(d, coefficients::kTwoOverPiDigits<TFromV<V>>.values + i, index));
-    turns.add(term.hi);
-    turns.add(term.lo);
+    // A term is below 2^(102 - 48 i), so the last parts are no more than rests.
+    i < 4 ? turns.add(term.hi) : turns.add_rest(term.hi);
+    i < 3 ? turns.add(term.lo) : turns.add_rest(term.lo);
   }
-  const DoubleDouble<V> r =
-      normalized(product(turns.fraction, double_double_of<V>(coefficients::kHalfPi<TFromV<V>>)));
-  return {turns.whole + kRounder<V>, r.hi, r.lo};
+  const V whole = Round(turns.highs);
+  const DoubleDouble<V> fraction = plus_small(sum(turns.highs - whole, turns.middles), turns.rests);
+  const DoubleDouble<V> r = normalized(
+      product(normalized(fraction), double_double_of<V>(coefficients::kHalfPi<TFromV<V>>)));
+  return {whole + kRounder<V>, r.hi, r.lo};
 }
 
 /// Bit `kBit` of the integer in the low bits of `count`, as a sign bit.
