@@ -58,7 +58,7 @@ class Composite {
         signature_(signature),
         slots_(slots),
         input_(composer, slots[0]) {
-    // These two check their options and operands by form, in `extreme`.
+    // These two only pass their operands on to other ops. `extreme` checks their options.
     if (op.id == OpId::max || op.id == OpId::min) return;
     check_axis_options(op.name, types);
     std::optional<Device> device;

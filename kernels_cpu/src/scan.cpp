@@ -44,9 +44,10 @@ class Scan {
     const bool is_dense = across.input_stride < std::abs(along_.input_stride);
     const int64_t work = work_of(plan_.kept_count * along_.size, kScanCost);
     // A few neighbouring lines go side by side too, unless each has enough chunks for the threads.
-    const bool are_few =
+    const bool are_few_but_close =
         is_dense && across.size >= kManyLines / 2 && along_.size < 4 * kChunkSheets * kSheet;
-    if (are_few || (across.size >= kManyLines && (is_dense || !is_quick || along_.size < kStretch)))
+    if (are_few_but_close ||
+        (across.size >= kManyLines && (is_dense || !is_quick || along_.size < kStretch)))
       return run_across(index, is_dense, work);
     if (across.size >= kManyLines && along_.size <= kSheet / 2)
       return run_blocks(index, kSheet / along_.size, work, &Worker::scan_whole_lines);

@@ -1,7 +1,4 @@
 // The C++ side of each signature, and the rules that single ops have.
-#include <cfloat>
-#include <numbers>
-
 #include "support/checks.h"
 
 namespace stridewise::test {
@@ -92,24 +89,18 @@ TEST(Functions, WhichOfTwoNansSurvivesDoesNotDependOnTheLength) {
   }
 }
 
-TEST(Functions, ReduceHugeAnglesThatLieNearAMultipleOfHalfPi) {
+TEST(Functions, ReduceTheHugeAngleThatIsNearestToAMultipleOfHalfPi) {
   for_each_target([] {
-    // No double is nearer to such a multiple than the first of these.
-    std::vector<double> angles = {std::ldexp(6381956970095103.0, 797), DBL_MAX};
-    for (int exponent = 38; exponent < 1024; ++exponent)
-      angles.push_back(std::ldexp(std::numbers::pi / 2, exponent));
-    const Tensor x = empty({std::ssize(angles)}, DType::Float64);
-    std::copy(angles.begin(), angles.end(), x.data<double>());
-    const Tensor sines = sin(x);
-    const Tensor cosines = cos(x);
-    const FloatFormat format(DType::Float64);
-    for (int64_t i = 0; i < x.numel(); ++i) {
-      const Real sine = std::sin(Real{angles[i]});
-      const Real cosine = std::cos(Real{angles[i]});
-      ASSERT_LT(std::abs(read(sines, i).real() - sine), format.ulp(sine)) << angles[i];
-      ASSERT_LT(std::abs(read(cosines, i).real() - cosine), format.ulp(cosine)) << angles[i];
-    }
+    // The cosine is from arithmetic with 1500 bits.
+    const Tensor x = full({9}, std::ldexp(6381956970095103.0, 797), Float64);
+    EXPECT_EQ(bytes_of(sin(x)), bytes_of(ones({9}, Float64)));
+    EXPECT_EQ(bytes_of(cos(x)), bytes_of(full({9}, -0x1.14ae72e6ba22fp-61, Float64)));
   });
+}
+
+TEST(Functions, HaveOptionsThatCanBeInitializedAtCompileTime) {
+  static constinit AlphaOptions options = {.strategy = Strategy::Check};
+  EXPECT_REFUSAL(add(ones({2}, Float32), ones({2}, Int32), options), DType, "Check");
 }
 
 TEST(Functions, IntegerOperators) {

@@ -123,7 +123,15 @@ TEST(Invariants, GiveCommonComplexPowersTheBitsOfMixedOnesWithinThreeUlp) {
           Number expected = std::abs(exponent) < 1 ? std::sqrt(read(z, i)) : read(z, i);
           for (int more = 1; more < std::abs(exponent); ++more) expected *= read(z, i);
           if (exponent < 0) expected = Real{1} / expected;
-          ASSERT_LT(std::abs(read(powers, i) - expected), 3 * format.ulp(std::abs(expected)))
+          const Number error = read(powers, i) - expected;
+          ASSERT_LT(std::abs(error), 3 * format.ulp(std::abs(expected)))
+              << dtype << ' ' << describe(read(z, i)) << " to " << exponent;
+          // A square keeps its small real part. The reference for that has no cancellation.
+          const Real x = read(z, i).real();
+          const Real y = read(z, i).imag();
+          const Real part = (x - y) * (x + y);
+          ASSERT_TRUE(exponent != 2 ||
+                      std::abs(read(powers, i).real() - part) < 3 * format.ulp(part))
               << dtype << ' ' << describe(read(z, i)) << " to " << exponent;
         }
       }

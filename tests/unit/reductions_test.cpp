@@ -107,6 +107,37 @@ TEST(Reductions, CountEachElementOfARowOnceWhateverItsLength) {
   });
 }
 
+TEST(Reductions, FindThePlacesOfTheLimitsOfEveryIntegerDType) {
+  for_each_target([] {
+    for (const DType dtype : kIntegers) {
+      const Tensor x = ones({70, 70}, dtype);
+      for (int64_t i = 0; i < 70; ++i) {
+        write(x, 70 * i + i, static_cast<Real>(max_of(dtype)));
+        write(x, 70 * i + 69 - i, static_cast<Real>(min_of(dtype)));
+      }
+      for (const int64_t dim : {0, 1}) {
+        EXPECT_EQ(bytes_of(argmax(x, {.dim = dim})), bytes_of(arange(70))) << dtype;
+        EXPECT_EQ(bytes_of(argmin(x, {.dim = dim})), bytes_of(69 - arange(70))) << dtype;
+      }
+    }
+  });
+}
+
+TEST(Reductions, KeepOtherColumnsApartFromOneWithAHugeOrSpecialTerm) {
+  for_each_target([] {
+    for (const double rare : {1e300, -HUGE_VAL, double{NAN}}) {
+      for (int64_t column = 0; column < 267; column += 7) {
+        const Tensor x = ones({11, 267}, Float64);
+        write(x, 267 * 9 + column, rare);
+        const Tensor totals = sum(x, {.dim = 0});
+        for (int64_t i = 0; i < 267; ++i)
+          ASSERT_TRUE(identical(read(totals, i), i == column ? rare : 11))
+              << rare << " in " << column;
+      }
+    }
+  });
+}
+
 TEST(Reductions, SumLongRowsAndColumnsWithHugeAndSpecialTerms) {
   struct Case {
     double first, second, sum, nansum;

@@ -1,4 +1,5 @@
 // Kernels take shortcuts that depend on the values nearby. None may change a result.
+#include "stridewise/detail/float_mode.h"
 #include "support/checks.h"
 #include "support/random.h"
 
@@ -14,7 +15,7 @@ Tensor applied_beside(std::string_view op, const Tensor& values, double neighbou
   return call(op, {padded})[0].tensor().select(1, 31);
 }
 
-TEST(Shortcuts, GiveTinyInputsTheBitsOfTheFormula) {
+void check_tiny_inputs() {
   for_each_target([] {
     Random random(1);
     for (const DType dtype : {Float32, Float64}) {
@@ -37,6 +38,26 @@ TEST(Shortcuts, GiveTinyInputsTheBitsOfTheFormula) {
       }
     }
   });
+}
+
+TEST(Shortcuts, GiveTinyInputsTheBitsOfTheFormula) { check_tiny_inputs(); }
+
+TEST(Shortcuts, GiveTinyInputsTheBitsOfTheReproducibleFormula) {
+  set_reproducible(true);
+  check_tiny_inputs();
+  set_reproducible(false);
+}
+
+TEST(Shortcuts, FlushTinyInputsAsTheFormulaDoes) {
+  using detail::FloatMode;
+  const Tensor x = full({100}, 1e-20, Float32);
+  write(x, 40, 1e-40);
+  const uint32_t before = FloatMode::current();
+  FloatMode::set(before | FloatMode::kFlushing);
+  const Tensor sines = sin(x);
+  const Tensor expected = applied_beside("sin", x, 0.5);
+  FloatMode::set(before);
+  EXPECT_EQ(bytes_of(sines), bytes_of(expected));
 }
 
 TEST(Shortcuts, GiveSaturatedSigmoidsTheBitsOfTheLongFormula) {

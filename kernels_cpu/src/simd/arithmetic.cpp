@@ -117,7 +117,7 @@ HWY_INLINE V apply(Interleaved<ops::Mul> op, V a, V b) {
 /// As `ops::scaled`.
 template <class V>
 HWY_INLINE V scaled(V z, V factor) {
-  const MaskOf<V> is_real = equals(DupEven(Reverse2(DFromV<V>(), factor)), 0);
+  const MaskOf<V> is_real = equals(DupOdd(factor), 0);
   const V by_real = z * DupEven(factor);
   if (HWY_LIKELY(all<V>(is_real))) return by_real;
   return IfThenElse(is_real, by_real, apply(Interleaved<ops::Mul>(), z, factor));
@@ -130,7 +130,7 @@ HWY_INLINE V apply(Interleaved<ops::Addcmul>, V x, V a, V b, V value) {
 
 template <class V>
 requires kHasFma HWY_INLINE V apply(Interleaved<ops::Lerp>, V start, V end, V weight) {
-  const MaskOf<V> is_real = equals(DupEven(Reverse2(DFromV<V>(), weight)), 0);
+  const MaskOf<V> is_real = equals(DupOdd(weight), 0);
   V result = start;
   if (!none<V>(is_real)) result = apply(Compensated<ops::Lerp>(), start, end, DupEven(weight));
   if (!all<V>(is_real))

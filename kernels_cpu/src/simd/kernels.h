@@ -200,7 +200,8 @@ constexpr KernelFunction choose_kernel(std::index_sequence<kIndex...> /*inputs*/
     constexpr bool kAsBits =
         (Definition::kMovesBits && kHalves.contains(kDType)) ||
         ((Definition::kMovesBits || Definition::kIgnoresSign) && kSigned.contains(kDType));
-    // A complex64 is less aligned than an integer of its size, which only Highway's loads allow.
+    // A complex64 moves as a double. Highway's loads allow its alignment, where a loop over
+    // integers would not.
     constexpr bool kAsDouble = Definition::kMovesBits && kDType == DType::Complex64;
     using T = ElementOf<kAsBits ? integer_dtype(itemsize(kDType), false)
                                 : (kAsDouble ? DType::Float64 : kDType)>;
@@ -216,7 +217,8 @@ constexpr KernelFunction choose_kernel(std::index_sequence<kIndex...> /*inputs*/
     } else if constexpr (FloatElement<T> && Definition::kNearZero != ops::NearZero::Other) {
       return without_tiny_inputs<kLoop, T, Definition::kNearZero>;
     } else if constexpr (Definition::kMovesBits && sizeof(T) >= 4) {
-      return with_mask_runs < kLoop, kRule.is_condition(0) ? 0 : 1, sizeof(T) > ;
+      constexpr size_t kMask = kRule.is_condition(0) ? 0 : 1;
+      return with_mask_runs<kLoop, kMask, sizeof(T)>;
     } else {
       return kLoop;
     }

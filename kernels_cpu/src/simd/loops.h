@@ -118,7 +118,8 @@ HWY_NOINLINE auto apply_apart(const Tag& tag, auto... inputs) {
 
 /// Applies the op to two vectors. An op may provide a fast path, `apply_usual`, which must give the
 /// same bits as `apply` in lanes where `is_usual` holds. One branch covers both vectors, so that
-/// their instructions can interleave. With kIsApart, the other path is a call, which saves code.
+/// their instructions can interleave. A caller that has tried it already turns kTriesFastPath off.
+/// With kIsApart, the other path is a call, which saves code.
 template <bool kTriesFastPath, bool kIsApart, class Tag, class... V>
 HWY_INLINE auto apply_twice(const Tag& tag, Two<V>... inputs) {
   if constexpr (kTriesFastPath && requires { apply_usual(tag, inputs.first...); }) {

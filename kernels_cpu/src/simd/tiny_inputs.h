@@ -5,6 +5,7 @@
 
 #include "../target.h"
 #include "highway.h"
+#include "stridewise/detail/float_mode.h"
 #include "stridewise/ops/definition.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -25,7 +26,9 @@ HWY_NOINLINE void run_without_tiny_inputs(KernelFunction kernel, void* const* op
     T* from = static_cast<T*>(operands[0]) + first;
     T* to = static_cast<T*>(operands[1]) + first;
     const auto sample = length >= int64_t{HWY_LANES(T)} ? Abs(LoadU(d, from)) : Zero(d);
-    if (HWY_LIKELY(AllFalse(d, And(sample > 0, sample < kTinyInput<T>)))) {
+    // With flush-to-zero nothing is slow, and a copy of an input would escape the flushing.
+    if (HWY_LIKELY(AllFalse(d, And(sample > 0, sample < kTinyInput<T>))) ||
+        (detail::FloatMode::current() & detail::FloatMode::kFlushing) != 0) {
       kernel(std::array<void*, 2>{from, to}.data(), length, state);
       continue;
     }

@@ -68,6 +68,9 @@ struct VectorAccumulator<ops::TotalOfNumbers<float>> {
 };
 
 template <class State>
+concept PrefersRegisters = VectorAccumulator<State>::kAlwaysPays;
+
+template <class State>
 concept SumsDoubles =
     std::is_same_v<State, ops::Total<double>> || std::is_same_v<State, ops::TotalOfNumbers<double>>;
 
@@ -77,6 +80,7 @@ struct OrdinaryTotals {
   using D = ScalableTag<double>;
   using V = Vec<D>;
   static constexpr bool kSkipsNans = std::is_same_v<State, ops::TotalOfNumbers<double>>;
+  static constexpr int64_t kCountField = sizeof(ops::Total<double>) / sizeof(double);
 
   /// Takes the columns from `first` on. At the end of a row the vector begins before that column,
   /// and the lanes before it get a weight of 0.
@@ -86,22 +90,21 @@ struct OrdinaryTotals {
         weight(HWY_LIKELY(column == first) ? as<V>(1)
                                            : IfThenZeroElse(FirstN(D(), first - column), as<V>(1))),
         terms{LoadU(D(), field(0)), LoadU(D(), field(1))},
-        count(kSkipsNans ? LoadU(D(), field(4)) : as<V>(0)) {}
+        count(kSkipsNans ? LoadU(D(), field(kCountField)) : as<V>(0)) {}
 
-  /// Returns the exponent bits of the elements that it added.
-  HWY_INLINE V add(const std::byte* row) {
+  HWY_INLINE void add(const std::byte* row) {
     V x = LoadU(D(), reinterpret_cast<const double*>(row) + column);
     if constexpr (kSkipsNans) {
       count += IfThenElseZero(Eq(x, x), weight);
       x = IfThenElseZero(Eq(x, x), x);
     }
     terms.add(x, weight * 0x1p64);
-    return And(x, Inf(D()));
+    largest = at_least(largest, Abs(x));
   }
   HWY_INLINE void store() const {
     StoreU(terms.sum, D(), field(0));
     StoreU(terms.error, D(), field(1));
-    if constexpr (kSkipsNans) StoreU(count, D(), field(4));
+    if constexpr (kSkipsNans) StoreU(count, D(), field(kCountField));
   }
   HWY_INLINE double* field(int64_t place) const { return states.template field<double>(place); }
 
@@ -110,26 +113,27 @@ struct OrdinaryTotals {
   V weight;
   CompensatedLanes terms;
   V count;
+  /// The largest magnitude that it has added, but for NaNs.
+  V largest = as<V>(0);
 };
 
-/// Adds the leading columns of a few rows of doubles to their totals, and returns how many. It
-/// stops at an element that is huge, or a NaN that it may not skip.
+/// Adds a few rows of doubles to their totals, from column `begin` on. It stops near a huge
+/// element, and returns the first column that it has not added.
 template <SumsDoubles State>
-HWY_NOINLINE int64_t add_ordinary_doubles(States<State> states, const Tile& tile) {
-  const ScalableTag<double> d;
-  const ScalableTag<uint32_t> words;
+HWY_NOINLINE int64_t add_ordinary_doubles(States<State> states, const Tile& tile, int64_t begin) {
   constexpr int64_t kLanes = HWY_LANES(double);
   const auto [data, stride, columns, rows] = tile;
-  if (columns < kLanes) return 0;
-  for (int64_t done = 0; done < columns; done += 2 * kLanes) {
+  if (columns - begin < kLanes) return begin;
+  for (int64_t done = begin; done < columns; done += 2 * kLanes) {
     OrdinaryTotals first(states, done, columns);
     OrdinaryTotals second(states, done + kLanes, columns);
-    auto highest = Zero(words);
     for (int64_t row = 0; row < rows; ++row) {
-      highest = Max(highest, BitCast(words, first.add(data + row * stride)));
-      highest = Max(highest, BitCast(words, second.add(data + row * stride)));
+      first.add(data + row * stride);
+      second.add(data + row * stride);
     }
-    if (!AllTrue(d, BitCast(d, highest) < ops::Total<double>::kHuge)) return done;
+    if (!AllTrue(ScalableTag<double>(),
+                 Max(first.largest, second.largest) < ops::Total<double>::kHuge))
+      return done;
     // Where the two overlap, the first has the new totals.
     second.store();
     first.store();
@@ -299,7 +303,7 @@ HWY_INLINE int64_t accumulate_in_registers(States<State> states, const Tile& til
                                            int64_t step) {
   if constexpr (!requires { VectorAccumulator<State>::kVectors; }) {
     return 0;
-  } else if constexpr (VectorAccumulator<State>::kAlwaysPays) {
+  } else if constexpr (PrefersRegisters<State>) {
     const int64_t done =
         accumulate_groups<VectorAccumulator<State>::kVectors, T>(states, tile, position, step);
     const Tile rest = {tile.data + done * sizeof(T), tile.row_stride, tile.columns - done,

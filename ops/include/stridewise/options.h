@@ -37,7 +37,7 @@ using Outs = std::array<std::optional<Tensor>, kCount>;
 namespace detail {
 
 template <class Out>
-Out no_out() {
+constexpr Out no_out() {
   if constexpr (std::is_constructible_v<Out, std::nullopt_t>) {
     return unfolded(std::nullopt);
   } else {
@@ -168,7 +168,7 @@ struct IsCloseOptions {
 
 struct FrexpOptions {
   ByName by_name = detail::unfolded(ByName());
-  std::optional<DType> dtype = std::nullopt;
+  std::optional<DType> dtype = detail::unfolded(std::nullopt);
   STRIDEWISE_OPTIONS_FROM_OUT(Outs<2>, Casting::SameKind, dtype)
 };
 

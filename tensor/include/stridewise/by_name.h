@@ -1,5 +1,7 @@
 #pragma once
 
+#include <type_traits>
+
 namespace stridewise {
 
 /// The first field of every options struct. Nothing converts to it, so options compile only with
@@ -10,11 +12,12 @@ struct ByName {
 
 namespace detail {
 
-/// Gives a default to a field of an options struct, without being a constant expression. If any
-/// field starts from a constant, GCC first zeroes the whole struct, which is a third of a small
-/// call.
+/// Gives a default to a field of an options struct. If any field starts from a constant, GCC first
+/// zeroes the whole struct, which is a third of a small call. The question in here keeps GCC from
+/// folding the call, except where the language needs a constant.
 template <class T>
-T unfolded(T value) {
+constexpr T unfolded(T value) {
+  static_cast<void>(std::is_constant_evaluated());
   return value;
 }
 

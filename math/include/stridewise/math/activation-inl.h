@@ -60,20 +60,20 @@ STRIDEWISE_INLINE bool is_moderate_or_saturated(V x) {
 
 template <class V>
 STRIDEWISE_INLINE V sigmoid(V x) {
-  if (is_moderate_or_saturated(x)) [[likely]]
-    return IfThenElse(Abs(x) < kExpModerate<V>,
-                      moderate_sigmoid(IfThenElseZero(Abs(x) < kExpModerate<V>, x)),
+  if (is_moderate_or_saturated(x)) [[likely]] {
+    const MaskOf<V> is_moderate = Abs(x) < kExpModerate<V>;
+    return IfThenElse(is_moderate, moderate_sigmoid(IfThenElseZero(is_moderate, x)),
                       at_most(at_least(x, 0), 1));
+  }
   const Unscaled<V> unscaled = sigmoid_of(x);
   return times_power_of_two(unscaled.value, unscaled.n);
 }
 
 template <class V>
 STRIDEWISE_INLINE V silu(V x) {
+  // The bound makes -inf give -0.
   if (is_moderate_or_saturated(x)) [[likely]]
-    return IfThenElse(Abs(x) < kExpModerate<V>,
-                      x * moderate_sigmoid(IfThenElseZero(Abs(x) < kExpModerate<V>, x)),
-                      at_least(x, -0.0));
+    return at_least(x, -1024) * sigmoid(x);
   return gated(x, sigmoid_of(x));
 }
 

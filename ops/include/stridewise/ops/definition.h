@@ -26,8 +26,8 @@ struct Definition {
   static constexpr size_t kInputs = kInputCount;
   /// The rough time per element, where an addition takes 1.
   static constexpr int kCost = kRelativeCost;
-  /// Whether `apply` only selects one of its inputs, so that dtypes of equal size can share a
-  /// kernel.
+  /// Whether `apply` only selects an input by a mask, so that dtypes of equal size can share a
+  /// kernel. The input for true must come right after the mask, as in `where` and `masked_fill`.
   static constexpr bool kMovesBits = false;
   /// Whether signed and unsigned integers give the same bits, so that they can share a kernel.
   static constexpr bool kIgnoresSign = false;
