@@ -310,6 +310,11 @@ TEST(UnknownSizes, AreBoundedAndFlowThroughLaterOps) {
   EXPECT_REFUSAL(Tensor(found), Shape, "unknown");
 }
 
+TEST(Scans, KeepASmallComplexTermBetweenLargeOnesThatCancel) {
+  EXPECT_TRUE(
+      holds(cumsum(tensor({1e30, 1.0, -1e30}, Complex64), 0), Complex64, {1e30, 1e30, 1.0}));
+}
+
 TEST(Scans, LogCumSumExpKeepsItsBoundWhereItsTermsCancel) {
   const Tensor steps = arange(20000, DType::Float64);
   const Tensor pairs = stack({-0.2 - steps * 3e-5, sin(steps) * 0.1 - 0.1}, 1);

@@ -157,7 +157,7 @@ struct CountNonzero : Sum {
 };
 
 struct CumSum : Sum {
-  static constexpr DTypeSet kKernels = kWideNumbers | DType::Complex64;
+  static constexpr DTypeSet kKernels = kWideNumbers;
   static constexpr bool kIsScan = true;
 };
 
