@@ -38,7 +38,7 @@ namespace detail {
 
 template <class Out>
 constexpr Out no_out() {
-  if constexpr (std::is_constructible_v<Out, std::nullopt_t>) {
+  if constexpr (std::is_convertible_v<std::nullopt_t, Out>) {
     return unfolded(std::nullopt);
   } else {
     return {};
