@@ -60,7 +60,7 @@ struct Widened : ScalarCode<Definition> {
   static constexpr bool kUnifiesNans = true;
 };
 
-/// An op that only changes sign bits specializes this, to work on the bits of either 16-bit float.
+/// An op that needs at most the sign specializes this, to work on the bits of either 16-bit float.
 template <class Definition>
 struct OnHalfBits {};
 

@@ -87,7 +87,6 @@ struct IsNan : IsFinite {
 struct IsReal : Definition<1> {
   static constexpr TypeRule kRule = {.result = ResultClass::Bool};
   static constexpr bool kIgnoresSign = true;
-  static constexpr bool kTakesHalves = true;
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static bool apply(T x) {
