@@ -204,7 +204,7 @@ HWY_INLINE void add_row(ops::Place<Best, kLargest>& state, const T* row, int64_t
     ops::Extreme<T, kLargest> extreme;
     add_row(extreme, row + first, std::min(kPiece, length - first), 0, traffic);
     if (!state.beats(extreme.value(), state.best)) continue;
-    state.best = extreme.value();
+    state.best = extreme.value();  // NOLINT(bugprone-signed-char-misuse): an int8 is a number.
     best_piece = first;
   }
   if (best_piece >= 0)
