@@ -16,46 +16,79 @@ namespace {
 
 constexpr size_t kHugePage = size_t{2} << 20;
 
-/// Aligns inside a larger malloc block, whose address it keeps just before the data. Unlike
-/// aligned_alloc, that reaches malloc's per-thread caches; unlike mmap, it reuses freed pages.
+/// It lies just before an allocation's data.
+struct Header {
+  void* block;
+  size_t bytes;
+};
+
+void release(Header* header) {
+  if (header != nullptr) std::free(header->block);
+}
+
+/// Up to kCount freed allocations, each of kLeast bytes or more and at most kMost.
+template <size_t kCount, size_t kLeast, size_t kMost>
+class Spares {
+ public:
+  static bool suit(size_t bytes) { return bytes >= kLeast && bytes <= kMost; }
+
+  /// The data of one that is large enough and wastes little, or null.
+  void* take(size_t bytes) {
+    if (!suit(bytes)) return nullptr;
+    for (std::atomic<Header*>& slot : slots_) {
+      Header* header = slot.exchange(nullptr);
+      if (header == nullptr) continue;
+      if (header->bytes >= bytes && header->bytes - bytes <= bytes / 4) return header + 1;
+      release(slot.exchange(header));
+    }
+    return nullptr;
+  }
+
+  /// The newest is first, since it is the likeliest to be in the cache. The oldest may be released.
+  void keep(Header* header) {
+    for (size_t i = 0; i < kCount && header != nullptr; ++i) header = slots_[i].exchange(header);
+    release(header);
+  }
+
+  void clear() {
+    for (std::atomic<Header*>& slot : slots_) release(slot.exchange(nullptr));
+  }
+
+ private:
+  std::array<std::atomic<Header*>, kCount> slots_ = {};
+};
+
+/// Aligns inside a larger malloc block. Unlike aligned_alloc, that reaches malloc's per-thread
+/// caches; unlike mmap, it reuses freed pages.
 ///
-/// malloc returns very large blocks to the system, which then clears each page again for the next
-/// result. That takes as long as a simple op does, so a few such blocks are kept as spares. The
-/// system may take their pages back whenever it is short of memory.
+/// malloc returns large blocks to the system, which then clears each page again for the next
+/// result. That can take ten times as long as a simple op, so a few such blocks are kept as spares.
+/// The system may take the pages of the huge ones back whenever it is short of memory.
 class SystemAllocator final : public Allocator {
  public:
   void* allocate(size_t bytes) override {
-    if (is_kept(bytes)) {
-      if (void* spare = take_spare(bytes)) return spare;
-    }
-    void* data = allocate_new(bytes);
-    if (data != nullptr) return data;
-    for (std::atomic<Header*>& spare : spares_) release(spare.exchange(nullptr));
+    if (void* spare = large_.take(bytes)) return spare;
+    if (void* spare = huge_.take(bytes)) return spare;
+    if (void* data = allocate_new(bytes)) return data;
+    large_.clear();
+    huge_.clear();
     return allocate_new(bytes);
   }
 
   void deallocate(void* data, [[maybe_unused]] size_t bytes) noexcept override {
     Header* header = static_cast<Header*>(data) - 1;
+    if (Large::suit(header->bytes)) return large_.keep(header);
 #ifdef MADV_FREE
-    if (is_kept(bytes) && madvise(data, bytes & -kHugePage, MADV_FREE) == 0)
-      header = spares_[turn_++ % spares_.size()].exchange(header);
+    if (Huge::suit(bytes) && madvise(data, bytes & -kHugePage, MADV_FREE) == 0)
+      return huge_.keep(header);
 #endif
     release(header);
   }
 
  private:
-  struct Header {
-    void* block;
-    size_t bytes;
-  };
-
-  static bool is_kept(size_t bytes) {
-    return bytes >= (size_t{16} << 20) && bytes <= (size_t{256} << 20);
-  }
-
-  static void release(Header* header) {
-    if (header != nullptr) std::free(header->block);
-  }
+  static constexpr size_t kMiB = size_t{1} << 20;
+  using Large = Spares<4, kMiB / 8, 16 * kMiB - 1>;
+  using Huge = Spares<2, 16 * kMiB, 256 * kMiB>;
 
   static void* allocate_new(size_t bytes) {
     const bool large = bytes >= 2 * kHugePage;
@@ -73,19 +106,8 @@ class SystemAllocator final : public Allocator {
     return data;
   }
 
-  /// One that is large enough, and wastes little.
-  void* take_spare(size_t bytes) {
-    for (std::atomic<Header*>& spare : spares_) {
-      Header* header = spare.exchange(nullptr);
-      if (header == nullptr) continue;
-      if (header->bytes >= bytes && header->bytes - bytes <= bytes / 4) return header + 1;
-      release(spare.exchange(header));
-    }
-    return nullptr;
-  }
-
-  std::array<std::atomic<Header*>, 2> spares_ = {};
-  std::atomic<size_t> turn_ = 0;
+  Large large_;
+  Huge huge_;
 };
 
 /// So few bytes share a block with their owners' count, which saves a call of malloc.

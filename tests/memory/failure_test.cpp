@@ -31,19 +31,29 @@ class Failures : public testing::Test {
     for (const int64_t length : {1, 1 << 30}) {
       bool was_reached = true;
       for (int64_t first = 0; was_reached; ++first) {
-        const int64_t live = heap.live;
+        const int64_t live = blocks_in_use();
         heap.first_failure = heap.requests + first;
         heap.last_failure = heap.first_failure + length - 1;
         const bool failed = runs_out_of_memory(call);
         heap.last_failure = -1;
         was_reached = heap.requests > heap.first_failure;
-        ASSERT_EQ(heap.live - live, 0) << "blocks leak after allocation " << first;
+        ASSERT_EQ(blocks_in_use() - live, 0) << "blocks leak after allocation " << first;
         ASSERT_TRUE(was_reached || !failed);
         errors += failed ? 1 : 0;
         if (failed) check();
       }
     }
     EXPECT_GT(errors, 0);
+  }
+
+  /// The built-in allocator releases the freed blocks that it has kept when it runs out of memory.
+  static int64_t blocks_in_use() {
+    heap.first_failure = 0;
+    heap.last_failure = INT64_MAX;
+    const void* block = default_allocator().allocate(1);
+    heap.last_failure = -1;
+    EXPECT_EQ(block, nullptr);
+    return heap.live;
   }
 
   static bool runs_out_of_memory(const std::function<void()>& call) {

@@ -91,6 +91,20 @@ TEST(Tensor, AllocationsAreAligned) {
   }
 }
 
+TEST(Tensor, ReusesFreedLargeBlocksAndNeverOneInUse) {
+  for (const int64_t size : {300 << 10, 5 << 20, 20 << 20}) {
+    const void* freed = empty({size}, Int8).data_ptr();
+    // Some are too large for a block of the others, and there are more than are kept.
+    std::vector<Tensor> held = {empty({size}, Int8)};
+    EXPECT_EQ(held[0].data_ptr(), freed);
+    for (int round = 0; round < 2; ++round) {
+      held.clear();
+      for (int i = 0; i < 6; ++i) held.push_back(full({size + (i + round) % 3 * 4096}, i, Int8));
+      for (int i = 0; i < 6; ++i) EXPECT_TRUE(holds(all(held[i] == i), Bool, true)) << size;
+    }
+  }
+}
+
 class OneBlockAllocator final : public Allocator {
  public:
   void* allocate(size_t bytes) override {
