@@ -140,6 +140,7 @@ class Assembler {
   void join_chains() {
     const size_t count = program_.instructions.size();
     choose_chained();
+    const std::vector<uint32_t> kernel_arguments = arguments_;
     skip_widening_casts();
     program_.takes_strides.assign(program_.tensor_count, 1);
     std::vector<size_t> last_use(slots_.size());
@@ -172,13 +173,17 @@ class Assembler {
       if (chain.is_empty()) continue;
       first_links.push_back(program_.links.size());
       chain.finish([&](uint32_t slot) { return last_use[slot] >= end; }, program_.links, arguments);
-      const bool is_lone_cast = roles_.empty() && end - begin == 1 &&
-                                recipes_[begin]->actions.size() == 1 &&
-                                arguments_of(begin)[0] >= first_temporary_;
-      instructions.push_back(
-          {.function = is_lone_cast ? program_.instructions[begin].function : nullptr,
-           .first_argument = first_argument,
-           .chain = chain_for(*recipes_[begin])});
+      // A chain of one instruction keeps its kernel too, if the two take the same arrays.
+      const std::span<const uint32_t> own(
+          &kernel_arguments[program_.instructions[begin].first_argument],
+          arguments_of(begin).size());
+      const bool keeps_kernel =
+          roles_.empty() && end - begin == 1 &&
+          std::equal(own.begin(), own.end(), arguments.begin() + first_argument, arguments.end());
+      Instruction& instruction =
+          instructions.emplace_back(keeps_kernel ? program_.instructions[begin] : Instruction());
+      instruction.first_argument = first_argument;
+      instruction.chain = chain_for(*recipes_[begin]);
     }
     const size_t* first_link = first_links.data();
     for (Instruction& instruction : instructions) {
@@ -435,7 +440,7 @@ Program::Program(const Target& target, const Computation& computation, std::span
   ends_in_chains = std::count_if(links.begin(), links.end(), std::mem_fn(&Link::is_final)) ==
                    std::ssize(computation.outputs);
   is_one_kernel = instructions.size() == 1 && scratch_bytes == 0;
-  is_one_chain = is_one_kernel && instructions[0].function == nullptr;
+  is_one_chain = is_one_kernel && instructions[0].chain != nullptr;
   for (size_t i = 0; i < arguments.size(); ++i)
     is_one_kernel = is_one_kernel && arguments[i].slot == i;
 }

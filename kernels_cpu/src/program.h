@@ -11,14 +11,15 @@ namespace stridewise::cpu {
 /// pass values in slots, each of which holds a tile: first the tensors, then the uniforms, then the
 /// temporaries. A program depends on dtypes alone.
 struct Program {
-  /// A call of a kernel, or a chain. A cast that ends a program is both: its kernel is quicker, but
+  /// A call of a kernel, or a chain. One op that ends a program is both: its kernel is quicker, but
   /// only a chain can write past the cache.
   struct Instruction {
     void run(void* const* arrays, int64_t count, const Uniform* uniforms, Traffic* traffic) const {
-      if (function == nullptr ||
-          (traffic != nullptr && traffic->writes_past_cache && chain != nullptr))
+      if (function != nullptr && uniform == kNoIndex && traffic == nullptr)
+        return function(arrays, count, state);
+      const bool streams = traffic != nullptr && traffic->writes_past_cache;
+      if (function == nullptr || (streams && chain != nullptr))
         return chain(links, {arrays, nullptr, count, 1, uniforms, traffic});
-      if (uniform == kNoIndex && traffic == nullptr) return function(arrays, count, state);
       if (!is_built_in)
         return function(arrays, count,
                         uniform != kNoIndex ? uniforms[uniform].as<const void*>() : state);

@@ -73,6 +73,22 @@ int64_t buffered_bytes(const Plan& plan, const Program& program, const Tiling& t
   return bytes;
 }
 
+/// The elements of a tile that is not transposed, if each takes `bytes` of buffer and there is
+/// room.
+int64_t best_length(const Plan& plan, const Program& program, const Tiling& tiling, int64_t bytes) {
+  // Joined rows take more room, so that their number can be a multiple of the vector's length.
+  if (tiling.joined) return 4 * kLinearTile;
+  if (tiling.bytes <= near_bytes()) {
+    // With small buffers and data in the cache, the cost of starting a tile is what counts.
+    if (bytes <= 2) return 4 * kLinearTile;
+    return bytes <= 8 ? 2 * kLinearTile : kLinearTile;
+  }
+  // Few of many kernels and movers wait for memory, so those must come round soon.
+  size_t passes = program.instructions.size();
+  for (size_t i = 0; i < program.tensor_count; ++i) passes += tiling.is_direct(plan, i) ? 0 : 1;
+  return passes > 2 ? kLinearTile / 2 : kLinearTile;
+}
+
 /// Writing past the cache saves reading an output first. That pays if the call's data cannot stay
 /// in the cache anyway.
 bool should_stream(const Plan& plan, int64_t bytes) {
@@ -154,15 +170,8 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
     tiling.rows = height;
     tiling.columns = std::min(width, round_down(std::min(capacity / height, kLinearTile)));
   } else {
-    // Joined rows take more room, so that their number can be a multiple of the vector's length.
-    // With small buffers and data in the cache, the cost of starting a tile is what counts.
-    const int64_t scale =
-        tiling.joined ? 4 : (bytes <= 8 && tiling.bytes <= near_bytes() ? (bytes <= 2 ? 4 : 2) : 1);
-    // Only the first kernel of several waits for memory, so that must come round soon.
-    const bool takes_turns =
-        !tiling.joined && tiling.bytes > near_bytes() && program.instructions.size() > 2;
     const int64_t elements =
-        round_down(std::min(capacity, takes_turns ? kLinearTile / 2 : scale * kLinearTile));
+        round_down(std::min(capacity, best_length(plan, program, tiling, bytes)));
     tiling.columns = tiling.joined ? width : std::min(width, elements);
     const int64_t least_rows = transposing ? std::min(kShortRow, capacity / width) : 1;
     tiling.rows = std::min(height, std::max(round_down(elements / tiling.columns), least_rows));

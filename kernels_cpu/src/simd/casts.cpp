@@ -70,6 +70,57 @@ void two_casts(void* const* operands, int64_t count, const void* /*state*/) {
   through_floats(kFirst, kSecond, sizeof(From), sizeof(To), operands, count);
 }
 
+/// Whether `widening_loop` has the cast. A uint32 is too wide for the instructions that make
+/// floats.
+template <class From, class To>
+concept Widens = std::integral<From> && sizeof(From) < sizeof(To) &&
+                 (IntegerElement<To> || (FloatElement<To> && !std::is_same_v<From, uint32_t>));
+
+template <class D, class From>
+HWY_INLINE Vec<D> load_integers_as(D d, const From* from) {
+  using Unsigned = std::conditional_t<sizeof(TFromD<D>) == 2, uint16_t, uint32_t>;
+  const Rebind<std::conditional_t<std::is_signed_v<From>, hwy::MakeSigned<Unsigned>, Unsigned>, D>
+      words;
+  using Stored = std::conditional_t<std::is_same_v<From, bool>, uint8_t, From>;
+  auto x = load_widened(words, reinterpret_cast<const Stored*>(from));
+  if constexpr (std::is_same_v<From, bool>) x = Min(x, Set(words, 1));
+  if constexpr (std::is_same_v<TFromD<D>, float>) {
+    return ConvertTo(d, BitCast(Rebind<int32_t, D>(), x));
+  } else if constexpr (std::is_same_v<TFromD<D>, double>) {
+    return PromoteTo(d, BitCast(Rebind<int32_t, D>(), x));
+  } else if constexpr (sizeof(TFromD<D>) == 8) {
+    return BitCast(d, PromoteTo(Rebind<hwy::MakeWide<TFromD<decltype(words)>>, D>(), x));
+  } else {
+    return BitCast(d, x);
+  }
+}
+
+/// Widens integers as it loads them. Compilers load whole vectors, and need more shuffles to split
+/// those.
+template <class From, class To>
+void widening_loop(void* const* operands, int64_t count, const void* state) {
+  constexpr int64_t kStep = 4 * HWY_LANES(To);
+  const ScalableTag<To> d;
+  const auto* from = static_cast<const From*>(operands[0]);
+  auto* to = static_cast<To*>(operands[1]);
+  const intptr_t distance = prefetch_distance_in(state);
+  int64_t i = 0;
+  for (; i + kStep <= count; i += kStep) {
+    if (distance != 0) {
+      prefetch_ahead(from + i, kStep * sizeof(From), distance);
+      prefetch_ahead(to + i, kStep * sizeof(To), distance);
+    }
+#pragma GCC unroll 4
+    for (int64_t at = i; at < i + kStep; at += HWY_LANES(To))
+      StoreU(load_integers_as(d, from + at), d, to + at);
+  }
+  for (; i + int64_t{HWY_LANES(To)} <= count; i += HWY_LANES(To))
+    StoreU(load_integers_as(d, from + i), d, to + i);
+  // The remainder tells the compiler how few are left.
+  for (int64_t rest = 0; rest < (count - i) % int64_t{HWY_LANES(To)}; ++rest)
+    to[i + rest] = convert<To>(load_element(from, i + rest));
+}
+
 template <class From, class To>
 constexpr KernelFunction choose_cast() {
   constexpr bool kIntegers = IntegerElement<From> && IntegerElement<To>;
@@ -78,7 +129,7 @@ constexpr KernelFunction choose_cast() {
     return copy_bytes<sizeof(To)>;
   } else if constexpr (std::is_same_v<From, bool> && ShortFloatElement<To>) {
     return two_casts<choose_cast<From, float>(), choose_cast<float, To>(), From, To>;
-  } else if constexpr (std::is_same_v<From, bool> && !std::integral<To>) {
+  } else if constexpr (std::is_same_v<From, bool> && ComplexElement<To>) {
     return scalar_loop<ConvertTruth<To>, uint8_t>;
   } else if constexpr (IntegerElement<From> && std::is_signed_v<From> &&
                        (std::is_same_v<To, bool> || (kIntegers && sizeof(To) < sizeof(From)))) {
@@ -87,6 +138,8 @@ constexpr KernelFunction choose_cast() {
     return packing_loop<IsNonzero, scalar_loop<Convert<To>, From>, From, 0>;
   } else if constexpr (std::integral<From> && IntegerElement<To> && std::is_signed_v<To>) {
     return choose_cast<From, std::make_unsigned_t<To>>();
+  } else if constexpr (Widens<From, To>) {
+    return widening_loop<From, To>;
   } else if constexpr ((HalfElement<From> && std::is_same_v<To, float>) ||
                        (std::is_same_v<From, float> && HalfElement<To>) ||
                        (FloatElement<From> && FloatElement<To>)) {
