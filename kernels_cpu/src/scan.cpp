@@ -44,8 +44,10 @@ class Scan {
     const bool is_dense = across.input_stride < std::abs(along_.input_stride);
     const int64_t work = work_of(plan_.kept_count * along_.size, kScanCost);
     // A few neighbouring lines go side by side too, unless each has enough chunks for the threads.
-    const bool are_few_but_close =
-        is_dense && across.size >= kManyLines / 2 && along_.size < 4 * kChunkSheets * kSheet;
+    // A costly op would lose more by the lanes that they leave idle.
+    const bool are_few_but_close = is_dense && !scanner_.is_costly &&
+                                   across.size >= kManyLines / 2 &&
+                                   along_.size < 4 * kChunkSheets * kSheet;
     if (are_few_but_close ||
         (across.size >= kManyLines && (is_dense || !is_quick || along_.size < kStretch)))
       return run_across(index, is_dense, work);
@@ -92,8 +94,8 @@ class Scan {
       for (; count > 0; count -= kSheet) {
         const int64_t length = std::min(count, kSheet);
         const Tile tile = transfer_.read({at.input, along.input_stride, 0}, length, 1, false);
-        scan_.scanner_.along(running(), tile, transfer_.outcomes());
-        transfer_.write({at.output, along.output_stride, 0}, length, 1);
+        transfer_.compute({at.output, along.output_stride, 0}, tile,
+                          [&](void* to) { scan_.scanner_.along(running(), tile, to); });
         if (count > kSheet) at = advanced(at, along, kSheet);
       }
     }
@@ -104,8 +106,8 @@ class Scan {
       scan_.accumulator_.reset(lanes_, lines);
       const Tile tile = transfer_.read({start.input, along.input_stride, across.input_stride},
                                        along.size, lines, false);
-      scan_.scanner_.along(lanes_, tile, transfer_.outcomes());
-      transfer_.write({start.output, along.output_stride, across.output_stride}, along.size, lines);
+      transfer_.compute({start.output, along.output_stride, across.output_stride}, tile,
+                        [&](void* to) { scan_.scanner_.along(lanes_, tile, to); });
     }
 
     void scan_side_by_side(Position start, const ReductionLoop& across, int64_t lines) {
@@ -140,9 +142,8 @@ class Scan {
 
    private:
     void scan_tile(const Tile& tile, Position at, int64_t output_stride) {
-      scan_.scanner_.across(lanes_, tile, transfer_.outcomes());
-      transfer_.write({at.output, output_stride, scan_.along_.output_stride}, tile.columns,
-                      tile.rows);
+      transfer_.compute({at.output, output_stride, scan_.along_.output_stride}, tile,
+                        [&](void* to) { scan_.scanner_.across(lanes_, tile, to); });
     }
 
     const Scan& scan_;

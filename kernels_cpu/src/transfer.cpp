@@ -60,10 +60,13 @@ Tile Transfer::read(const Grid& source, int64_t columns, int64_t rows, bool dens
   return {data, columns * element_size_, columns, rows};
 }
 
+bool Transfer::is_dense(const Grid& destination, int64_t columns, int64_t rows) const {
+  return unifier_ == nullptr && (columns == 1 || destination.column_stride == output_size_) &&
+         (rows == 1 || destination.row_stride == columns * output_size_);
+}
+
 void Transfer::write(const Grid& destination, int64_t columns, int64_t rows) {
-  const bool dense = unifier_ == nullptr &&
-                     (columns == 1 || destination.column_stride == output_size_) &&
-                     (rows == 1 || destination.row_stride == columns * output_size_);
+  const bool dense = is_dense(destination, columns, rows);
   std::byte* data = outcomes();
   std::byte* spare = buffers_[0].bytes.data();
   if (output_casts_[0] != nullptr) {

@@ -31,12 +31,23 @@ class Transfer {
   /// `read` returned.
   std::byte* outcomes() { return buffers_[1].bytes.data(); }
   void write(const Grid& destination, int64_t columns, int64_t rows);
+  /// Calls `kernel(outcomes)` for a tile of results. If it can, the kernel writes the destination
+  /// itself, which is never the memory of `source`.
+  void compute(const Grid& destination, const Tile& source, auto kernel) {
+    if (output_casts_[1] == nullptr && destination.data != source.data &&
+        is_dense(destination, source.columns, source.rows))
+      return kernel(destination.data);
+    kernel(outcomes());
+    write(destination, source.columns, source.rows);
+  }
 
  private:
   /// Two casts, of which the first or both may be null.
   using Casts = std::array<KernelFunction, 2>;
 
   static Casts casts(const Target& target, DType from, DType via, DType to);
+  /// Whether the last cast can write a destination itself.
+  bool is_dense(const Grid& destination, int64_t columns, int64_t rows) const;
 
   std::array<LaneBlock, 2> buffers_;
   Casts input_casts_;
@@ -45,7 +56,6 @@ class Transfer {
   KernelFunction unifier_;
   int64_t input_size_;
   int64_t element_size_;
-
   int64_t output_size_;
   const Target& target_;
 };

@@ -413,11 +413,14 @@ struct RowAccumulator<ops::Extreme<T, kLargest>> : OfLanes<T> {
     are_numbers = are_all_numbers;
   }
   HWY_INLINE bool finish(ops::Extreme<T, kLargest>& state) const {
+    if (is_settled()) {
+      state.add(T{NAN});
+      return true;
+    }
     const V extreme = across_lanes(
         DFromV<V>(), best, [](V a, V b) HWY_ATTR { return kLargest ? Max(a, b) : Min(a, b); });
     const bool is_negative = kLargest ? all<V>(has_sign_bit(signs)) : !none<V>(has_sign_bit(signs));
-    state.add(all<V>(are_numbers) ? std::copysign(GetLane(extreme), is_negative ? T{-1} : T{1})
-                                  : T{NAN});
+    state.add(std::copysign(GetLane(extreme), is_negative ? T{-1} : T{1}));
     return true;
   }
 

@@ -47,10 +47,9 @@ HWY_INLINE int64_t scan_vectors(ops::LastPlace<T, kLargest>& state, const T* row
   if constexpr (std::integral<T>) {
     // Early in a line the extreme changes so often that the branch below is mispredicted.
     constexpr int64_t kEarly = 64;
-    for (; i < length && state.count < kEarly; ++i, ++state.count) {
-      const int64_t kept = (kLargest ? row[i] < state.best : row[i] > state.best) ? -1 : 0;
-      positions[i] = state.position = (state.position & kept) | (state.count & ~kept);
-      state.best = kLargest ? std::max(state.best, row[i]) : std::min(state.best, row[i]);
+    for (; i < length && state.count < kEarly; ++i) {
+      state.add(row[i]);
+      positions[i] = state.position;
     }
   }
   for (; i + kLanes <= length; i += kLanes, state.count += kLanes) {

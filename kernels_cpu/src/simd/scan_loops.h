@@ -110,7 +110,7 @@ struct ScanLoops {
     Array{running}.set(0, so_far);
   }
 
-  static constexpr Scanner kScanner = {across<>, along<>, to_prefixes};
+  static constexpr Scanner kScanner = {across<>, along<>, to_prefixes, ops::IsCostly<State>};
 };
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

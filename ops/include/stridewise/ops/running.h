@@ -12,11 +12,10 @@ struct LastPlace {
   static constexpr bool kNeedsOrder = true;
 
   STRIDEWISE_HOST_DEVICE void add(T x, int64_t /*position*/ = 0) {
-    // As a branch this is well predicted, and does not wait for the step before.
-    if (!(kLargest ? x < best : x > best) && !Place<T, kLargest>::beats(best, x)) [[unlikely]] {
-      best = x;
-      position = count;
-    }
+    // Compilers would turn a conditional into a branch, and then not vectorize it.
+    const int64_t kept = Place<T, kLargest>::beats(best, x) ? -1 : 0;
+    position = (position & kept) | (count & ~kept);
+    best = kept != 0 ? best : x;
     ++count;
   }
   STRIDEWISE_HOST_DEVICE void merge(const LastPlace& other, int64_t /*offset*/ = 0) {
