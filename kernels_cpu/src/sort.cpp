@@ -8,9 +8,12 @@ namespace stridewise::cpu {
 namespace {
 
 /// Calls `body(row, keys, spare)` for each row. `spare` has room for `spare_rows` rows of keys.
-template <class Key, class Body>
-void for_each_row(const Keys<Key>& keys, const Rows& rows, int64_t spare_rows,
-                  const Context& context, Body body) {
+/// `shortcut(row)` may do a row without its keys, and returns whether it did. It gets only some
+/// rows.
+template <class Key, class Body, class Shortcut = bool (*)(int64_t)>
+void for_each_row(
+    const Keys<Key>& keys, const Rows& rows, int64_t spare_rows, const Context& context, Body body,
+    Shortcut shortcut = [](int64_t) { return false; }) {
   constexpr int64_t kBatch = 2048;
   const int64_t batch = std::clamp<int64_t>(kBatch / rows.length, 1, rows.count);
   const int64_t work = work_of(rows.count * rows.length, kSortCost);
@@ -19,6 +22,7 @@ void for_each_row(const Keys<Key>& keys, const Rows& rows, int64_t spare_rows,
       [&](int64_t begin, int64_t end) {
         const Scratch<Key> scratch((batch + spare_rows) * rows.length, context);
         for (int64_t first = begin; first < end; first += batch) {
+          while (first < end && shortcut(first)) ++first;
           const int64_t count = std::min(batch, end - first);
           keys.encode(
               static_cast<const std::byte*>(rows.data) + first * rows.length * itemsize(rows.dtype),
@@ -35,6 +39,20 @@ void take(const Rows& rows, int64_t row, const int64_t* places, int64_t count, v
   const int64_t size = itemsize(rows.dtype);
   gather(static_cast<const std::byte*>(rows.data) + row * rows.length * size, places, count, size,
          static_cast<std::byte*>(values) + first * size);
+}
+
+/// The place of a row's first NaN, if that is among its first few elements.
+std::optional<int64_t> early_nan(const Rows& rows, int64_t row) {
+  constexpr int64_t kFew = 16;
+  return visit_dtype(rows.dtype, [&]<class T>(T) -> std::optional<int64_t> {
+    if constexpr (FloatElement<T> || HalfElement<T>) {
+      const T* elements = static_cast<const T*>(rows.data) + row * rows.length;
+      for (int64_t i = 0; i < std::min(kFew, rows.length); ++i) {
+        if (std::isnan(convert<double>(elements[i]))) return i;
+      }
+    }
+    return std::nullopt;
+  });
 }
 
 template <class Key>
@@ -145,12 +163,20 @@ void CpuBackend::sort(const Rows& rows, bool descending, void* values, int64_t* 
 
 void CpuBackend::median(const Rows& rows, bool skips_nan, void* values, int64_t* indices,
                         const Context& context) const {
+  const auto choose = [&](int64_t row, int64_t place) {
+    take(rows, row, &place, 1, values, row);
+    if (indices != nullptr) indices[row] = place;
+  };
+  const auto choose_early_nan = [&](int64_t row) {
+    const std::optional<int64_t> place = skips_nan ? std::nullopt : early_nan(rows, row);
+    if (place) choose(row, *place);
+    return place.has_value();
+  };
   with_keys(rows.dtype, context, [&]<class Key>(const Keys<Key>& keys) {
-    for_each_row(keys, rows, 1, context, [&](int64_t row, Key* own, Key* spare) {
-      const int64_t place = place_of_median(keys, own, rows.length, skips_nan, spare);
-      take(rows, row, &place, 1, values, row);
-      if (indices != nullptr) indices[row] = place;
-    });
+    const auto choose_by_keys = [&](int64_t row, Key* own, Key* spare) {
+      choose(row, place_of_median(keys, own, rows.length, skips_nan, spare));
+    };
+    for_each_row(keys, rows, 1, context, choose_by_keys, choose_early_nan);
   });
 }
 

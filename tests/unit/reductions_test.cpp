@@ -252,6 +252,21 @@ TEST(Median, OfA0dTensorIs0d) {
             std::vector(2, TensorSpec(Int64, {})));
 }
 
+TEST(Median, TakesTheFirstNanWhereverItIs) {
+  constexpr int64_t kLength = 41;
+  for (const DType dtype : {BFloat16, Float32, Float64}) {
+    // Each even row has a NaN at half its number, and one at its end. The odd rows have none.
+    const Tensor x = copy(arange(kLength, dtype).expand({2 * kLength, kLength}));
+    for (int64_t i = 0; i < kLength; ++i) x[2 * i][i] = x[2 * i][kLength - 1] = NAN;
+    const auto [values, indices] = median(x, {.dim = 1});
+    for (int64_t i = 0; i < kLength; ++i) {
+      EXPECT_TRUE(holds(isnan(values[2 * i]), Bool, true));
+      EXPECT_TRUE(holds(indices[2 * i], Int64, i));
+      EXPECT_TRUE(holds(values[2 * i + 1], dtype, kLength / 2));
+    }
+  }
+}
+
 TEST(Unique, HasThreeResultsWhateverTheFlags) {
   const Tensor x = tensor({{3, 1, 3}, {0, 5, 0}});
   const UniqueResult found = unique(x, {.dim = 1, .return_inverse = true});
