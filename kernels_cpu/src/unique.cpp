@@ -77,51 +77,66 @@ class Unique {
     return groups;
   }
 
-  /// The same for rows of one element, without a branch on the keys.
+  /// The same for rows of one element, in pieces, and without a branch on the keys.
   template <class Order>
   int64_t group_elements(Order order) const {
-    const Key* keys = encoded_.data();
-    const int64_t size = itemsize(rows_.dtype);
-    const SortAndSelectKernels& kernels = active_sort_and_select();
-    const std::optional<Key> nan = keys_.is_float() ? std::optional(keys_.nan()) : std::nullopt;
-    constexpr bool kIsInOrder = std::is_same_v<Order, std::identity>;
-    std::array<Key, kIsInOrder ? 1 : kMaskPiece + 1> gathered;
-    std::array<uint8_t, kMaskPiece> is_start;
-    std::array<int32_t, kMaskPiece + kMaskSlack> places;
-    std::array<int64_t, kMaskPiece + kMaskSlack> starts;
+    std::array<uint8_t, kMaskPiece> flags;
     int64_t groups = 0;
     for (int64_t first = 0; first < rows_.count; first += kMaskPiece) {
-      const int64_t length = std::min(kMaskPiece, rows_.count - first);
-      const int64_t begin = first == 0 ? 1 : 0;
-      for (int64_t i = begin - 1; !kIsInOrder && i < length; ++i)
-        gathered[i + 1] = keys[order(first + i)];
-      is_start[0] = 1;
-      keys_.kernels().mark_starts((kIsInOrder ? keys + first : gathered.data() + 1) + begin,
-                                  length - begin, nan, is_start.data() + begin);
-      for (int64_t i = 0, group = groups - 1; inverse_ != nullptr && i < length; ++i)
+      const std::span is_start(flags.data(), std::min(kMaskPiece, rows_.count - first));
+      mark_starts(order, first, is_start);
+      for (int64_t i = 0, group = groups - 1; inverse_ != nullptr && i < std::ssize(is_start); ++i)
         inverse_[order(first + i)] = group += is_start[i];
-      if (kIsInOrder && counts_ == nullptr && size == sizeof(Key) &&
-          groups + length + kMaskSlack <= findings_.capacity) {
-        groups +=
-            keys_.kernels().compress(static_cast<const Key*>(rows_.data) + first, is_start.data(),
-                                     length, static_cast<Key*>(findings_.values) + groups);
-        continue;
-      }
-      const int64_t found = kernels.find_true(is_start.data(), length, places.data());
-      kernels.widen(places.data(), found, first, starts.data());
-      // A group's count runs to the end, until the start of the next one cuts it.
-      for (int64_t i = 0; i < found && counts_ != nullptr && groups + i <= findings_.capacity;
-           ++i) {
-        if (groups + i > 0) counts_[groups + i - 1] -= rows_.count - starts[i];
-        if (groups + i < findings_.capacity) counts_[groups + i] = rows_.count - starts[i];
-      }
-      const int64_t kept = written(groups + found) - written(groups);
-      std::transform(starts.begin(), starts.begin() + kept, starts.begin(), order);
-      gather(rows_.data, starts.data(), kept, size,
-             static_cast<std::byte*>(findings_.values) + written(groups) * size);
-      groups += found;
+      groups += write_groups(order, first, is_start, groups);
     }
     return groups;
+  }
+
+  /// Marks the elements from `order(first)` on that differ from the one before them.
+  template <class Order>
+  void mark_starts(Order order, int64_t first, std::span<uint8_t> is_start) const {
+    const int64_t begin = first == 0 ? 1 : 0;
+    const int64_t length = std::ssize(is_start);
+    const std::optional<Key> nan = keys_.is_float() ? std::optional(keys_.nan()) : std::nullopt;
+    const auto mark = [&](const Key* keys) {
+      keys_.kernels().mark_starts(keys + begin, length - begin, nan, is_start.data() + begin);
+    };
+    is_start[0] = 1;
+    if constexpr (std::is_same_v<Order, std::identity>) {
+      mark(encoded_.data() + first);
+    } else {
+      std::array<Key, kMaskPiece + 1> gathered;
+      for (int64_t i = begin - 1; i < length; ++i) gathered[i + 1] = *row(order(first + i));
+      mark(gathered.data() + 1);
+    }
+  }
+
+  /// Writes the value and the count of each group that starts in a piece, after `earlier` others.
+  /// Returns how many there are.
+  template <class Order>
+  int64_t write_groups(Order order, int64_t first, std::span<const uint8_t> is_start,
+                       int64_t earlier) const {
+    const int64_t length = std::ssize(is_start);
+    const int64_t size = itemsize(rows_.dtype);
+    if (std::is_same_v<Order, std::identity> && counts_ == nullptr && size == sizeof(Key) &&
+        earlier + length + kMaskSlack <= findings_.capacity)
+      return keys_.kernels().compress(static_cast<const Key*>(rows_.data) + first, is_start.data(),
+                                      length, static_cast<Key*>(findings_.values) + earlier);
+    const SortAndSelectKernels& kernels = active_sort_and_select();
+    std::array<int32_t, kMaskPiece + kMaskSlack> places;
+    std::array<int64_t, kMaskPiece + kMaskSlack> starts;
+    const int64_t found = kernels.find_true(is_start.data(), length, places.data());
+    kernels.widen(places.data(), found, first, starts.data());
+    // A group's count runs to the end, until the start of the next one cuts it.
+    for (int64_t i = 0; i < found && counts_ != nullptr && earlier + i <= findings_.capacity; ++i) {
+      if (earlier + i > 0) counts_[earlier + i - 1] -= rows_.count - starts[i];
+      if (earlier + i < findings_.capacity) counts_[earlier + i] = rows_.count - starts[i];
+    }
+    const int64_t kept = written(earlier + found) - written(earlier);
+    std::transform(starts.begin(), starts.begin() + kept, starts.begin(), order);
+    gather(rows_.data, starts.data(), kept, size,
+           static_cast<std::byte*>(findings_.values) + written(earlier) * size);
+    return found;
   }
 
   /// For keys in a narrow range: builds a histogram instead of sorting. The table is then reused to
