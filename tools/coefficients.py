@@ -1,5 +1,6 @@
 """Prints math/include/stridewise/math/coefficients.h. Run it with `./dev generate`."""
 
+import itertools
 import re
 
 from minimax import Function, fit, rounded
@@ -10,6 +11,9 @@ ERF_SPLIT = 0.8125
 ERFC_CENTER = 3
 ERFCINV_CENTER = 5
 NDTR_CENTER = 4
+GELU_SLOPE = 0.375
+# There the first coefficient is very nearly a float and a double.
+GELU_CENTER = 1.296875
 I0_SPLIT = 10
 
 
@@ -170,6 +174,11 @@ def circular() -> None:
     with mp.workprec(1300):
         digits = [mp.floor(mp.ldexp(2 / mp.pi, 48 * place)) % 2**48 for place in range(1, 26)]
     define("kTwoOverPiDigits", "double", digits)
+    declare("kTwoOverPiParts", "2 / pi as six parts of 24 bits each, and the rest.")
+    with mp.workprec(300):
+        sums = [mp.ldexp(mp.floor(mp.ldexp(2 / mp.pi, 24 * n)), -24 * n) for n in range(7)]
+        parts = [high - low for low, high in itertools.pairwise([*sums, 2 / mp.pi])]
+    define("kTwoOverPiParts", "double", parts)
 
 
 def error_functions() -> None:
@@ -228,6 +237,22 @@ def normal_distribution() -> None:
     polynomial("kNdtr", comment, slow_factor, weight, {"double": (24, -1, 0.817)}, pairs=5)
     comment = "The same for floats."
     polynomial("kWidenedNdtr", comment, slow_factor, weight, {"double": (10, -1, 0.568)})
+
+
+def gelu() -> None:
+    def factor(u: mpf) -> mpf:
+        s = u / (1 - GELU_SLOPE * u)
+        return mp.ncdf(-s) * mp.exp(s**2 / 2) * s / u
+
+    print(f"\ninline constexpr double kGeluSlope = {GELU_SLOPE};")
+    print(f"inline constexpr double kGeluCenter = {GELU_CENTER};")
+    polynomial(
+        "kGelu",
+        "s e^(s^2 / 2) ndtr(-s) = u (1 / 2 + u P(u - kGeluCenter)), with u = s / (1 + kGeluSlope s).",
+        lambda t: (factor(t + GELU_CENTER) - 0.5) / (t + GELU_CENTER),
+        lambda t: (t + GELU_CENTER) / factor(t + GELU_CENTER),
+        {"float": (9, -GELU_CENTER, 0.965), "double": (26, -GELU_CENTER, 1.203)},
+    )
 
 
 def inverse_error_functions() -> None:
@@ -338,6 +363,7 @@ def main() -> None:
     circular()
     error_functions()
     normal_distribution()
+    gelu()
     inverse_error_functions()
     gamma_functions()
     other_functions()

@@ -27,9 +27,9 @@ void check_tiny_inputs() {
         write(x, i, std::exp2(exponent) * (random.chance(0.5) ? 1 : -1));
       }
       for (const std::string_view op :
-           {"sin",   "cos",   "tan",      "asin", "acos", "atan",    "sinh",      "cosh",
-            "tanh",  "asinh", "atanh",    "exp",  "exp2", "expm1",   "log1p",     "erfc",
-            "erfcx", "ndtr",  "log_ndtr", "i0",   "sinc", "sigmoid", "logsigmoid"}) {
+           {"sin",      "cos",   "tan",  "asin",    "acos",       "atan",  "sinh", "cosh",  "tanh",
+            "asinh",    "atanh", "exp",  "exp2",    "expm1",      "log1p", "erfc", "erfcx", "ndtr",
+            "log_ndtr", "i0",    "sinc", "sigmoid", "logsigmoid", "silu",  "gelu"}) {
         const auto expected = bytes_of(applied_beside(op, x, 0.5));
         EXPECT_EQ(bytes_of(call(op, {x})[0].tensor()), expected) << op << ' ' << dtype;
         const Tensor in_place = copy(x);
@@ -60,13 +60,14 @@ TEST(Shortcuts, FlushTinyInputsAsTheFormulaDoes) {
   EXPECT_EQ(bytes_of(sines), bytes_of(expected));
 }
 
-TEST(Shortcuts, GiveSaturatedSigmoidsTheBitsOfTheLongFormula) {
+TEST(Shortcuts, GiveSaturatedActivationsTheBitsOfTheLongFormula) {
   for_each_target([] {
     Random random(2);
     for (const DType dtype : {Float32, Float64}) {
-      const Tensor x = cat({random.tensor({300}, dtype), astype(arange(-800, 800), dtype) + 0.3,
-                            tensor({-HUGE_VAL, HUGE_VAL, -0.0, -132.0, -774.0}, dtype)});
-      for (const std::string_view op : {"sigmoid", "silu"}) {
+      const Tensor x =
+          cat({random.tensor({300}, dtype), astype(arange(-800, 800), dtype) + 0.3,
+               tensor({-HUGE_VAL, HUGE_VAL, std::nan("1"), -0.0, -132.0, -774.0}, dtype)});
+      for (const std::string_view op : {"sigmoid", "silu", "gelu"}) {
         // The first neighbour needs the long formula, and the second does not.
         EXPECT_EQ(bytes_of(applied_beside(op, x, -50)), bytes_of(applied_beside(op, x, -HUGE_VAL)))
             << op << ' ' << dtype;

@@ -16,6 +16,11 @@ HWY_INLINE V apply_usual(Compensated<ops::Sigmoid>, V x) {
 }
 
 template <class V>
+HWY_INLINE V apply_saturated(Compensated<ops::Sigmoid>, V x) {
+  return at_most(at_least(x, 0), 1);
+}
+
+template <class V>
 HWY_INLINE V apply(Compensated<ops::Sigmoid>, V x) {
   return sigmoid(x);
 }
@@ -31,6 +36,11 @@ HWY_INLINE V apply_usual(Compensated<ops::Silu>, V x) {
 }
 
 template <class V>
+HWY_INLINE V apply_saturated(Compensated<ops::Silu>, V x) {
+  return at_least(x, -0.0);
+}
+
+template <class V>
 HWY_INLINE V apply(Compensated<ops::Silu>, V x) {
   return silu(x);
 }
@@ -42,6 +52,10 @@ HWY_INLINE MaskOf<V> is_usual(Compensated<ops::Gelu>, V x) {
 template <class V>
 HWY_INLINE V apply_usual(Compensated<ops::Gelu>, V x) {
   return gelu<true>(x);
+}
+template <class V>
+HWY_INLINE V apply_saturated(Compensated<ops::Gelu>, V x) {
+  return at_least(x, -0.0);
 }
 template <class V>
 HWY_INLINE V apply(Compensated<ops::Gelu>, V x) {

@@ -214,7 +214,7 @@ constexpr KernelFunction choose_kernel(std::index_sequence<kIndex...> /*inputs*/
     } else if constexpr (kRule.result == ResultClass::Bool &&
                          PacksMasks<Exact<Definition>, T, decltype(void(kIndex), T())...>) {
       return packing_loop<Exact<Definition>, kLoop, T, kIndex...>;
-    } else if constexpr (FloatElement<T> && Definition::kNearZero != ops::NearZero::Other) {
+    } else if constexpr (FloatElement<T> && has_tiny_shortcut(Definition::kNearZero)) {
       return without_tiny_inputs<kLoop, T, Definition::kNearZero>;
     } else if constexpr (Definition::kMovesBits && sizeof(T) >= 4) {
       constexpr size_t kMask = kRule.is_condition(0) ? 0 : 1;

@@ -271,7 +271,7 @@ struct VectorLoop {
   }
 
   /// Computes four vectors. Returns false without writing if the op has a fast path and some lane
-  /// cannot take it.
+  /// needs the long one.
   static HWY_INLINE bool run_four(const Tag& tag, intptr_t distance, Output* to,
                                   const Inputs*... from) {
     if (distance != 0) prefetch_all<2 * kStep>(distance, from..., to);
@@ -283,7 +283,7 @@ struct VectorLoop {
 #pragma GCC unroll 4
       for (int64_t i = 1; i < 4; ++i)
         usual = And(usual, is_usual(tag, load(d, from + i * kVector)...));
-      if (HWY_UNLIKELY(!all<V>(usual))) return false;
+      if (HWY_UNLIKELY(!all<V>(usual))) return run_saturated(tag, to, from...);
 #pragma GCC unroll 4
       for (int64_t i = 0; i < 4; ++i) results[i] = apply_usual(tag, load(d, from + i * kVector)...);
     } else if (are_outside_domain(tag, from...)) {
@@ -296,6 +296,36 @@ struct VectorLoop {
 #pragma GCC unroll 4
     for (int64_t i = 0; i < 4; ++i) store(d, results[i], to + i * kVector);
     return true;
+  }
+
+  /// An activation may provide `apply_saturated`, for a NaN and for inputs so far out that it has
+  /// reached its limit, as a masked score is. This computes four vectors if the fast path takes all
+  /// other lanes, and returns whether it did.
+  static HWY_INLINE bool run_saturated([[maybe_unused]] const Tag& tag, [[maybe_unused]] Output* to,
+                                       [[maybe_unused]] const Inputs*... from) {
+    const ScalableTag<Lane> d;
+    using V = Vec<decltype(d)>;
+    if constexpr (requires { apply_saturated(tag, load(d, from)...); }) {
+      MaskOf<V> is_between = FirstN(d, 0);
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < 4; ++i) {
+        const V x = load(d, from + i * kVector...);
+        is_between = Or(is_between, AndNot(is_usual(tag, x), Abs(x) < 20 - kExpUnderflow<V>));
+      }
+      if (!none<V>(is_between)) return false;
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < 4; ++i) {
+        const V x = load(d, from + i * kVector...);
+        const MaskOf<V> usual = is_usual(tag, x);
+        store(d,
+              IfThenElse(usual, apply_usual(tag, IfThenElseZero(usual, x)),
+                         with_one_nan(apply_saturated(tag, x))),
+              to + i * kVector);
+      }
+      return true;
+    } else {
+      return false;
+    }
   }
 
   /// An op with a very long formula may provide `is_in_domain`, which fails only where the result

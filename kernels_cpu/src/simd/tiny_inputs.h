@@ -14,6 +14,11 @@ namespace stridewise::cpu::STRIDEWISE_TARGET {
 template <class T>
 inline constexpr T kTinyInput = sizeof(T) == 4 ? 0x1p-30F : 0x1p-100;
 
+/// Without FMA, a formula may round half of a subnormal the other way.
+constexpr bool has_tiny_shortcut(ops::NearZero near_zero) {
+  return near_zero != ops::NearZero::Other && (kHasFma || near_zero != ops::NearZero::Half);
+}
+
 /// Runs `kernel`, which has one input. It gets 0 in place of the tiny inputs that are found.
 template <class T, ops::NearZero kNearZero>
 HWY_NOINLINE void run_without_tiny_inputs(KernelFunction kernel, void* const* operands,
@@ -38,7 +43,8 @@ HWY_NOINLINE void run_without_tiny_inputs(KernelFunction kernel, void* const* op
     for (int64_t i = 0; i < length; ++i) {
       const T x = from[i];
       const T result = values[i];
-      to[i] = kNearZero == ops::NearZero::Identity && is_tiny(x) ? x : result;
+      const T near_zero = kNearZero == ops::NearZero::Half ? x / 2 : x;
+      to[i] = kNearZero != ops::NearZero::Constant && is_tiny(x) ? near_zero : result;
     }
   }
 }

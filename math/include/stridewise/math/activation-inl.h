@@ -51,56 +51,38 @@ STRIDEWISE_INLINE V gated(V x, Unscaled<V> factor) {
   return times_power_of_two(at_least(x, -1024) * factor.value, factor.n);
 }
 
-/// Whether sigmoid needs its long formula in no lane. Each is moderate, NaN, or so far out that
-/// sigmoid is 0 or 1, as a masked score is.
-template <class V>
-STRIDEWISE_INLINE bool is_moderate_or_saturated(V x) {
-  return none<V>(AndNot(Abs(x) < kExpModerate<V>, Abs(x) < 20 - kExpUnderflow<V>));
-}
-
 template <class V>
 STRIDEWISE_INLINE V sigmoid(V x) {
-  if (is_moderate_or_saturated(x)) [[likely]] {
-    const MaskOf<V> is_moderate = Abs(x) < kExpModerate<V>;
-    return IfThenElse(is_moderate, moderate_sigmoid(IfThenElseZero(is_moderate, x)),
-                      at_most(at_least(x, 0), 1));
-  }
   const Unscaled<V> unscaled = sigmoid_of(x);
   return times_power_of_two(unscaled.value, unscaled.n);
 }
 
 template <class V>
 STRIDEWISE_INLINE V silu(V x) {
-  // The bound makes -inf give -0.
-  if (is_moderate_or_saturated(x)) [[likely]]
-    return at_least(x, -1024) * sigmoid(x);
   return gated(x, sigmoid_of(x));
 }
 
 /// Up to here, the normal distribution's tail is far from underflow.
 inline constexpr double kGeluModerate = 12;
 
-/// Computes the normal distribution's tail with the formula of `erfc`, but uses
-/// double-double arithmetic only for the exponent -x^2 / 2. That is not accurate enough near 0, so
-/// the erf polynomial is used there. With kIsModerate, |x| must be below kGeluModerate.
+/// It is max(x, 0) less |x| times the normal distribution's tail. That tail is e^(-x^2 / 2), whose
+/// exponent is a double-double, times a smooth factor. With kIsModerate, |x| must be below
+/// kGeluModerate.
 template <bool kIsModerate = false, class V>
 STRIDEWISE_INLINE V gelu(V x) {
-  const V size = kIsModerate
-                     ? Abs(x)
-                     : at_most(Abs(x), coefficients::kErfcEnd<TFromV<V>> * std::numbers::sqrt2);
-  const V a = size * (std::numbers::sqrt2 / 2);
-  const V slow = polynomial((a - coefficients::kErfcCenter) / (a + coefficients::kErfcCenter),
-                            coefficients::kErfc<TFromV<V>>);
+  constexpr double kEnd = kIsSingle<V> ? 14.85 : 39;
+  const V size = kIsModerate ? Abs(x) : at_most(Abs(x), kEnd);
+  const V u = size / mul_add(size, coefficients::kGeluSlope, 1);
+  const V slope = horner(u - coefficients::kGeluCenter, coefficients::kGelu<TFromV<V>>);
+  const V smooth = fused(slope, u, as<V>(0.5));
   const DoubleDouble<V> exponent = product(size * -0.5, size);
-  ExpArgument<V> reduced = reduce_by_ln2(exponent.hi);
-  reduced.lacking = reduced.lacking + exponent.lo;
-  const V mantissa = slow * exp_mantissa(reduced) / mul_add(a, 4, 2) * size;
-  const V tail = kIsModerate
-                     ? mantissa * power_of_two(reduced.n)
-                     : times_power_of_two(IfThenElseZero(Eq(size, Abs(x)), mantissa), reduced.n);
-  const V erf = mul_add(a, polynomial(a * a, coefficients::kErf<TFromV<V>>), a);
-  return Or(IfThenElse(a < 0.6, mul_add(size * 0.5, erf, x * 0.5), at_least(x, 0) - tail),
-            sign_bit(x));
+  const auto [n, rough, lacking] = reduce_by_ln2(exponent.hi);
+  const V r = rough + (lacking + exponent.lo);
+  const V mantissa =
+      mul_add(smooth, mul_add(horner(r, coefficients::kExp<TFromV<V>>), r * r, r), smooth);
+  const V factor = kIsModerate ? mantissa * power_of_two(n)
+                               : times_power_of_two(IfThenElseZero(size < kEnd, mantissa), n);
+  return NegMulAdd(u, factor, at_least(x, -0.0));
 }
 
 /// x * sigmoid(2 u), which avoids the cancellation in 1 + tanh(u). The sigmoid magnifies errors in

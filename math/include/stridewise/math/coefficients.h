@@ -320,6 +320,14 @@ STRIDEWISE_TABLE auto kTwoOverPiDigits<double> = coefficients::Table<double, 25>
     0x1.d49eeb1faf94p+46, 0x1.e2f67a0e73eep+47, 0x1.14a525d4d7f6p+47, 0x1.7ec47e35742p+46,
     0x1.580cc11bf1ecp+46};
 
+/// 2 / pi as six parts of 24 bits each, and the rest.
+template <class T>
+inline constexpr auto kTwoOverPiParts = nullptr;
+template <>
+STRIDEWISE_TABLE auto kTwoOverPiParts<double> = coefficients::Table<double, 7>{
+    0x1.45f306p-1,  0x1.b9391p-26,   0x1.529fcp-52,        0x1.3abe88p-75,
+    0x1.ea69bap-97, 0x1.81b6c4p-121, 0x1.2b3278872084p-145};
+
 /// Where erf changes its formula. erfc is very nearly 1 / 4 there.
 inline constexpr double kErfSplit = 0.8125;
 
@@ -477,6 +485,28 @@ STRIDEWISE_TABLE auto kWidenedNdtr<double> = coefficients::Table<double, 10>{
     0x1.82b4bbb7397fep-1,  -0x1.373e38b94aa43p-1, 0x1.8c6d9da8f0081p-2,  -0x1.7e00019849aeep-3,
     0x1.eed3ffcc8e749p-5,  -0x1.ed2c452ea47c2p-8, -0x1.cc63413958fffp-9, 0x1.9b871e80367e6p-10,
     0x1.77c4498e38278p-13, -0x1.14eed66d774ebp-13};
+
+inline constexpr double kGeluSlope = 0.375;
+inline constexpr double kGeluCenter = 1.296875;
+
+/// s e^(s^2 / 2) ndtr(-s) = u (1 / 2 + u P(u - kGeluCenter)), with u = s / (1 + kGeluSlope s).
+template <class T>
+inline constexpr auto kGelu = nullptr;
+// The error is 2^-25.8.
+template <>
+STRIDEWISE_TABLE auto kGelu<float> = coefficients::Table<float, 9>{
+    -0x1.668936p-3, 0x1.0ddbfap-5,  0x1.b1290cp-10,  -0x1.fbacdap-10, -0x1.7431c4p-14,
+    0x1.3a495ap-13, 0x1.685ff4p-16, -0x1.6613a2p-17, -0x1.9e0ca8p-19};
+// The error is 2^-58.4.
+template <>
+STRIDEWISE_TABLE auto kGelu<double> = coefficients::Table<double, 26>{
+    -0x1.668935e0ae5f3p-3,  0x1.0ddbf9e064861p-5,   0x1.b12e231b393d6p-10,  -0x1.fbb40fefa41a5p-10,
+    -0x1.76d2edcc42f3ap-14, 0x1.3b9a90d198339p-13,  0x1.81fcfec5fc3b8p-16,  -0x1.85bf0f802bff5p-17,
+    -0x1.3798956bb393ep-18, 0x1.43020a1652af8p-22,  0x1.59aec6fa99338p-21,  0x1.3a19c937d3897p-23,
+    -0x1.5a5bbd5cb7263p-25, -0x1.252ed760feaa9p-25, -0x1.c54c999f911d7p-28, 0x1.5bc34ada2ccabp-29,
+    0x1.18ec1c3fedb5bp-29,  0x1.0f1469caea984p-31,  -0x1.fb231fe613fb2p-34, -0x1.4ff1d46b7cf25p-33,
+    -0x1.ba1c241e0fe51p-35, 0x1.877c494738c6cp-37,  0x1.c539b1e1dd5ddp-37,  0x1.b1a82029bc9e8p-40,
+    -0x1.2df4eaef3e17p-40,  -0x1.29bbd11b217e2p-42};
 
 /// sqrt(1 / 2).
 template <class T>

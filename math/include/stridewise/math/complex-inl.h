@@ -60,13 +60,19 @@ STRIDEWISE_NOINLINE Complex<DoubleDouble<V>> product(const Complex<DoubleDouble<
           renormalized(sum(product(a.im, b.re), product(a.re, b.im)))};
 }
 
+/// |z|^2.
+template <class V>
+STRIDEWISE_INLINE DoubleDouble<V> norm_of(Complex<V> z) {
+  return normalized(sum(product(z.re, z.re), product(z.im, z.im)));
+}
+
 /// A number as value * 2^shift, with the square of the value's magnitude.
 template <class V>
 struct Rescaled {
   STRIDEWISE_INLINE explicit Rescaled(Complex<V> z)
       : shift(shift_for_squaring(larger_part(z))),
         value(scaled_by(z, power_of_two(Neg(shift)))),
-        norm(normalized(sum(product(value.re, value.re), product(value.im, value.im)))) {}
+        norm(norm_of(value)) {}
 
   V shift;
   Complex<V> value;
@@ -114,8 +120,7 @@ STRIDEWISE_NOINLINE Complex<V> multiply(Complex<V> a, Complex<V> b) {
 /// 1 / z, where |z|^2 and its rounding error are normal numbers.
 template <class V>
 STRIDEWISE_INLINE Complex<V> moderate_reciprocal(Complex<V> z) {
-  const DoubleDouble<V> factor =
-      reciprocal_of(normalized(sum(product(z.re, z.re), product(z.im, z.im))));
+  const DoubleDouble<V> factor = reciprocal_of(norm_of(z));
   return {CopySign(rounded(product(z.re, factor)), z.re),
           CopySign(rounded(product(z.im, factor)), Neg(z.im))};
 }

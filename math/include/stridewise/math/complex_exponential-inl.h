@@ -211,33 +211,18 @@ STRIDEWISE_INLINE MaskOf<V> is_moderate_base(Complex<V> z) {
 /// errors are put back.
 template <int kHalves, class V>
 STRIDEWISE_INLINE Complex<V> common_power(Complex<V> z) {
-  const DoubleDouble<V> xx = product(z.re, z.re);
-  const DoubleDouble<V> yy = product(z.im, z.im);
-  if constexpr (kHalves == 2) {
-    return z;
-  } else if constexpr (kHalves == 1) {
-    return sqrt(z);
-  } else if constexpr (kHalves == 4) {
-    return {(xx.hi - yy.hi) + (xx.lo - yy.lo), (z.re + z.re) * z.im};
-  } else if constexpr (kHalves == 6) {
-    // x (x^2 - 3 y^2) + i y (3 x^2 - y^2).
+  if constexpr (kHalves < 0) {
+    return moderate_reciprocal(common_power<-kHalves>(z));
+  } else if constexpr (kHalves <= 2) {
+    return kHalves == 1 ? sqrt(z) : z;
+  } else {
+    const DoubleDouble<V> xx = product(z.re, z.re);
+    const DoubleDouble<V> yy = product(z.im, z.im);
+    if constexpr (kHalves == 4) return {(xx.hi - yy.hi) + (xx.lo - yy.lo), (z.re + z.re) * z.im};
+    // The cube is x (x^2 - 3 y^2) + i y (3 x^2 - y^2).
     return {z.re * (mul_add(yy.hi, -3, xx.hi) + mul_add(yy.lo, -3, xx.lo)),
             z.im * (MulSub(xx.hi, as<V>(3), yy.hi) + MulSub(xx.lo, as<V>(3), yy.lo))};
-  } else {
-    return moderate_reciprocal(common_power<-kHalves>(z));
   }
-}
-
-/// `others`, but `common_power` in the `common` lanes.
-template <class V, int... kHalves>
-STRIDEWISE_INLINE Complex<V> with_common_powers(Complex<V> z, V y, MaskOf<V> common,
-                                                Complex<V> others,
-                                                std::integer_sequence<int, kHalves...> /*all*/) {
-  ((others = none<V>(equals(y, kHalves * 0.5)) ? others
-                                               : choose<V>(And(common, equals(y, kHalves * 0.5)),
-                                                           common_power<kHalves>(z), others)),
-   ...);
-  return others;
 }
 
 template <class V>

@@ -41,6 +41,10 @@ STRIDEWISE_INLINE DoubleDouble<V> plus_small(DoubleDouble<V> x, V small) {
   return {x.hi, x.lo + small};
 }
 template <class V>
+STRIDEWISE_INLINE V choose(MaskOf<V> mask, V yes, V no) {
+  return IfThenElse(mask, yes, no);
+}
+template <class V>
 STRIDEWISE_INLINE DoubleDouble<V> choose(MaskOf<V> mask, DoubleDouble<V> yes, DoubleDouble<V> no) {
   return {IfThenElse(mask, yes.hi, no.hi), IfThenElse(mask, yes.lo, no.lo)};
 }

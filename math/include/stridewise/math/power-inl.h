@@ -59,7 +59,9 @@ STRIDEWISE_INLINE V unusual_power(V x, V y) {
   const V size = Abs(x);
   const MaskOf<V> at_limit = Or(Or(equals(size, 0), IsInf(x)), IsInf(y));
   const V limit = IfThenElseZero(Not(Xor(size > 1, y > 0)), as<V>(HUGE_VAL));
-  V result = IfThenElse(at_limit, limit, Method::template positive<true>(size, y));
+  // A tiny exponent gives 1 as 0 does, but its products could be subnormal, which is slow.
+  const V exponent = IfThenZeroElse(Abs(y) < 0x1p-100, y);
+  V result = IfThenElse(at_limit, limit, Method::template positive<true>(size, exponent));
   const MaskOf<V> whole = Eq(Trunc(y), y);
   const MaskOf<V> odd = AndNot(Eq(Trunc(y * 0.5), y * 0.5), whole);
   result = Or(IfThenElse(equals(size, 1), size, result), IfThenElseZero(odd, sign_bit(x)));
@@ -104,13 +106,19 @@ STRIDEWISE_INLINE MaskOf<V> is_common_exponent(V y) {
   return Or(kHasFma ? Or(is_square, equals(y, 3)) : is_square, is_root_or_inverse);
 }
 
-/// `others`, but `common_power` in the lanes whose y is common.
-template <class V, int... kHalves>
-STRIDEWISE_NOINLINE V with_common_powers(V x, V y, V others,
-                                         std::integer_sequence<int, kHalves...> /*all*/) {
-  ((others = none<V>(equals(y, kHalves * 0.5))
-                 ? others
-                 : IfThenElse(equals(y, kHalves * 0.5), common_power<kHalves>(x), others)),
+// These two are defined with the complex functions.
+template <int kHalves, class V>
+STRIDEWISE_INLINE Complex<V> common_power(Complex<V> z);
+template <class V>
+STRIDEWISE_INLINE Complex<V> choose(MaskOf<V> mask, Complex<V> yes, Complex<V> no);
+
+/// `others`, but `common_power` in the `common` lanes. The base is real or complex.
+template <class Base, class V, int... kHalves>
+STRIDEWISE_NOINLINE Base with_common_powers(Base x, V y, MaskOf<V> common, Base others,
+                                            std::integer_sequence<int, kHalves...> /*all*/) {
+  ((others = none<V>(equals(y, kHalves * 0.5)) ? others
+                                               : choose<V>(And(common, equals(y, kHalves * 0.5)),
+                                                           common_power<kHalves>(x), others)),
    ...);
   return others;
 }
@@ -120,7 +128,7 @@ template <class Method, class V>
 STRIDEWISE_INLINE V power_by(V x, V y) {
   const MaskOf<V> is_common = is_common_exponent(y);
   const V others = all<V>(is_common) ? x : Method::of(x, y);
-  return none<V>(is_common) ? others : with_common_powers(x, y, others, CommonHalves());
+  return none<V>(is_common) ? others : with_common_powers(x, y, is_common, others, CommonHalves());
 }
 
 /// The power of floats, in doubles.

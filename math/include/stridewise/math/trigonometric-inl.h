@@ -29,7 +29,8 @@ STRIDEWISE_INLINE V wide_sine(V n, V rest, auto... lost) {
   return MulAdd(r, head.hi, MulAdd(r, tail, lacking * mul_add(square.hi, -0.415, 1)));
 }
 
-// Each of these three has `moderate` for an angle that is not huge, and `of` for any double.
+// Each of these three has `moderate` for an angle that is not huge, and `of` for its sine and
+// cosine.
 
 struct Sine {
   template <class V>
@@ -42,8 +43,8 @@ struct Sine {
   }
 
   template <class V>
-  static STRIDEWISE_INLINE V of(V x) {
-    return sine_and_cosine(exactly(x)).sine.hi;
+  static STRIDEWISE_INLINE V of(const SineAndCosine<V>& both) {
+    return both.sine.hi;
   }
 };
 
@@ -60,8 +61,8 @@ struct Cosine {
   }
 
   template <class V>
-  static STRIDEWISE_INLINE V of(V x) {
-    return sine_and_cosine(exactly(x)).cosine.hi;
+  static STRIDEWISE_INLINE V of(const SineAndCosine<V>& both) {
+    return both.cosine.hi;
   }
 };
 
@@ -79,23 +80,31 @@ struct Tangent {
   }
 
   template <class V>
+  static STRIDEWISE_INLINE V of(const SineAndCosine<V>& both) {
+    return rounded(quotient(both.sine, both.cosine));
+  }
+};
+
+/// The function of floats that are huge, in doubles. Most of those are moderate for a double.
+template <class Function>
+struct WidenedPeriodic {
+  template <class V>
   static STRIDEWISE_INLINE V of(V x) {
-    const auto [sine, cosine] = sine_and_cosine(exactly(x));
-    return rounded(quotient(sine, cosine));
+    const MaskOf<V> is_huge = is_huge_angle(x);
+    const V moderate = all<V>(is_huge) ? x : Function::moderate(x);
+    if (none<V>(is_huge)) return moderate;
+    return IfThenElse(is_huge, Function::of(in_quadrant(reduce_float_angle(Abs(x)), x)), moderate);
   }
 };
 
 template <class Function, class V>
-STRIDEWISE_INLINE V periodic(V x);
-
-/// Most angles that are huge for a float are moderate for a double.
-template <class Function>
-struct Periodic {
-  template <class V>
-  static STRIDEWISE_NOINLINE V of(V x) {
-    return periodic<Function>(x);
+STRIDEWISE_NOINLINE V of_huge_angle(V x) {
+  if constexpr (kIsSingle<V>) {
+    return in_doubles<WidenedPeriodic<Function>>(x);
+  } else {
+    return Function::of(sine_and_cosine(exactly(x)));
   }
-};
+}
 
 template <class Function, class V>
 STRIDEWISE_INLINE V periodic(V x) {
@@ -103,8 +112,7 @@ STRIDEWISE_INLINE V periodic(V x) {
   const MaskOf<V> is_huge = is_huge_angle(x);
   if (none<V>(is_huge)) [[likely]]
     return moderate;
-  using Huge = std::conditional_t<kIsSingle<V>, Periodic<Function>, Function>;
-  return IfThenElse(is_huge, in_doubles<Huge>(x), moderate);
+  return IfThenElse(is_huge, of_huge_angle<Function>(x), moderate);
 }
 
 template <class V>

@@ -74,6 +74,23 @@ STRIDEWISE_NOINLINE ReducedAngle<V> reduce_huge_angle(V angle) {
   return {whole + kRounder<V>, r.hi, r.lo};
 }
 
+/// The same for the magnitude of a float, in a double. Its products with the short parts of 2 / pi
+/// are exact. So is each sum of them that a later one could cancel.
+template <class V>
+STRIDEWISE_INLINE ReducedAngle<V> reduce_float_angle(V angle) {
+  constexpr auto kParts = coefficients::kTwoOverPiParts<TFromV<V>>;
+  constexpr int kShortParts = 6;
+  V quarters = as<V>(kRounder<V>);
+  V fraction = as<V>(0);
+  for (int i = 0; i < kShortParts; ++i) {
+    const V term = angle * kParts[i];
+    const V sum = fraction + mul_add(Round(term * 0.25), -4, term);
+    quarters = quarters + Round(sum);
+    fraction = sum - Round(sum);
+  }
+  return {quarters, (fraction + angle * kParts[kShortParts]) * (std::numbers::pi / 2), as<V>(0)};
+}
+
 /// Bit `kBit` of the integer in the low bits of `count`, as a sign bit.
 template <int kBit, class V>
 STRIDEWISE_INLINE V bit_as_sign(V count) {

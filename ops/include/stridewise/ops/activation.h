@@ -12,12 +12,14 @@ struct Sigmoid : Transcendental<Sigmoid> {
 
 struct Silu : Transcendental<Silu> {
   static constexpr TypeRule kRule = {.dtypes = kInexact};
+  static constexpr NearZero kNearZero = NearZero::Half;
 
   STRIDEWISE_HOST_DEVICE static auto of_lanes(auto x) { return math::silu(x); }
 };
 
 struct Gelu : Formula<Gelu, 1, 8> {
   static constexpr TypeRule kRule = {.dtypes = kFloats};
+  static constexpr NearZero kNearZero = NearZero::Half;
 
   STRIDEWISE_HOST_DEVICE static auto of_lanes(auto x) { return math::gelu(x); }
 };

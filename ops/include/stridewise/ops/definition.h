@@ -18,8 +18,8 @@
 
 namespace stridewise::ops {
 
-/// What a function of one float gives for a tiny x: x itself, or its value at 0.
-enum class NearZero : uint8_t { Other, Identity, Constant };
+/// What a function of one float gives for a tiny x: x itself, x / 2, or its value at 0.
+enum class NearZero : uint8_t { Other, Identity, Half, Constant };
 
 template <size_t kInputCount, int kRelativeCost = 1>
 struct Definition {
