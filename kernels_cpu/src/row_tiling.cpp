@@ -137,9 +137,12 @@ void RowTiling::choose_traffic(const Plan& plan) {
   // Rows take more work than a flat loop, so prefetching may pay even from the second cache.
   prefetches = is_followed ? is_far : bytes > tuning().second_cache / 2;
   streams = streams_at(bytes);
+  prefetch_distance = tuning().prefetch_distance;
   if (!is_far || block_elements > kCachedElements / 2) return;
-  // A single phase reads without a pause, which the hardware then follows by itself.
-  if (is_followed && variant->phases.size() == 1) return;
+  // A single phase reads without a pause, so it needs no prefetching of whole blocks. But the
+  // hardware cannot follow a chain that takes turns between short rows.
+  prefetches_short_lines = is_followed && variant->phases.size() == 1;
+  if (prefetches_short_lines) return;
   for (size_t i = 0; i < plan.operands.size(); ++i) {
     const PlanOperand& operand = plan.operands[i];
     if (operand.strides[element_loop] != 0 &&

@@ -53,7 +53,9 @@ struct RowTiling {
   bool prefetches = false;
   bool streams = false;
   /// How far ahead the kernels prefetch the rows that they work on.
-  int32_t prefetch_distance = kPrefetchDistance;
+  int32_t prefetch_distance = 0;
+  /// As in Traffic.
+  bool prefetches_short_lines = false;
   /// The operands whose next block is one range of memory, which is prefetched during this one.
   detail::SmallVector<size_t, 4> prefetched_operands;
   const ElementPhases* variant = nullptr;

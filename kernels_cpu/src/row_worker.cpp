@@ -71,7 +71,8 @@ RowWorker::RowWorker(const RowRun& run, std::byte* memory)
       variant_(*run.tiling.variant),
       arrays_(phases_.values.size()),
       origins_(plan_.operands.size()),
-      own_traffic_{.distance = tiling_.prefetch_distance},
+      own_traffic_{.distance = tiling_.prefetch_distance,
+                   .prefetches_short_lines = tiling_.prefetches_short_lines},
       traffic_(tiling_.prefetches ? &own_traffic_ : nullptr) {
   lay_out(
       run, [&](int64_t bytes) { return std::exchange(memory, memory + room_for(bytes)); },

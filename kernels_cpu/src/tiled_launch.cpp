@@ -24,7 +24,7 @@ int32_t prefetch_distance_of(const Plan& plan, const Tiling& tiling) {
   const bool goes_down = tiling.columns < plan.sizes[0] && tiling.rows > 4;
   return goes_down && stride > kPrefetchDistance && stride < INT32_MAX / 2
              ? static_cast<int32_t>(2 * stride)
-             : kPrefetchDistance;
+             : tuning().prefetch_distance;
 }
 
 /// The one uniform of a program that fills a tensor.
@@ -368,7 +368,7 @@ TiledLaunch::TiledLaunch(const Program& program, const Plan& plan)
   buffer_bytes_ = total_for(scratch_length_);
   is_flat_ =
       is_flat_ && buffer_bytes_ <= kTileMemory && program.arguments.size() <= kUsualArguments;
-  if (!is_one_tile_ && tiling_.bytes > near_bytes() && !tiling_.streams)
+  if (!is_one_tile_ && tiling_.bytes > near_bytes())
     prefetch_distance_ = prefetch_distance_of(plan, tiling_);
 }
 

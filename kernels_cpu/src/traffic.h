@@ -7,7 +7,7 @@
 
 namespace stridewise::cpu {
 
-/// The prefetch distance, in bytes, that hides the memory's latency in a long row.
+/// The prefetch distance, in bytes, of the loops that get no Traffic.
 inline constexpr int32_t kPrefetchDistance = 2048;
 
 /// Each thread has one. Kernels get none if their data is in the cache anyway.
@@ -36,9 +36,11 @@ struct Traffic {
   }
 
   /// How many bytes ahead of its loads and stores a kernel prefetches a tensor.
-  intptr_t distance = kPrefetchDistance;
+  intptr_t distance = 0;
   /// The same for the kernel that is running, or 0 if it touches only buffers.
   intptr_t kernel_distance = 0;
+  /// Whether a chain also prefetches where it takes several short lines at a time.
+  bool prefetches_short_lines = false;
   /// Whether a chain should write outputs past the cache.
   bool writes_past_cache = false;
   /// How much a tick prefetches, and how many there have been since the ranges were set.

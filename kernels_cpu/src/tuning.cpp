@@ -19,8 +19,8 @@ class SharedTuning {
   explicit SharedTuning(const Tuning& first) { store(first); }
 
   Tuning load() const {
-    return {first_cache_,    second_cache_, last_cache_,
-            streaming_pays_, lowers_clock_, follows_rows_};
+    return {first_cache_,  second_cache_, last_cache_, streaming_pays_,
+            lowers_clock_, follows_rows_, distance_};
   }
 
   void store(const Tuning& tuning) {
@@ -30,6 +30,7 @@ class SharedTuning {
     streaming_pays_ = tuning.streaming_pays;
     lowers_clock_ = tuning.wide_vectors_lower_clock;
     follows_rows_ = tuning.prefetcher_follows_rows;
+    distance_ = tuning.prefetch_distance;
   }
 
  private:
@@ -39,6 +40,7 @@ class SharedTuning {
   std::atomic<bool> streaming_pays_;
   std::atomic<bool> lowers_clock_;
   std::atomic<bool> follows_rows_;
+  std::atomic<int32_t> distance_;
 };
 
 /// What the system does not tell keeps its default.
@@ -60,6 +62,8 @@ Tuning of_this_cpu() {
   found.streaming_pays = !is_skylake;
   found.wide_vectors_lower_clock = is_skylake;
   found.prefetcher_follows_rows = __builtin_cpu_is("amd");
+  // One core of a Zen 5 reads some 40 GB a second. Zen 4 is taken to be like it.
+  if (__builtin_cpu_is("amd") && __builtin_cpu_supports("avx512f")) found.prefetch_distance = 4096;
 #endif
   return found;
 }
@@ -79,6 +83,10 @@ void set_tuning(const Tuning& tuning) {
       detail::fail(ErrorCode::InvalidArgument, "set_tuning",
                    "a cache has {} bytes, but must have from 1 to 2^40", bytes);
   }
+  if (tuning.prefetch_distance < 1 || tuning.prefetch_distance > 1 << 20)
+    detail::fail(ErrorCode::InvalidArgument, "set_tuning",
+                 "the prefetch distance is {} bytes, but must be from 1 to 2^20",
+                 tuning.prefetch_distance);
   shared_tuning().store(tuning);
   ++cpu::retunings;
 }

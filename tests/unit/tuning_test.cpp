@@ -15,7 +15,8 @@ TEST(Tuning, ChangesNoResult) {
     std::vector<std::vector<uint8_t>> all;
     for (const Tensor& result :
          {add(x, x), mul(x, 3), add(x, y), exp(x), copy(y), lt(x, y), amax(x), argmin(x),
-          softmax(x, 1), layer_norm(x, {523}), sum(x, {.dim = 0})})
+          softmax(x, 1), layer_norm(x, {523}),
+          cosine_similarity(x.view({-1, 70}), x.view({-1, 70})), sum(x, {.dim = 0})})
       all.push_back(bytes_of(nan_to_num(result)));
     return all;
   };
@@ -24,7 +25,7 @@ TEST(Tuning, ChangesNoResult) {
     const auto expected = results();
     for (const Tuning& other :
          {Tuning{64, 64, 64, true, false}, Tuning{64, 64, 64, false, true},
-          Tuning{64, 64, 1 << 30, true, true}, Tuning{64, 64, 64, true, false, true}}) {
+          Tuning{64, 64, 1 << 30, true, true}, Tuning{64, 64, 64, true, false, true, 100}}) {
       set_tuning(other);
       EXPECT_EQ(tuning(), other);
       EXPECT_TRUE(results() == expected);
@@ -49,6 +50,7 @@ TEST(Tuning, RefusesAnImpossibleCache) {
   const Tuning before = tuning();
   EXPECT_REFUSAL(set_tuning({.second_cache = 0}), InvalidArgument, "set_tuning", "0 bytes");
   EXPECT_REFUSAL(set_tuning({.last_cache = INT64_MAX}), InvalidArgument, "2^40");
+  EXPECT_REFUSAL(set_tuning({.prefetch_distance = 0}), InvalidArgument, "prefetch distance");
   EXPECT_EQ(tuning(), before);
 }
 

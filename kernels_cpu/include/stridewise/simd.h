@@ -36,13 +36,15 @@ struct Tuning {
   /// Whether the hardware prefetches rows well by itself. Kernels then prefetch less, and take more
   /// rows at a time.
   bool prefetcher_follows_rows = false;
+  /// How many bytes ahead a long loop prefetches: about what arrives during the memory's latency.
+  int32_t prefetch_distance = 2048;
 };
 
 /// The tuning in use: this CPU's, unless it has been set.
 STRIDEWISE_API Tuning tuning();
 
 /// Applies to every thread's later calls. Those that are already prepared may keep the old one.
-/// Each size must be from 1 to 2^40.
+/// Each size must be from 1 to 2^40, and the distance from 1 to 2^20.
 STRIDEWISE_API void set_tuning(const Tuning& tuning);
 
 }  // namespace stridewise

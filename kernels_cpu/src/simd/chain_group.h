@@ -256,8 +256,9 @@ struct Group {
         if (overlap() != 0) return store_overlapping(first, stride);
         if (kVectors == kGroup && HWY_UNLIKELY(link.streams) && stream(first, stride)) return;
       }
-      if (kWidth == kGroup && HWY_UNLIKELY(link.prefetch_distance != 0))
-        prefetch_ahead(first, kWidth * kLanes * sizeof(Element), link.prefetch_distance);
+      if (kVectors == kGroup && HWY_UNLIKELY(link.prefetch_distance != 0) &&
+          (kLines == 1 || traffic->prefetches_short_lines))
+        prefetch_lines(first, stride, link.prefetch_distance);
       if constexpr (kAction == Action::Store && kWidth > 1 && std::is_same_v<Element, BFloat16>)
         return store_pairs(first, stride);
       for_each_vector(first, stride, [&](V& value, Element* address, int64_t) HWY_ATTR {
@@ -272,6 +273,13 @@ struct Group {
         }
       });
     }
+  }
+
+  template <class Element>
+  static HWY_INLINE void prefetch_lines(const Element* first, int64_t stride, intptr_t distance) {
+#pragma GCC unroll 2
+    for (int i = 0; i < kLines; ++i)
+      prefetch_ahead(first, kWidth * kLanes * sizeof(Element), distance + i * stride);
   }
 
   template <class Element>
