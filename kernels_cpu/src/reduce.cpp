@@ -296,7 +296,8 @@ class Reduction final : public Launch {
     Grid source = {nullptr, loop.input_stride, line().input_stride};
     const bool is_direct = transfer.is_direct(source, loop.size, false);
     const int64_t room = is_direct ? INT64_MAX : Transfer::most_read(plan_, compiled_.element);
-    Traffic traffic = {.kernel_distance = is_direct ? tuning().prefetch_distance : 0};
+    Traffic traffic = {.kernel_distance = is_direct ? tuning().prefetch_distance : 0,
+                       .prefetches_short_lines = is_direct && transfer.is_far()};
     for (int64_t at = chunk_begin(plan_.reduced_count, group.run.chunks, chunk); at < end;) {
       const int64_t pass = at < loop.size ? 0 : at / loop.size;
       const int64_t first = at - pass * loop.size;

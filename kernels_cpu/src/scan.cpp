@@ -44,8 +44,7 @@ class Scan {
     const bool is_dense = across.input_stride < std::abs(along_.input_stride);
     const int64_t work = work_of(plan_.kept_count * along_.size, kScanCost);
     // A few neighbouring lines go side by side too, unless each has enough chunks for the threads.
-    // A costly op would lose more by the lanes that they leave idle.
-    const bool are_few_but_close = is_dense && !scanner_.is_costly &&
+    const bool are_few_but_close = is_dense && !scanner_.needs_many_lines &&
                                    across.size >= kManyLines / 2 &&
                                    along_.size < 4 * kChunkSheets * kSheet;
     if (are_few_but_close ||

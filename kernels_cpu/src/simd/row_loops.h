@@ -62,6 +62,11 @@ HWY_INLINE RowAccumulator<State> accumulate_row(const State& state, const T* row
   if (length >= std::max(Vectors::kAtOnce, 2) * Vectors::kSideBySide * kLanes)
     i = add_side_by_side(all, row, length, traffic,
                          std::make_index_sequence<Vectors::kSideBySide>());
+  if (traffic != nullptr && traffic->prefetches_short_lines) {
+#pragma GCC unroll 1
+    for (int64_t at = i; at < length; at += 64 / sizeof(T))
+      prefetch(row + at, traffic->kernel_distance);
+  }
   for (; i + kLanes <= length; i += kLanes) all.add(load_widened(d, row + i));
   if (i == length) return all;
   if (HWY_LIKELY(i != 0)) {

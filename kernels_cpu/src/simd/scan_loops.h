@@ -110,8 +110,12 @@ struct ScanLoops {
     Array{running}.set(0, so_far);
   }
 
-  static constexpr Scanner kScanner = {across<>, along<>, to_prefixes, ops::IsCostly<State>};
-};
+  static constexpr Scanner kScanner = {across<>, along<>, to_prefixes,
+                                       ops::IsCostly<State> || requires {State::kNeedsOrder;
+}
+};  // namespace stridewise::cpu::STRIDEWISE_TARGET
+}
+;
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET
 HWY_AFTER_NAMESPACE();

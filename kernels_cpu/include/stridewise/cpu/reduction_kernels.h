@@ -74,8 +74,8 @@ struct Scanner {
   /// replaced by `earlier` + `running` + the lanes before it. All the totals are added to
   /// `running`.
   void (*to_prefixes)(LaneSpan lanes, int64_t count, LaneSpan earlier, LaneSpan running);
-  /// Whether its arithmetic takes far longer than moving the elements does.
-  bool is_costly = false;
+  /// Whether `across` is slow unless it has a whole vector of lines.
+  bool needs_many_lines = false;
 };
 
 /// From this length on, a line pays for `add_along`.
