@@ -145,8 +145,8 @@ class TiledLaunch final : public Launch {
   detail::SmallVector<Placement, 2 * kMaxFusedInputs> placements_;
 };
 
-/// One thread's way through some tiles. They are counted along the columns, then along the rows,
-/// then through the other loops.
+/// One thread's way through some tiles. They are counted along the columns, then through the
+/// early loops, then along the rows, then through the other loops.
 class TiledLaunch::Worker {
  public:
   /// The first tile of each row is `shift` columns short. It is not inlined, so that only its own
@@ -211,10 +211,14 @@ class TiledLaunch::Worker {
         return std::exchange(rest, rest / count) % count;
       };
       column += take(divide_up(width + shift_, tiling_.columns)) * tiling_.columns;
+      const auto take_loops = [&](size_t first, size_t last) {
+        for (size_t loop = first; loop < last; ++loop) {
+          if (loop != tiling_.row_loop) step(loop, position[loop] = take(plan_.sizes[loop]));
+        }
+      };
+      take_loops(1, tiling_.first_late_loop);
       row = take(divide_up(height, tiling_.rows)) * tiling_.rows;
-      for (size_t loop = 1; loop < plan_.sizes.size(); ++loop) {
-        if (loop != tiling_.row_loop) step(loop, position[loop] = take(plan_.sizes[loop]));
-      }
+      take_loops(tiling_.first_late_loop, plan_.sizes.size());
     }
     for (int64_t tile = begin;;) {
       const int64_t first = std::max<int64_t>(column, 0);
@@ -223,9 +227,9 @@ class TiledLaunch::Worker {
       if (++tile == end) break;
       if (column < width) continue;
       column = -shift_;
-      if ((row += tiling_.rows) < height) continue;
+      if (advance(position, 1, tiling_.first_late_loop) || (row += tiling_.rows) < height) continue;
       row = 0;
-      advance(position);
+      advance(position, tiling_.first_late_loop, plan_.sizes.size());
     }
     if (tiling_.streams) hwy::FlushStream();
   }
@@ -256,12 +260,17 @@ class TiledLaunch::Worker {
       operands_[i].grid.data += steps * plan_.operands[i].strides[loop];
   }
 
-  void advance(std::array<int64_t, kMaxDims>& position) {
-    for (size_t loop = 1;; ++loop) {
+  /// Counts on in the loops from `first` to before `last`. Returns false if they all start again.
+  bool advance(std::array<int64_t, kMaxDims>& position, size_t first, size_t last) {
+    for (size_t loop = first; loop < last; ++loop) {
       if (loop == tiling_.row_loop) continue;
-      if (++position[loop] < plan_.sizes[loop]) return step(loop, 1);
+      if (++position[loop] < plan_.sizes[loop]) {
+        step(loop, 1);
+        return true;
+      }
       step(loop, 1 - std::exchange(position[loop], 0));
     }
+    return false;
   }
 
   Grid memory(size_t index, const Window& window) const {

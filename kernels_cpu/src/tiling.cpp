@@ -144,6 +144,7 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
       program.cost > 1 ? work_of(plan.numel, program.cost) : tiling.bytes / kBytesOfAddition;
   const std::optional<size_t> transposing = transposing_loop(plan);
   tiling.row_loop = choose_row_loop(plan, transposing.value_or(1));
+  if (tiling.row_loop != transposing.value_or(1)) tiling.first_late_loop = tiling.row_loop;
   const int64_t height = tiling.row_count(plan);
   tiling.joined = height > 1 && width * slots <= kWholeVectors * kFewSlots &&
                   pays_to_join(plan, tiling, transposing.has_value());

@@ -24,6 +24,9 @@ TEST(BeyondTheCache, EveryLayoutMatchesItsSlabs) {
                         [](const Tensor& x) {
                           return x.view({-1, 3, 5185}).transpose(1, 2);
                         },
+                        [](const Tensor& x) {
+                          return x.view({-1, 3, 5}).transpose(1, 2);
+                        },
                         [](const Tensor& x) { return x.transposed(); },
                         [](const Tensor& x) { return x.slice(1, {}, {}, -1); },
                         [](const Tensor& x) { return x.slice(1, 3, -4); },

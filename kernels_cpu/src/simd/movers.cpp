@@ -237,6 +237,20 @@ HWY_INLINE bool move_vectors(Grid to, Grid from, int64_t columns, int64_t rows) 
 }
 
 template <size_t kSize>
+void spread(std::byte* to, const std::byte* element, int64_t bytes) {
+  using T = hwy::UnsignedFromSize<HWY_MIN(kSize, 8)>;
+  const ScalableTag<T> d;
+  const auto* from = reinterpret_cast<const T*>(element);
+  const auto copies =
+      kSize <= 8 ? splat(d, from) : OddEven(splat(d, from + (kSize > 8 ? 1 : 0)), splat(d, from));
+  for (int64_t line = 0; line < bytes; line += 64) {
+#pragma GCC unroll 4
+    for (int64_t at = line; at < line + 64; at += HWY_MAX_BYTES)
+      StoreU(copies, d, reinterpret_cast<T*>(to + at));
+  }
+}
+
+template <size_t kSize>
 void move(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
   constexpr int64_t kLongRow = 4096;
   constexpr int64_t kLongAlignedBytes = 2048;
@@ -254,6 +268,15 @@ void move(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
   if constexpr (kSize <= 8) {
     if (move_vectors<hwy::UnsignedFromSize<kSize>>(to.at(0, 0), from.at(0, 0), columns, rows))
       return;
+  } else if (to.column_stride == kSize && from.column_stride == kSize) {
+    return move<8>({to.data, 8, to.row_stride}, {from.data, 8, from.row_stride}, 2 * columns, rows);
+  } else if (constexpr int64_t kLine = 64 / kSize;
+             to.column_stride == kSize && from.column_stride == 0 && columns >= kLine) {
+    for (int64_t row = 0; row < rows; ++row) {
+      spread<kSize>(to.at(0, row).data, from.at(0, row).data, (columns & -kLine) * kSize);
+      spread<kSize>(to.at(columns - kLine, row).data, from.at(0, row).data, 64);
+    }
+    return;
   }
   move_elements<kSize>(to, from, columns, rows);
 }
@@ -279,20 +302,6 @@ void stream(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
     columns *= std::exchange(rows, 1);
   for (int64_t row = 0; row < rows; ++row)
     stream_row(to.at(0, row).data, from.at(0, row).data, static_cast<size_t>(columns * kSize));
-}
-
-template <size_t kSize>
-void spread(std::byte* to, const std::byte* element, int64_t bytes) {
-  using T = hwy::UnsignedFromSize<HWY_MIN(kSize, 8)>;
-  const ScalableTag<T> d;
-  const auto* from = reinterpret_cast<const T*>(element);
-  const auto copies =
-      kSize <= 8 ? splat(d, from) : OddEven(splat(d, from + (kSize > 8 ? 1 : 0)), splat(d, from));
-  for (int64_t line = 0; line < bytes; line += 64) {
-#pragma GCC unroll 4
-    for (int64_t at = line; at < line + 64; at += HWY_MAX_BYTES)
-      StoreU(copies, d, reinterpret_cast<T*>(to + at));
-  }
 }
 
 }  // namespace
