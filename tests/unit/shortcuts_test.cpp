@@ -67,7 +67,7 @@ TEST(Shortcuts, GiveSaturatedActivationsTheBitsOfTheLongFormula) {
       const Tensor x =
           cat({random.tensor({300}, dtype), astype(arange(-800, 800), dtype) + 0.3,
                tensor({-HUGE_VAL, HUGE_VAL, std::nan("1"), -0.0, -132.0, -774.0}, dtype)});
-      for (const std::string_view op : {"sigmoid", "silu", "gelu"}) {
+      for (const std::string_view op : {"sigmoid", "silu", "gelu", "expm1"}) {
         // The first neighbour needs the long formula, and the second does not.
         EXPECT_EQ(bytes_of(applied_beside(op, x, -50)), bytes_of(applied_beside(op, x, -HUGE_VAL)))
             << op << ' ' << dtype;

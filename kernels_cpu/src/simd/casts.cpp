@@ -39,6 +39,13 @@ struct ToOddFloat {
   float operator()(From value) const {
     if constexpr (ComplexElement<From>) {
       return detail::round_to_odd(value.re);
+    } else if constexpr (std::integral<From> && sizeof(From) == 4) {
+      // Where a float cannot hold it, the low 8 bits are folded into the ninth. That leaves 15 or
+      // more, which is enough for any short float, and needs no doubles.
+      const auto bits = static_cast<uint32_t>(value);
+      const bool is_exact = (std::is_signed_v<From> ? bits + (1U << 23) : bits) >> 24 == 0;
+      const uint32_t folded = (bits | ((bits & 0xFF) + 0xFF)) & ~0xFFU;
+      return static_cast<float>(static_cast<From>(is_exact ? bits : folded));
     } else {
       return detail::round_to_odd(value);
     }

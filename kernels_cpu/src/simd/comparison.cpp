@@ -42,11 +42,6 @@ HWY_INLINE MaskOf<V> apply(Exact<ops::Ge>, V a, V b) {
 
 // The rest are for floats alone.
 
-template <>
-struct OnHalfBits<ops::IsReal> {
-  bool operator()(uint16_t /*x*/) const { return true; }
-};
-
 template <Vector V>
 HWY_INLINE MaskOf<V> apply(Exact<ops::IsFinite>, V x) {
   return Abs(x) < ops::kInfinity;

@@ -74,6 +74,11 @@ HWY_INLINE V apply_usual(Compensated<ops::Expm1>, V x) {
 }
 
 template <class V>
+HWY_INLINE V apply_saturated(Compensated<ops::Expm1>, V x) {
+  return IfThenElse(x > 0, as<V>(HUGE_VAL), at_least(x, -1));
+}
+
+template <class V>
 HWY_INLINE V apply(Compensated<ops::Expm1>, V x) {
   return expm1(x);
 }

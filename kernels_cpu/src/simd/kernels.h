@@ -190,12 +190,20 @@ void try_invariant(void* const* operands, int64_t count, const void* state) {
     kGeneral(operands, count, state);
 }
 
+/// The kernel of a predicate on dtypes for which it has only one answer.
+template <class Definition>
+void constant_answer(void* const* operands, int64_t count, const void* /*state*/) {
+  std::memset(operands[1], Definition::apply(0) ? 1 : 0, static_cast<size_t>(count));
+}
+
 template <class Definition, DType kDType, bool kIsReproducible = false, size_t... kIndex>
 constexpr KernelFunction choose_kernel(std::index_sequence<kIndex...> /*inputs*/) {
   constexpr TypeRule kRule = Definition::kRule;
   if constexpr (!(kRule.dtypes & kIncludedDTypes).contains(kDType) ||
                 (kRule.scalars == ScalarInputs::Truth && kDType != DType::Bool)) {
     return nullptr;
+  } else if constexpr (Definition::kConstantFor.contains(kDType)) {
+    return constant_answer<Definition>;
   } else {
     constexpr bool kAsBits =
         (Definition::kMovesBits && kHalves.contains(kDType)) ||

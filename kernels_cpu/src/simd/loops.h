@@ -298,7 +298,7 @@ struct VectorLoop {
     return true;
   }
 
-  /// An activation may provide `apply_saturated`, for a NaN and for inputs so far out that it has
+  /// A function may provide `apply_saturated`, for a NaN and for inputs so far out that it has
   /// reached its limit, as a masked score is. This computes four vectors if the fast path takes all
   /// other lanes, and returns whether it did.
   static HWY_INLINE bool run_saturated([[maybe_unused]] const Tag& tag, [[maybe_unused]] Output* to,

@@ -78,14 +78,20 @@ HWY_INLINE V apply(Exact<ops::NextAfter>, V from, V to) {
 
 template <class V>
 HWY_INLINE ops::Both<V, V> apply(Exact<ops::Frexp>, V x) {
-  const V exponent_bits = Inf(DFromV<V>());
-  const MaskOf<V> subnormal = Abs(x) < Limits<V>::min();
-  const V normal = IfThenElse(subnormal, x * 0x1p64, x);
-  const V exponent =
-      unbiased(And(normal, exponent_bits)) + IfThenElse(subnormal, as<V>(1 - 64), as<V>(1));
   const MaskOf<V> splits = And(Abs(x) > 0, IsFinite(x));
-  return {IfThenElse(splits, Or(AndNot(exponent_bits, normal), as<V>(0.5)), x),
-          IfThenElseZero(splits, exponent)};
+  const auto where_it_splits = [=](V mantissa, V exponent) HWY_ATTR {
+    return ops::Both<V, V>{IfThenElse(splits, mantissa, x), IfThenElseZero(splits, exponent)};
+  };
+  if constexpr (HasTables<V>) {
+    return where_it_splits(Or(mantissa_of(Abs(x)) * 0.5, sign_bit(x)), exponent_of(x) + 1);
+  } else {
+    const V exponent_bits = Inf(DFromV<V>());
+    const MaskOf<V> subnormal = Abs(x) < Limits<V>::min();
+    const V normal = IfThenElse(subnormal, x * 0x1p64, x);
+    return where_it_splits(
+        Or(AndNot(exponent_bits, normal), as<V>(0.5)),
+        unbiased(And(normal, exponent_bits)) + IfThenElse(subnormal, as<V>(1 - 64), as<V>(1)));
+  }
 }
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

@@ -62,6 +62,7 @@ struct Ge : Lt {
 struct IsFinite : Definition<1> {
   static constexpr TypeRule kRule = {.standard = kNumbers, .result = ResultClass::Bool};
   static constexpr bool kIgnoresSign = true;
+  static constexpr DTypeSet kConstantFor = kIntegral;
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static bool apply(T x) {
@@ -87,6 +88,7 @@ struct IsNan : IsFinite {
 struct IsReal : Definition<1> {
   static constexpr TypeRule kRule = {.result = ResultClass::Bool};
   static constexpr bool kIgnoresSign = true;
+  static constexpr DTypeSet kConstantFor = kAllDTypes - kComplexes;
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static bool apply(T x) {
@@ -112,10 +114,14 @@ struct SignbitOfNumber : Signbit {
 };
 
 struct IsPosInf : Signbit {
+  static constexpr DTypeSet kConstantFor = kIntegral;
+
   STRIDEWISE_HOST_DEVICE static bool apply(auto x) { return IsInf::apply(x) && !is_negative(x); }
 };
 
 struct IsNegInf : Signbit {
+  static constexpr DTypeSet kConstantFor = kIntegral;
+
   STRIDEWISE_HOST_DEVICE static bool apply(auto x) { return IsInf::apply(x) && is_negative(x); }
 };
 

@@ -38,6 +38,8 @@ struct Definition {
   static constexpr bool kTakesHalves = false;
   /// Whether its complex inputs or results go through a formula of math/, which has vector code.
   static constexpr bool kHasComplexFormula = false;
+  /// The dtypes for which a predicate has only one answer, so that its input need not be read.
+  static constexpr DTypeSet kConstantFor = {};
   /// Lets back ends spare its formula the tiny inputs, which many CPUs are slow to multiply.
   static constexpr NearZero kNearZero = NearZero::Other;
 };
