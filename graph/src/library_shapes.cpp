@@ -52,7 +52,7 @@ class LibraryShapes {
       case OpId::bincount: return bincount();
       case OpId::cat:
       case OpId::stack: return join();
-      case OpId::pad: return add(dtype_, padded());
+      case OpId::pad: return pad();
       case OpId::repeat:
       case OpId::tile: return add(dtype_, repeated());
       case OpId::topk:
@@ -61,7 +61,7 @@ class LibraryShapes {
       case OpId::bucketize: return search();
       case OpId::isin: return add(DType::Bool, shape_of("elements"));
       case OpId::masked_scatter: return add(dtype_, masked_scatter());
-      case OpId::roll: check_roll(); break;
+      case OpId::roll: return roll();
       case OpId::index_put: check_index_put(); break;
       case OpId::index_add:
       case OpId::index_copy:
@@ -76,6 +76,27 @@ class LibraryShapes {
  private:
   void add(DType dtype, const Shape& shape) {
     results_.emplace_back(dtype, shape, input_.device());
+  }
+
+  static bool is_channels_last(const TensorSpec& spec) {
+    return spec.dim() == 4 && !spec.is_contiguous() && detail::is_channels_last(spec);
+  }
+
+  void add_with_layout(const Shape& shape, bool has_channels_last) {
+    add(dtype_, shape);
+    if (has_channels_last)
+      results_[0] = {dtype_, shape, detail::channels_last_strides(shape), input_.device()};
+  }
+
+  // As in PyTorch, these two keep an input channels-last, but for one form each.
+  void pad() {
+    const Shape shape = padded();
+    add_with_layout(shape, is_channels_last(input_) && arguments_.word("mode") != "circular");
+  }
+  void roll() {
+    check_roll();
+    add_with_layout(input_.shape(),
+                    is_channels_last(input_) && !arguments_.integers("dims").empty());
   }
 
   size_t dim() const { return detail::wrap_dim(op_, arguments_.integer("dim"), input_.dim()); }
@@ -265,7 +286,7 @@ class LibraryShapes {
     const size_t along =
         detail::wrap_dim(op_, arguments_.integer("dim"), first->dim() + (stacks ? 1 : 0));
     int64_t total = 0;
-    bool is_channels_last = !stacks && shape.size() == 4;
+    bool has_channels_last = !stacks;
     for (const Argument& part : arguments_.list()) {
       const TensorSpec& spec = std::get<Operand>(part).spec();
       if (!stacks && spec.dim() == 0)
@@ -280,13 +301,10 @@ class LibraryShapes {
              &part - arguments_.list().data(), spec.shape(), first->shape(),
              stacks ? "" : detail::formatted(" beside dimension {}", along));
       }
-      is_channels_last =
-          is_channels_last && !spec.is_contiguous() && detail::is_channels_last(spec);
+      has_channels_last = has_channels_last && is_channels_last(spec);
     }
     stacks ? shape.insert(along, std::ssize(arguments_.list())) : void(shape[along] = total);
-    add(dtype_, shape);
-    if (is_channels_last)
-      results_[0] = {dtype_, shape, detail::channels_last_strides(shape), input_.device()};
+    add_with_layout(shape, has_channels_last);
   }
 
   /// The margins come in pairs, from the last dimension on.

@@ -137,6 +137,25 @@ def test_views_and_methods_agree_with_pytorch(function):
     assert_same(sw.fuse(function)(x), function(x))
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: torch.cat([x, x], 1),
+        lambda x: torch.roll(x, (1, 2), (1, 3)),
+        lambda x: torch.roll(x, 7),
+        *(
+            lambda x, mode=mode: torch.nn.functional.pad(x, (1, 2, -1, 3), mode)
+            for mode in ("constant", "reflect", "replicate", "circular")
+        ),
+    ],
+)
+def test_channels_last_stays_where_it_does_in_pytorch(function):
+    x = torch.randn(2, 3, 6, 5).contiguous(memory_format=torch.channels_last)
+    ours = sw.fuse(function)(x)
+    assert_same(ours, function(x))
+    assert ours.stride() == function(x).stride()
+
+
 @pytest.mark.parametrize("name", ["e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz"])
 def test_float8_casts_and_crosses_dlpack_as_in_pytorch(name):
     halves = torch.arange(-(2**15), 2**15, dtype=torch.int16).view(torch.float16)
