@@ -25,7 +25,7 @@ requires(sizeof(T) == 1 || (sizeof(T) == 2 && HWY_TARGET != HWY_AVX3)) HWY_INLIN
 
 template <std::derived_from<ops::LeftShift> Definition, IntegerElement T>
 requires(sizeof(T) <= 2) bool run_with_invariant(ScalarCode<Definition>, const T* values, T bits,
-                                                 T* results, int64_t count) {
+                                                 T* results, int64_t count, const void* /*state*/) {
   if (ops::wrapping(bits) >= 8 * sizeof(T)) return false;
   const ScalableTag<T> d;
   constexpr int64_t kLanes = HWY_LANES(T);

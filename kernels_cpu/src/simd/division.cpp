@@ -122,7 +122,8 @@ HWY_NOINLINE bool divide_by_invariant(const T* dividends, T divisor, T* results,
 template <class Definition, IntegerElement T>
 requires(Definition::kRule.roles[1] ==
          Role::Divisor) bool run_with_invariant(ScalarCode<Definition>, const T* dividends,
-                                                T divisor, T* results, int64_t count) {
+                                                T divisor, T* results, int64_t count,
+                                                const void* /*state*/) {
   constexpr bool kFloors = std::is_unsigned_v<T> || std::is_same_v<Definition, ops::FloorDivide> ||
                            std::is_same_v<Definition, ops::Remainder>;
   return divide_by_invariant<T, kFloors, std::derived_from<Definition, ops::Fmod>>(

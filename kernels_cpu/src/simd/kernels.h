@@ -174,7 +174,7 @@ constexpr KernelFunction choose_loop() {
 /// scalar is. It must give the bits of the op's own kernel, or else write nothing and return false.
 template <class Definition, class T>
 concept TakesInvariant = requires(const T* first, T second, T* output) {
-  run_with_invariant(ScalarCode<Definition>(), first, second, output, int64_t());
+  run_with_invariant(ScalarCode<Definition>(), first, second, output, int64_t(), nullptr);
 };
 
 inline constexpr int64_t kLeastInvariantCount = 32;
@@ -186,7 +186,7 @@ void try_invariant(void* const* operands, int64_t count, const void* state) {
       (!static_cast<const KernelState*>(state)->has_uniform_second &&
        std::memcmp(second, second + 1, (count - 1) * sizeof(T)) != 0) ||
       !run_with_invariant(ScalarCode<Definition>(), static_cast<const T*>(operands[0]), *second,
-                          static_cast<T*>(operands[2]), count))
+                          static_cast<T*>(operands[2]), count, state))
     kGeneral(operands, count, state);
 }
 

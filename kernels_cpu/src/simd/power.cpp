@@ -102,18 +102,19 @@ HWY_INLINE KernelFunction kernel_of_power(T y, std::integer_sequence<int, kHalve
 }
 
 template <class T>
-requires(FloatElement<T> || ComplexElement<T>) bool run_with_invariant(ScalarCode<ops::Pow>,
-                                                                       const T* x, T y, T* out,
-                                                                       int64_t count) {
+requires(FloatElement<T> ||
+         ComplexElement<T>) bool run_with_invariant(ScalarCode<ops::Pow>, const T* x, T y, T* out,
+                                                    int64_t count, const void* state) {
   const KernelFunction kernel = kernel_of_power(y, CommonHalves());
   void* const operands[] = {const_cast<T*>(x), out};
-  if (kernel != nullptr) kernel(operands, count, nullptr);
+  if (kernel != nullptr) kernel(operands, count, state);
   return kernel != nullptr;
 }
 
 /// Exponentiation by squaring, with the loop over the exponent's bits outermost.
 template <IntegerElement T>
-bool run_with_invariant(ScalarCode<ops::Pow>, const T* x, T y, T* out, int64_t count) {
+bool run_with_invariant(ScalarCode<ops::Pow>, const T* x, T y, T* out, int64_t count,
+                        const void* /*state*/) {
   if (y < 2) return false;
   using Bits = std::make_unsigned_t<T>;
   constexpr KernelFunction kMultiply = scalar_loop<ScalarCode<ops::Mul>, Bits, Bits>;
