@@ -1,15 +1,49 @@
 #include "row_launch.h"
 
+#include <numeric>
+
 #include "parallel.h"
 #include "row_worker.h"
 
 namespace stridewise::cpu {
 namespace {
 
+/// In a channels-last group norm, a row is a few neighbouring channels at every position, and the
+/// next row's channels follow at once. Such a plan is better off with each channel as a strand: a
+/// row of its own, whose accumulators are merged with those of the row's other strands. This gives
+/// the plan of the strands, or null for any other layout.
+std::unique_ptr<Plan> in_strands(const Plan& plan, const Phases& phases) {
+  constexpr int64_t kMostStrands = 128;
+  // Each strand repeats its row's own steps, which only so many elements pay for.
+  constexpr int64_t kLeastLength = 16;
+  const size_t kept = plan.reduced_loops;
+  const int64_t strands = plan.sizes[0];
+  if (phases.is_in_order || kept < 2 || plan.numel == 0 || strands > kMostStrands ||
+      plan.sizes[kept] == 1 ||
+      std::reduce(plan.sizes.begin() + 1, plan.sizes.begin() + kept, int64_t{1},
+                  std::multiplies()) < kLeastLength)
+    return nullptr;
+  for (const PlanOperand& operand : plan.operands) {
+    if (operand.strides[kept] != strands * operand.strides[0]) return nullptr;
+  }
+  auto split = std::make_unique<Plan>(plan);
+  split->sizes[kept] *= strands;
+  split->sizes.erase(0);
+  for (PlanOperand& operand : split->operands) {
+    operand.strides[kept] = operand.strides[0];
+    operand.strides.erase(0);
+  }
+  --split->reduced_loops;
+  return split;
+}
+
 class RowLaunch final : public Launch {
  public:
   RowLaunch(const Phases& phases, const Plan& plan)
-      : phases_(phases), plan_(plan), tiling_(plan, phases) {}
+      : phases_(phases),
+        strands_(in_strands(plan, phases)),
+        plan_(strands_ ? *strands_ : plan),
+        tiling_(plan_, phases, strands_ ? plan.sizes[0] : 1) {}
 
   void run(std::byte* const* tensors, const Uniform* uniforms,
            const Context& context) const override {
@@ -28,6 +62,7 @@ class RowLaunch final : public Launch {
 
  private:
   const Phases& phases_;
+  const std::unique_ptr<Plan> strands_;
   const Plan& plan_;
   const RowTiling tiling_;
 };

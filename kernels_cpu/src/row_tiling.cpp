@@ -51,10 +51,11 @@ int64_t elements_per_tile(const ElementPhases& variant) {
 
 }  // namespace
 
-RowTiling::RowTiling(const Plan& plan, const Phases& phases) : row_loop(plan.reduced_loops) {
+RowTiling::RowTiling(const Plan& plan, const Phases& phases, int64_t strands)
+    : strands(strands), row_loop(plan.reduced_loops) {
   for (size_t loop = 0; loop < plan.sizes.size(); ++loop)
     (loop < plan.reduced_loops ? length : row_count) *= plan.sizes[loop];
-  if (plan.sizes[element_loop] * plan.sizes[row_loop] < kLongRun) {
+  if (strands == 1 && plan.sizes[element_loop] * plan.sizes[row_loop] < kLongRun) {
     if (!phases.is_in_order) element_loop = longest_loop(plan, 0, plan.reduced_loops);
     if (plan.sizes[element_loop] < kLongRun)
       row_loop = longest_loop(plan, row_loop, plan.sizes.size());
@@ -96,7 +97,7 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases) : row_loop(plan.red
   }
   const int64_t most_rows =
       fixed_lanes > 1 ? in_whole_groups(capacity / (kFirstChunkSet + 1 + fixed_lanes)) : capacity;
-  block_rows = std::clamp<int64_t>(block_rows, 1, std::min(height, most_rows));
+  block_rows = std::clamp(block_rows, strands, std::min(height, most_rows)) / strands * strands;
   tile_rows = is_across || is_transposed
                   ? block_rows
                   : std::clamp<int64_t>(in_whole_groups(tile / width), 1, block_rows);

@@ -23,8 +23,11 @@ inline constexpr int64_t kCurrentSet = 1;
 inline constexpr int64_t kFirstChunkSet = 2;
 
 struct RowTiling {
-  RowTiling(const Plan& plan, const Phases& phases);
+  RowTiling(const Plan& plan, const Phases& phases, int64_t strands);
 
+  /// So many neighbouring rows of the plan are strands of one row of the computation, and share
+  /// their reductions. A block has all of them.
+  int64_t strands;
   /// The reduced loop that a tile's elements lie along, and the kept loop of a block's rows.
   size_t element_loop = 0;
   size_t row_loop;

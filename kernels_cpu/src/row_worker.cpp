@@ -169,6 +169,7 @@ void RowWorker::run_block(int64_t block, bool shares_chunks) {
     start_accumulations(phase);
     tiling_.chunks == 1 ? run_tiles(phase, 0, tiling_.length, kTotalSet)
                         : run_chunks(phase, shares_chunks);
+    if (tiling_.strands > 1) merge_strands(phase);
     finish_accumulations(phase);
   }
   run_row_program(variant_.phases.size());
@@ -283,9 +284,26 @@ void RowWorker::start_accumulations(size_t phase) const {
   for (const ElementPhases::Feed& feed : variant_.phases[phase].feeds) {
     const Accumulation& own = phases_.accumulations[feed.accumulation];
     const LaneSpan lanes = lanes_of(feed.accumulation);
-    own.reducer != nullptr ? own.reducer->after_survey(lanes, lanes_of(own.survey), rows_,
-                                                       static_cast<double>(tiling_.length))
-                           : own.accumulator->reset(lanes, rows_);
+    own.reducer != nullptr
+        ? own.reducer->after_survey(lanes, lanes_of(own.survey), rows_,
+                                    static_cast<double>(tiling_.length * tiling_.strands))
+        : own.accumulator->reset(lanes, rows_);
+  }
+}
+
+/// Gives each strand the total of its row's strands.
+void RowWorker::merge_strands(size_t phase) const {
+  const LaneSpan total = lanes_of(phases_.accumulations.size());
+  for (const ElementPhases::Feed& feed : variant_.phases[phase].feeds) {
+    const Accumulator& accumulator = *phases_.accumulations[feed.accumulation].accumulator;
+    for (int64_t first = 0; first < rows_; first += tiling_.strands) {
+      const LaneSpan strands = lanes_of(feed.accumulation).from(first);
+      accumulator.collapse(strands, 1, tiling_.strands);
+      accumulator.start(total, strands, 1, 1);
+      accumulator.merge(total, strands, 1);
+      accumulator.start(strands, total, 1, tiling_.strands);
+      for (int64_t i = 0; i < tiling_.strands; ++i) accumulator.merge(strands.from(i), total, 1);
+    }
   }
 }
 
@@ -293,7 +311,8 @@ void RowWorker::finish_accumulations(size_t phase) const {
   for (const auto& [step, reducer, accumulation, value, cast] : phases_.outcomes) {
     if (phases_.accumulations[accumulation].phase != phase) continue;
     void* const arrays[] = {cast != nullptr ? outcomes_ : arrays_[value], arrays_[value]};
-    reducer->finish(lanes_of(accumulation), rows_, static_cast<double>(tiling_.length),
+    reducer->finish(lanes_of(accumulation), rows_,
+                    static_cast<double>(tiling_.length * tiling_.strands),
                     step->settings_in(run_.uniforms)[0], arrays[0]);
     if (cast != nullptr) cast(arrays, rows_, nullptr);
   }

@@ -91,6 +91,7 @@ class RowWorker {
   void run_row_program(size_t phase) const;
   LaneSpan lanes_of(size_t accumulation, int64_t set = kTotalSet) const;
   void start_accumulations(size_t phase) const;
+  void merge_strands(size_t phase) const;
   void finish_accumulations(size_t phase) const;
 
   void run_chunks(size_t phase, bool is_shared);

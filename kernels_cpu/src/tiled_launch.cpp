@@ -27,6 +27,16 @@ int32_t prefetch_distance_of(const Plan& plan, const Tiling& tiling) {
              : tuning().prefetch_distance;
 }
 
+std::vector<Link> links_per_line(const Program& program, const Plan& plan, const Tiling& tiling) {
+  std::vector<Link> links = program.links;
+  for (Link& link : links) {
+    if (link.operand < Link::Operand::Local &&
+        tiling.is_per_line(plan, program.arguments[link.index].slot))
+      link.read_per_line();
+  }
+  return links;
+}
+
 /// The one uniform of a program that fills a tensor.
 Grid uniform_grid(const Program& program, const Uniform* uniforms) {
   return {const_cast<std::byte*>(uniforms[program.computation.uniforms[0].value].bytes.data()), 0,
@@ -143,6 +153,8 @@ class TiledLaunch final : public Launch {
   int64_t tile_length_ = 0;
   int64_t scratch_length_ = 0;
   detail::SmallVector<Placement, 2 * kMaxFusedInputs> placements_;
+  /// The program's chain, if this launch reads some of its arrays per line.
+  std::vector<Link> own_links_;
 };
 
 /// One thread's way through some tiles. They are counted along the columns, then through the
@@ -286,11 +298,12 @@ class TiledLaunch::Worker {
     Cursor& cursor = operands_[index];
     const Grid source = memory(index, window);
     const int64_t rows = launch_.placements_[index].row_stride == 0 ? 1 : window.rows;
-    if (source.data == cursor.loaded_from && window.columns <= cursor.loaded_columns &&
+    const int64_t columns = tiling_.is_per_line(plan_, index) ? 1 : window.columns;
+    if (source.data == cursor.loaded_from && columns <= cursor.loaded_columns &&
         rows <= cursor.loaded_rows)
       return;
-    cursor.mover(buffer(index), source, window.columns, rows);
-    cursor = {cursor.grid, cursor.tile, cursor.mover, source.data, window.columns, rows};
+    cursor.mover(buffer(index), source, columns, rows);
+    cursor = {cursor.grid, cursor.tile, cursor.mover, source.data, columns, rows};
   }
 
   void compute(int64_t columns, int64_t rows) {
@@ -299,8 +312,10 @@ class TiledLaunch::Worker {
       if (slot < operands_.size()) arrays_[i] = operands_[slot].tile;
     }
     Traffic* traffic = launch_.prefetch_distance_ != 0 ? &traffic_ : nullptr;
-    if (rows > 1 && program_.is_one_chain)
-      return program_.run({arrays_.data(), row_steps_.data(), columns, rows, uniforms_, traffic});
+    const ChainTile tile = {arrays_.data(), row_steps_.data(), columns, rows, uniforms_, traffic};
+    if (tiling_.reads_per_line)
+      return program_.instructions[0].chain(launch_.own_links_.data(), tile);
+    if (rows > 1 && program_.is_one_chain) return program_.run(tile);
     while (true) {
       program_.run(arrays_.data(), columns, uniforms_, traffic);
       if (--rows == 0) return;
@@ -339,7 +354,8 @@ class TiledLaunch::Worker {
   const Tiling& tiling_;
   const Uniform* const uniforms_;
   const int64_t shift_;
-  Traffic traffic_ = {.distance = launch_.prefetch_distance_};
+  Traffic traffic_ = {.distance = launch_.prefetch_distance_,
+                      .prefetches_short_lines = tiling_.reads_per_line};
   detail::SmallVector<Cursor, kMaxFusedCalls + kMaxFusedInputs + kMaxFusedOutputs> operands_;
   detail::SmallVector<void*, kUsualArguments> arrays_;
   detail::SmallVector<int64_t, kUsualArguments> row_steps_;
@@ -359,13 +375,16 @@ TiledLaunch::TiledLaunch(const Program& program, const Plan& plan)
       continue;
     }
     // Row by row, one row of buffer serves an operand that is the same in all rows.
-    const int64_t row_bytes = tiling_.columns * program.itemsizes[i];
-    const int64_t row_stride = tiling_.joined || tiling_.row_stride(operand) != 0 ? row_bytes : 0;
+    const bool is_per_line = tiling_.is_per_line(plan, i);
+    const int64_t row_bytes = (is_per_line ? 1 : tiling_.columns) * program.itemsizes[i];
+    const int64_t row_stride =
+        tiling_.joined || is_per_line || tiling_.row_stride(operand) != 0 ? row_bytes : 0;
     placements_.push_back({0, tensor_bytes_, row_stride});
     tensor_bytes_ += whole_lines(row_stride * (tiling_.rows - 1) + row_bytes);
     is_flat_ =
         is_flat_ && i < plan.input_count && (is_one_tile_ || operand.strides[loops - 1] == 0);
   }
+  if (tiling_.reads_per_line) own_links_ = links_per_line(program, plan, tiling_);
   tile_length_ = tiling_.only_moves ? 0 : tiling_.columns * (tiling_.joined ? tiling_.rows : 1);
   // If there is room, each slot starts on a cache line. One more line takes what a spread writes
   // past its end.

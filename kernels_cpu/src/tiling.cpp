@@ -18,6 +18,8 @@ constexpr int64_t kWholeVectors = 64;
 /// So many slots always fit with a whole vector each.
 constexpr int64_t kFewSlots = 48;
 constexpr int64_t kMostDirectTiles = 1024;
+/// The most rows of a tile whose buffers have an element for each.
+constexpr int64_t kMostLines = 256;
 
 /// The memory traffic of a unit of work, for the kernels that are bound by it.
 constexpr int64_t kBytesOfAddition = 12;
@@ -65,11 +67,19 @@ bool pays_to_join(const Plan& plan, const Tiling& tiling, bool transposes) {
   return width < (tiling.bytes < uncached_bytes() / 3 ? 4 : 2) * kShortRow;
 }
 
+bool pays_to_read_per_line(const Plan& plan, const Program& program) {
+  // Shorter rows are quicker joined, since a chain then has fewer partial groups.
+  constexpr int64_t kLongRow = 256;
+  const auto is_broadcast = [](const PlanOperand& input) { return input.strides[0] == 0; };
+  return program.is_one_chain && plan.sizes.size() > 1 && plan.sizes[0] >= kLongRow &&
+         std::any_of(plan.inputs().begin(), plan.inputs().end(), is_broadcast);
+}
+
 /// The bytes of buffer that one element of a tile needs.
 int64_t buffered_bytes(const Plan& plan, const Program& program, const Tiling& tiling) {
   int64_t bytes = program.scratch_bytes;
   for (size_t i = 0; i < program.tensor_count; ++i)
-    bytes += tiling.is_direct(plan, i) ? 0 : program.itemsizes[i];
+    bytes += tiling.is_direct(plan, i) || tiling.is_per_line(plan, i) ? 0 : program.itemsizes[i];
   return bytes;
 }
 
@@ -85,7 +95,8 @@ int64_t best_length(const Plan& plan, const Program& program, const Tiling& tili
   }
   // Few of many kernels and movers wait for memory, so those must come round soon.
   size_t passes = program.instructions.size();
-  for (size_t i = 0; i < program.tensor_count; ++i) passes += tiling.is_direct(plan, i) ? 0 : 1;
+  for (size_t i = 0; i < program.tensor_count; ++i)
+    passes += tiling.is_direct(plan, i) || tiling.is_per_line(plan, i) ? 0 : 1;
   return passes > 2 ? kLinearTile / 2 : kLinearTile;
 }
 
@@ -146,7 +157,10 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
   tiling.row_loop = choose_row_loop(plan, transposing.value_or(1));
   if (tiling.row_loop != transposing.value_or(1)) tiling.first_late_loop = tiling.row_loop;
   const int64_t height = tiling.row_count(plan);
-  tiling.joined = height > 1 && width * slots <= kWholeVectors * kFewSlots &&
+  tiling.reads_per_line = !transposing && pays_to_read_per_line(plan, program);
+  const int64_t most_rows = tiling.reads_per_line ? std::min(height, kMostLines) : height;
+  tiling.joined = height > 1 && !tiling.reads_per_line &&
+                  width * slots <= kWholeVectors * kFewSlots &&
                   pays_to_join(plan, tiling, transposing.has_value());
 
   const int64_t bytes = buffered_bytes(plan, program, tiling);
@@ -159,7 +173,7 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
     // A chain needs a few hundred elements to fill its registers.
     if (!program.links.empty()) elements = std::max(elements, kLinearTile);
     tiling.columns = tiling.joined ? width : std::min(width, elements);
-    tiling.rows = std::clamp<int64_t>(elements / tiling.columns, 1, height);
+    tiling.rows = std::clamp<int64_t>(elements / tiling.columns, 1, most_rows);
     return tiling;
   }
   const int64_t capacity =
@@ -175,7 +189,7 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
         round_down(std::min(capacity, best_length(plan, program, tiling, bytes)));
     tiling.columns = tiling.joined ? width : std::min(width, elements);
     const int64_t least_rows = transposing ? std::min(kShortRow, capacity / width) : 1;
-    tiling.rows = std::min(height, std::max(round_down(elements / tiling.columns), least_rows));
+    tiling.rows = std::min(most_rows, std::max(round_down(elements / tiling.columns), least_rows));
   }
   return tiling;
 }

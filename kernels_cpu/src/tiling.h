@@ -40,6 +40,9 @@ struct Tiling {
   int64_t rows = 1;
   /// Whether the kernels see a tile as one array, rather than row by row.
   bool joined = false;
+  /// Whether the program is one chain that takes a single element for each row from the inputs that
+  /// are the same along the rows, as a bias per channel is.
+  bool reads_per_line = false;
   /// Whether a mover does all the work, and no kernel runs.
   bool only_moves = false;
   /// Whether the outputs go from buffers past the cache.
@@ -56,6 +59,10 @@ struct Tiling {
   }
   int64_t row_stride(const PlanOperand& operand) const {
     return row_loop < operand.strides.size() ? operand.strides[row_loop] : 0;
+  }
+
+  bool is_per_line(const Plan& plan, size_t index) const {
+    return reads_per_line && index < plan.input_count && plan.operands[index].strides[0] == 0;
   }
 
   /// Whether kernels can use an operand where it lies, with no load or store.

@@ -64,6 +64,27 @@ TEST(FusedRows, SeeEachSpecialValueInEachPlace) {
   }
 }
 
+/// The elements are small integers, so that every order of adding gives the same bits.
+TEST(FusedRows, TakeGroupsOfChannelsThatLieLast) {
+  const auto function = [](const auto& x, const auto& weight) {
+    const auto shifted = x - amax(x, {.dim = {1, 3}, .keepdim = true});
+    return shifted * weight + mean(shifted * shifted, {.dim = {1, 3}, .keepdim = true});
+  };
+  const auto fused = fuse(function);
+  // Each is a batch, positions, groups and channels. The last has chunks, and several blocks.
+  for (const Shape& shape : {Shape{2, 16, 3, 2}, Shape{3, 50, 7, 10}, Shape{1, 33, 2, 128},
+                             Shape{2, 4, 5, 3}, Shape{1, 2500, 29, 5}}) {
+    const Tensor numbers = arange(shape[0] * shape[1] * shape[2] * shape[3]).view(shape);
+    for (const DType dtype : {Float32, Float64}) {
+      const Tensor x =
+          astype(remainder(numbers * numbers, 97) + remainder(numbers, shape[2] * shape[3]), dtype);
+      const Tensor weight = arange(shape[2] * shape[3], dtype).view({shape[2], shape[3]});
+      const auto expected = bytes_of(function(x, weight));
+      for_each_target([&] { EXPECT_EQ(bytes_of(fused(x, weight)), expected) << x.spec(); });
+    }
+  }
+}
+
 TEST(FusedRows, NeedNoTemporaryForPairwiseDistances) {
   const auto distances =
       fuse([](auto a, auto b) { return sqrt(sum(square(a.unsqueeze(1) - b), {.dim = -1})); });
@@ -136,6 +157,23 @@ TEST(Chains, GiveTheOpsBitsBesideAnyRareValue) {
           ASSERT_TRUE(identical(read(own[op], i), read(unfused[op], i))) << op << ", " << rare;
       }
     });
+  }
+}
+
+TEST(Chains, TakeInputsThatAreTheSameAlongEachRow) {
+  const auto function = [](const auto& x, const auto& of_row, const auto& of_sheet) {
+    return (of_row - x) / of_sheet * of_row + x / of_row;
+  };
+  const auto fused = fuse(function);
+  for (const DType dtype : {BFloat16, Float16, Float32, Float64}) {
+    for (const auto& [rows, width] : {std::pair{260, 256}, {37, 49}, {21, 343}, {2, 40'001}}) {
+      const Tensor x = astype(sin(arange(3 * rows * width).view({3, rows, width})), dtype);
+      const Tensor of_row = astype(exp(x), dtype).slice(2, 1, 2);
+      const Tensor of_sheet = tensor({3, 5, -7}, dtype).view({3, 1, 1});
+      const auto expected = bytes_of(function(x, of_row, of_sheet));
+      for_each_target(
+          [&] { EXPECT_EQ(bytes_of(fused(x, of_row, of_sheet)), expected) << x.spec(); });
+    }
   }
 }
 
