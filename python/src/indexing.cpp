@@ -29,15 +29,47 @@ bool is_advanced(const nb::tuple& items) {
   return false;
 }
 
-/// Whether the items are our own tensors that `index` and `index_put` take as they are.
-bool are_ready(const Tensor& source, const nb::tuple& items) {
+bool is_whole(nb::handle slice) {
+  return slice.attr("start").is_none() && slice.attr("stop").is_none() &&
+         slice.attr("step").is_none();
+}
+
+/// The list that `index` takes, if the items are our own index tensors and leave the other
+/// dimensions whole. That spares the Python code.
+std::optional<nb::list> ready_indices(const Tensor& source, const nb::tuple& items) {
+  int64_t unindexed = source.dim();
+  int tensors = 0;
+  int ellipses = 0;
   for (const nb::handle item : items) {
-    const Tensor* index = own_tensor(item);
-    if (index == nullptr || index->dim() == 0 || index->device() != source.device() ||
-        !DTypeSet{DType::Bool, DType::Int32, DType::Int64}.contains(index->dtype()))
-      return false;
+    if (const Tensor* index = own_tensor(item)) {
+      if (index->dim() == 0 || index->device() != source.device() ||
+          !DTypeSet{DType::Bool, DType::Int32, DType::Int64}.contains(index->dtype()))
+        return std::nullopt;
+      unindexed -= index->dtype() == DType::Bool ? index->dim() : 1;
+      ++tensors;
+    } else if (item.is(Py_Ellipsis)) {
+      ++ellipses;
+    } else if (PySlice_Check(item.ptr())) {
+      --unindexed;
+    } else {
+      return std::nullopt;
+    }
   }
-  return !items.empty() && Tracing::current() == nullptr;
+  if (tensors == 0 || ellipses > 1 || unindexed < 0 || Tracing::current() != nullptr)
+    return std::nullopt;
+  nb::list indices;
+  for (const nb::handle item : items) {
+    if (item.is(Py_Ellipsis)) {
+      for (int64_t i = 0; i < unindexed; ++i) indices.append(nb::none());
+    } else if (!PySlice_Check(item.ptr())) {
+      indices.append(item);
+    } else if (is_whole(item)) {
+      indices.append(nb::none());
+    } else {
+      return std::nullopt;
+    }
+  }
+  return indices;
 }
 
 Tensor indexed(const Tensor& tensor, const nb::tuple& items) {
@@ -77,10 +109,10 @@ Tensor indexed(const Tensor& tensor, const nb::tuple& items) {
 
 nb::object get_item(nb::pointer_and_handle<Tensor> self, nb::handle index) {
   const nb::tuple items = items_of(index);
-  if (are_ready(*self.p, items)) {
+  if (const std::optional<nb::list> indices = ready_indices(*self.p, items)) {
     Caller caller(list_ops()[static_cast<size_t>(OpId::index)], false);
     caller.add(self.h);
-    caller.add(items);
+    caller.add(*indices);
     return caller.call();
   }
   return is_advanced(items) ? advanced_indexing().attr("read")(self.h, items)

@@ -63,6 +63,28 @@ def test_reading_and_writing_agree_with_pytorch(seed):
         assert_same(sw.fuse(write)(sw.tensor(x)), expected)
 
 
+@pytest.mark.parametrize(
+    "index",
+    [
+        ":, i",
+        "..., i",
+        "i, ...",
+        "i, :, i",
+        "i, ..., i",
+        ":, ..., i, :",
+        ":, m",
+        "..., m, :",
+        "1:, i",
+    ],
+)
+def test_our_own_indices_beside_whole_dimensions(index):
+    theirs = {"x": torch.randn(3, 4, 5, 3), "i": torch.tensor([2, 0]), "m": torch.rand(4, 5) < 0.5}
+    ours = {name: sw.from_dlpack(tensor) for name, tensor in theirs.items()}
+    assert_same(eval(f"x[{index}]", ours), eval(f"x[{index}]", theirs))
+    with pytest.raises(IndexError, match="too many indices"):
+        eval(f"x[:, :, :, :, {index}]", ours)
+
+
 def test_indices_as_users_pass_them():
     x = sw.arange(12).view(3, 4)
     assert x[np.array([2, 0], np.uint16), np.int64(1)].tolist() == [9, 1]
