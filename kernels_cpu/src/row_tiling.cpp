@@ -62,9 +62,14 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, int64_t strands)
   }
   const int64_t width = std::max<int64_t>(plan.sizes[element_loop], 1);
   const int64_t height = plan.sizes[row_loop];
-  const PlanOperand& leader = leader_of(plan, element_loop, row_loop);
-  const int64_t row_stride = std::abs(leader.strides[row_loop]);
-  const bool is_transposed = row_stride != 0 && row_stride < std::abs(leader.strides[element_loop]);
+  const auto lies_across = [&](const PlanOperand& operand) {
+    const int64_t row_stride = std::abs(operand.strides[row_loop]);
+    return row_stride != 0 && row_stride < std::abs(operand.strides[element_loop]);
+  };
+  const bool is_transposed = lies_across(leader_of(plan, element_loop, row_loop));
+  // If only another operand is, a tile still needs rows enough to use that one's cache lines whole.
+  const int64_t least_rows =
+      std::any_of(plan.operands.begin(), plan.operands.end(), lies_across) ? 2 * kVector : 1;
 
   int64_t capacity = LaneBlock::kBytes;
   int64_t short_row = kVector;
@@ -93,14 +98,16 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, int64_t strands)
         tuning().prefetcher_follows_rows &&
         2 * kBlockElements * phases.of_elements(false, true).kept_bytes <= kMostKeptBytes;
     block_rows =
-        is_transposed ? height : in_whole_groups((is_doubled ? 2 : 1) * kBlockElements / work);
+        is_transposed
+            ? height
+            : std::max(least_rows, in_whole_groups((is_doubled ? 2 : 1) * kBlockElements / work));
   }
   const int64_t most_rows =
       fixed_lanes > 1 ? in_whole_groups(capacity / (kFirstChunkSet + 1 + fixed_lanes)) : capacity;
   block_rows = std::clamp(block_rows, strands, std::min(height, most_rows)) / strands * strands;
   tile_rows = is_across || is_transposed
                   ? block_rows
-                  : std::clamp<int64_t>(in_whole_groups(tile / width), 1, block_rows);
+                  : std::min(std::max(in_whole_groups(tile / width), least_rows), block_rows);
   tile_elements = std::min(width, tile / tile_rows);
   blocks_in_line = (height - 1) / block_rows + 1;
   tiles = length / width * ((width - 1) / tile_elements + 1);

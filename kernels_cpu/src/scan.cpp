@@ -152,9 +152,11 @@ class Scan {
 
   void run_across(size_t index, bool is_dense, int64_t work) const {
     const int64_t share = (plan_.kept_count / thread_count(context_, work) + 16) & -16;
-    const int64_t block =
-        std::min({is_dense ? kSheet : std::max(kStretch, kSheet / along_.size & -16),
-                  accumulator_.capacity, share});
+    // A tile must also be long if the input or the output lies along the lines.
+    const bool is_output_dense = plan_.kept[index].output_stride < std::abs(along_.output_stride);
+    const int64_t block = std::min(
+        {is_dense && is_output_dense ? kSheet : std::max(kStretch, kSheet / along_.size & -16),
+         accumulator_.capacity, share});
     run_blocks(index, block, work, &Worker::scan_side_by_side);
   }
 
