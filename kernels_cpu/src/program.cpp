@@ -332,6 +332,10 @@ class Assembler {
     const auto computes = [](const auto& recipe) { return recipe->actions.size() > 1; };
     const auto is_uniform = [&](uint32_t slot) { return slots_[slot].uniform != kNoIndex; };
     const std::span<const uint32_t> first = arguments_of(begin);
+    // A lone op on two tensors keeps its kernel. Its chain is for rows that share an element.
+    if (recipes_.size() == 1 && recipes_[0]->actions.size() == 2 && first.size() == 3 &&
+        first[0] != first[1])
+      return true;
     return std::any_of(&recipes_[begin], recipes_.data() + end, computes) &&
            (end - begin > 1 || std::any_of(first.begin(), first.end(), is_uniform));
   }

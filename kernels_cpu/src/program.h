@@ -12,7 +12,7 @@ namespace stridewise::cpu {
 /// temporaries. A program depends on dtypes alone.
 struct Program {
   /// A call of a kernel, or a chain. One op that ends a program is both: its kernel is quicker, but
-  /// only a chain can write past the cache.
+  /// only a chain can write past the cache, or take one element for a whole row.
   struct Instruction {
     void run(void* const* arrays, int64_t count, const Uniform* uniforms, Traffic* traffic) const {
       if (function != nullptr && uniform == kNoIndex && traffic == nullptr)

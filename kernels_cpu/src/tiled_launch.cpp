@@ -315,7 +315,8 @@ class TiledLaunch::Worker {
     const ChainTile tile = {arrays_.data(), row_steps_.data(), columns, rows, uniforms_, traffic};
     if (tiling_.reads_per_line)
       return program_.instructions[0].chain(launch_.own_links_.data(), tile);
-    if (rows > 1 && program_.is_one_chain) return program_.run(tile);
+    if (rows > 1 && program_.is_one_chain && program_.instructions[0].function == nullptr)
+      return program_.run(tile);
     while (true) {
       program_.run(arrays_.data(), columns, uniforms_, traffic);
       if (--rows == 0) return;

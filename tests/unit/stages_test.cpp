@@ -85,6 +85,19 @@ TEST(FusedRows, TakeGroupsOfChannelsThatLieLast) {
   }
 }
 
+TEST(FusedRows, WriteAnOutputThatLiesAcrossThem) {
+  const auto function = [](const auto& x) {
+    return x * 2 - sum(x * 2, {.dim = 1, .keepdim = true});
+  };
+  const auto fused = fuse(function);
+  for (const auto& [rows, width] : {std::pair{70, 100}, {37, 700}, {33, 9001}}) {
+    const Tensor x = astype(remainder(arange(rows * width), 97), Float32).view({rows, width});
+    const Tensor out = empty({width, rows}).transposed();
+    fused.handle()({x}, {{"out", out}});
+    EXPECT_EQ(bytes_of(out.contiguous()), bytes_of(function(x))) << width;
+  }
+}
+
 TEST(FusedRows, NeedNoTemporaryForPairwiseDistances) {
   const auto distances =
       fuse([](auto a, auto b) { return sqrt(sum(square(a.unsqueeze(1) - b), {.dim = -1})); });
@@ -170,7 +183,9 @@ TEST(Chains, TakeInputsThatAreTheSameAlongEachRow) {
       const Tensor x = astype(sin(arange(3 * rows * width).view({3, rows, width})), dtype);
       const Tensor of_row = astype(exp(x), dtype).slice(2, 1, 2);
       const Tensor of_sheet = tensor({3, 5, -7}, dtype).view({3, 1, 1});
-      const auto expected = bytes_of(function(x, of_row, of_sheet));
+      const auto in_full = [&](const Tensor& each) { return copy(each.expand(x.shape())); };
+      const auto expected = bytes_of(function(x, in_full(of_row), in_full(of_sheet)));
+      EXPECT_EQ(bytes_of(function(x, of_row, of_sheet)), expected) << x.spec();
       for_each_target(
           [&] { EXPECT_EQ(bytes_of(fused(x, of_row, of_sheet)), expected) << x.spec(); });
     }
