@@ -40,6 +40,25 @@ const PlanOperand& leader_of(const Plan& plan, size_t a, size_t b) {
                            [&](const auto& x, const auto& y) { return moves(x) < moves(y); });
 }
 
+/// The kept loop along which the largest operand is densest. That is usually the first, but in
+/// pairwise distances the output is larger than the inputs whose order the loops follow.
+size_t densest_kept_loop(const Plan& plan) {
+  const auto elements = [&](const PlanOperand& operand) {
+    int64_t count = 1;
+    for (size_t loop = 0; loop < plan.sizes.size(); ++loop)
+      count *= operand.strides[loop] != 0 ? plan.sizes[loop] : 1;
+    return count;
+  };
+  const auto is_smaller = [&](const auto& a, const auto& b) { return elements(a) < elements(b); };
+  const Dims& strides =
+      std::max_element(plan.operands.begin(), plan.operands.end(), is_smaller)->strides;
+  const auto is_denser = [](int64_t a, int64_t b) {
+    return a != 0 && (b == 0 || std::abs(a) < std::abs(b));
+  };
+  return std::min_element(strides.begin() + plan.reduced_loops, strides.end(), is_denser) -
+         strides.begin();
+}
+
 /// Chains and accumulators take 4 or 16 lines at a time.
 int64_t in_whole_groups(int64_t rows) { return rows & -(rows >= 16 ? 16 : (rows >= 4 ? 4 : 1)); }
 
@@ -52,13 +71,13 @@ int64_t elements_per_tile(const ElementPhases& variant) {
 }  // namespace
 
 RowTiling::RowTiling(const Plan& plan, const Phases& phases, int64_t strands)
-    : strands(strands), row_loop(plan.reduced_loops) {
+    : strands(strands), row_loop(strands > 1 ? plan.reduced_loops : densest_kept_loop(plan)) {
   for (size_t loop = 0; loop < plan.sizes.size(); ++loop)
     (loop < plan.reduced_loops ? length : row_count) *= plan.sizes[loop];
   if (strands == 1 && plan.sizes[element_loop] * plan.sizes[row_loop] < kLongRun) {
     if (!phases.is_in_order) element_loop = longest_loop(plan, 0, plan.reduced_loops);
     if (plan.sizes[element_loop] < kLongRun)
-      row_loop = longest_loop(plan, row_loop, plan.sizes.size());
+      row_loop = longest_loop(plan, plan.reduced_loops, plan.sizes.size());
   }
   const int64_t width = std::max<int64_t>(plan.sizes[element_loop], 1);
   const int64_t height = plan.sizes[row_loop];
@@ -67,7 +86,7 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, int64_t strands)
     return row_stride != 0 && row_stride < std::abs(operand.strides[element_loop]);
   };
   const bool is_transposed = lies_across(leader_of(plan, element_loop, row_loop));
-  // If only another operand is, a tile still needs rows enough to use that one's cache lines whole.
+  // If any operand is transposed, a tile needs enough rows to use its cache lines whole.
   const int64_t least_rows =
       std::any_of(plan.operands.begin(), plan.operands.end(), lies_across) ? 2 * kVector : 1;
 

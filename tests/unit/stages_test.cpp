@@ -108,6 +108,13 @@ TEST(FusedRows, NeedNoTemporaryForPairwiseDistances) {
             "stage 1: sub, square, sum, sqrt\n  6 rows of 2, reads 40 bytes, writes 24 bytes");
 }
 
+TEST(FusedRows, FollowAnOutputThatIsLargerThanTheirInputs) {
+  const auto function = [](const auto& a, const auto& b) { return sum(a * b - a, {.dim = 2}); };
+  const Tensor a = arange(900, Float32).view({300, 1, 3});
+  const Tensor b = arange(633, Float32).view({1, 211, 3});
+  EXPECT_EQ(bytes_of(fuse(function)(a, b).contiguous()), bytes_of(function(a, b).contiguous()));
+}
+
 TEST(FusedRows, JoinACompositeOpWithItsNeighbours) {
   const auto block = fuse([](auto x, auto residual, auto weight) {
     const auto sum = x + residual;
