@@ -88,16 +88,19 @@ int64_t buffered_bytes(const Plan& plan, const Program& program, const Tiling& t
 int64_t best_length(const Plan& plan, const Program& program, const Tiling& tiling, int64_t bytes) {
   // Joined rows take more room, so that their number can be a multiple of the vector's length.
   if (tiling.joined) return 4 * kLinearTile;
-  if (tiling.bytes <= near_bytes()) {
-    // With small buffers and data in the cache, the cost of starting a tile is what counts.
+  // An input that is the same along a row is loaded once for all of its tiles.
+  size_t passes = program.instructions.size();
+  for (size_t i = 0; i < program.tensor_count; ++i)
+    passes += tiling.is_direct(plan, i) || plan.operands[i].strides[0] == 0 ? 0 : 1;
+  if (passes == 1 || tiling.bytes <= near_bytes()) {
+    // With small buffers and no waiting between passes, the cost of starting a tile is what counts.
     if (bytes <= 2) return 4 * kLinearTile;
     return bytes <= 8 ? 2 * kLinearTile : kLinearTile;
   }
-  // Few of many kernels and movers wait for memory, so those must come round soon.
-  size_t passes = program.instructions.size();
-  for (size_t i = 0; i < program.tensor_count; ++i)
-    passes += tiling.is_direct(plan, i) || tiling.is_per_line(plan, i) ? 0 : 1;
-  return passes > 2 ? kLinearTile / 2 : kLinearTile;
+  // The memory idles during the passes that touch only buffers, so with many passes each must be
+  // short. A pass over narrow elements is short anyway.
+  const int64_t widest = *std::max_element(program.itemsizes.begin(), program.itemsizes.end());
+  return (passes > 2 ? kLinearTile / 2 : kLinearTile) * std::max<int64_t>(4 / widest, 1);
 }
 
 /// Writing past the cache saves reading an output first. That pays if the call's data cannot stay
@@ -124,8 +127,13 @@ bool only_moves(const Plan& plan, const Program& program, int64_t bytes) {
 
 int64_t bytes_moved(const Plan& plan) {
   int64_t bytes = 0;
-  for (const PlanOperand& operand : plan.operands)
-    bytes += operand.strides[0] != 0 ? itemsize(operand.dtype) : 0;
+  for (const PlanOperand& operand : plan.operands) {
+    // A row that is the same throughout, as a bias is, mostly stays in the cache.
+    const bool is_one_row =
+        plan.sizes.size() > 1 &&
+        std::all_of(operand.strides.begin() + 1, operand.strides.end(), std::logical_not());
+    bytes += operand.strides[0] != 0 && !is_one_row ? itemsize(operand.dtype) : 0;
+  }
   return work_of(plan.numel, bytes);
 }
 
