@@ -4,6 +4,13 @@
 #include <sys/mman.h>
 #endif
 
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(data, bytes)
+#define ASAN_UNPOISON_MEMORY_REGION(data, bytes)
+#endif
+
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -38,7 +45,10 @@ class Spares {
     for (std::atomic<Header*>& slot : slots_) {
       Header* header = slot.exchange(nullptr);
       if (header == nullptr) continue;
-      if (header->bytes >= bytes && header->bytes - bytes <= bytes / 4) return header + 1;
+      if (header->bytes >= bytes && header->bytes - bytes <= bytes / 4) {
+        ASAN_UNPOISON_MEMORY_REGION(header + 1, bytes);
+        return header + 1;
+      }
       release(slot.exchange(header));
     }
     return nullptr;
@@ -46,6 +56,7 @@ class Spares {
 
   /// The newest is first, since it is the likeliest to be in the cache. The oldest may be released.
   void keep(Header* header) {
+    ASAN_POISON_MEMORY_REGION(header + 1, header->bytes);
     for (size_t i = 0; i < kCount && header != nullptr; ++i) header = slots_[i].exchange(header);
     release(header);
   }
