@@ -88,7 +88,7 @@ class LibraryShapes {
       results_[0] = {dtype_, shape, detail::channels_last_strides(shape), input_.device()};
   }
 
-  // As in PyTorch, these two keep an input channels-last, but for one form each.
+  // As in PyTorch, these two keep an input channels-last, but for a circular pad and a flat roll.
   void pad() {
     const Shape shape = padded();
     add_with_layout(shape, is_channels_last(input_) && arguments_.word("mode") != "circular");

@@ -95,7 +95,8 @@ struct Link {
   constexpr explicit Link(Action action, Operand operand = Operand::None, uint32_t index = 0)
       : code(code_of(action, operand)), operand(operand), index(index) {}
 
-  /// Makes a link that reads an array take one element of it for each line.
+  /// Makes a link that reads an array take one element for each line. Those must be contiguous. It
+  /// relies on the numbering of `code_of`.
   constexpr void read_per_line() {
     code += static_cast<int>(Operand::PerLine) - static_cast<int>(operand);
     operand = Operand::PerLine;

@@ -332,7 +332,7 @@ class Assembler {
     const auto computes = [](const auto& recipe) { return recipe->actions.size() > 1; };
     const auto is_uniform = [&](uint32_t slot) { return slots_[slot].uniform != kNoIndex; };
     const std::span<const uint32_t> first = arguments_of(begin);
-    // A lone op on two tensors keeps its kernel. Its chain is for rows that share an element.
+    // A lone op on two tensors also gets one, for calls where an input is the same along each row.
     if (recipes_.size() == 1 && recipes_[0]->actions.size() == 2 && first.size() == 3 &&
         first[0] != first[1])
       return true;

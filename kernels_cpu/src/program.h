@@ -11,8 +11,9 @@ namespace stridewise::cpu {
 /// pass values in slots, each of which holds a tile: first the tensors, then the uniforms, then the
 /// temporaries. A program depends on dtypes alone.
 struct Program {
-  /// A call of a kernel, or a chain. One op that ends a program is both: its kernel is quicker, but
-  /// only a chain can write past the cache, or take one element for a whole row.
+  /// A call of a kernel, or a chain. A chain of one op keeps that op's kernel if both take the same
+  /// arrays. The kernel is quicker, but only the chain can write past the cache, or take one
+  /// element for a whole row.
   struct Instruction {
     void run(void* const* arrays, int64_t count, const Uniform* uniforms, Traffic* traffic) const {
       if (function != nullptr && uniform == kNoIndex && traffic == nullptr)
@@ -103,7 +104,7 @@ struct Program {
   bool is_plain_copy = false;
   /// Whether it is one kernel that takes the tensors, in their order, and nothing else.
   bool is_one_kernel = false;
-  /// Whether it is one chain without temporaries, which takes rows with gaps between them at once.
+  /// Whether it is one chain without temporaries, which can take several rows at once.
   bool is_one_chain = false;
   /// Whether chains store all outputs, and nothing reads those.
   bool ends_in_chains = false;

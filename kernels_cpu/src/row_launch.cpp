@@ -16,21 +16,21 @@ std::unique_ptr<Plan> in_strands(const Plan& plan, const Phases& phases) {
   constexpr int64_t kMostStrands = 128;
   // Each strand repeats its row's own steps, which only so many elements pay for.
   constexpr int64_t kLeastLength = 16;
-  const size_t kept = plan.reduced_loops;
+  const size_t first_kept = plan.reduced_loops;
   const int64_t strands = plan.sizes[0];
-  if (phases.is_in_order || kept < 2 || plan.numel == 0 || strands > kMostStrands ||
-      plan.sizes[kept] == 1 ||
-      std::reduce(plan.sizes.begin() + 1, plan.sizes.begin() + kept, int64_t{1},
+  if (phases.is_in_order || first_kept < 2 || plan.numel == 0 || strands > kMostStrands ||
+      plan.sizes[first_kept] == 1 ||
+      std::reduce(plan.sizes.begin() + 1, plan.sizes.begin() + first_kept, int64_t{1},
                   std::multiplies()) < kLeastLength)
     return nullptr;
   for (const PlanOperand& operand : plan.operands) {
-    if (operand.strides[kept] != strands * operand.strides[0]) return nullptr;
+    if (operand.strides[first_kept] != strands * operand.strides[0]) return nullptr;
   }
   auto split = std::make_unique<Plan>(plan);
-  split->sizes[kept] *= strands;
+  split->sizes[first_kept] *= strands;
   split->sizes.erase(0);
   for (PlanOperand& operand : split->operands) {
-    operand.strides[kept] = operand.strides[0];
+    operand.strides[first_kept] = operand.strides[0];
     operand.strides.erase(0);
   }
   --split->reduced_loops;
@@ -41,9 +41,9 @@ class RowLaunch final : public Launch {
  public:
   RowLaunch(const Phases& phases, const Plan& plan)
       : phases_(phases),
-        strands_(in_strands(plan, phases)),
-        plan_(strands_ ? *strands_ : plan),
-        tiling_(plan_, phases, strands_ ? plan.sizes[0] : 1) {}
+        strand_plan_(in_strands(plan, phases)),
+        plan_(strand_plan_ ? *strand_plan_ : plan),
+        tiling_(plan_, phases, strand_plan_ ? plan.sizes[0] : 1) {}
 
   void run(std::byte* const* tensors, const Uniform* uniforms,
            const Context& context) const override {
@@ -62,7 +62,7 @@ class RowLaunch final : public Launch {
 
  private:
   const Phases& phases_;
-  const std::unique_ptr<Plan> strands_;
+  const std::unique_ptr<Plan> strand_plan_;
   const Plan& plan_;
   const RowTiling tiling_;
 };

@@ -31,7 +31,7 @@ struct RowTiling {
   /// The reduced loop that a tile's elements lie along, and the kept loop of a block's rows.
   size_t element_loop = 0;
   size_t row_loop;
-  /// The elements of each row, and the number of rows.
+  /// The elements of each row, and the number of rows. A strand counts as a row.
   int64_t length = 1;
   int64_t row_count = 1;
   /// Whether a tile's lines lie across the rows.

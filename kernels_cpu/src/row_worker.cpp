@@ -291,7 +291,8 @@ void RowWorker::start_accumulations(size_t phase) const {
   }
 }
 
-/// Gives each strand the total of its row's strands.
+/// Gives each strand the total of its row's strands. To copy a lane, it starts an empty one and
+/// merges into that.
 void RowWorker::merge_strands(size_t phase) const {
   const LaneSpan total = lanes_of(phases_.accumulations.size());
   for (const ElementPhases::Feed& feed : variant_.phases[phase].feeds) {

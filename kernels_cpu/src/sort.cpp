@@ -8,8 +8,8 @@ namespace stridewise::cpu {
 namespace {
 
 /// Calls `body(row, keys, spare)` for each row. `spare` has room for `spare_rows` rows of keys.
-/// `shortcut(row)` may do a row without its keys, and returns whether it did. It gets only some
-/// rows.
+/// `shortcut(row)` may do a row without its keys, and returns whether it did. It is offered the
+/// rows at the start of each batch, until it declines one.
 template <class Key, class Body, class Shortcut = bool (*)(int64_t)>
 void for_each_row(
     const Keys<Key>& keys, const Rows& rows, int64_t spare_rows, const Context& context, Body body,

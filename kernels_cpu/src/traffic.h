@@ -7,7 +7,8 @@
 
 namespace stridewise::cpu {
 
-/// The prefetch distance, in bytes, of the loops that get no Traffic.
+/// The shortest prefetch distance, in bytes, that hides the memory's latency. The loops that get no
+/// Traffic use it in place of the tuned one.
 inline constexpr int32_t kPrefetchDistance = 2048;
 
 /// Each thread has one. Kernels get none if their data is in the cache anyway.

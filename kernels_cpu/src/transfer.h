@@ -33,8 +33,8 @@ class Transfer {
   /// `read` returned.
   std::byte* outcomes() { return buffers_[1].bytes.data(); }
   void write(const Grid& destination, int64_t columns, int64_t rows);
-  /// Calls `kernel(outcomes)` for a tile of results. If it can, the kernel writes the destination
-  /// itself, which is never the memory of `source`.
+  /// Calls `kernel(outcomes)` for a tile of results. The kernel writes a dense destination itself,
+  /// unless that needs a cast or is the source.
   void compute(const Grid& destination, const Tile& source, auto kernel) {
     if (output_casts_[1] == nullptr && destination.data != source.data &&
         is_dense(destination, source.columns, source.rows))
@@ -48,7 +48,7 @@ class Transfer {
   using Casts = std::array<KernelFunction, 2>;
 
   static Casts casts(const Target& target, DType from, DType via, DType to);
-  /// Whether the last cast can write a destination itself.
+  /// Whether a kernel or a cast can write a destination itself.
   bool is_dense(const Grid& destination, int64_t columns, int64_t rows) const;
 
   std::array<LaneBlock, 2> buffers_;

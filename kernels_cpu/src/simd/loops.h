@@ -136,6 +136,10 @@ HWY_INLINE auto apply_twice(const Tag& tag, Two<V>... inputs) {
   }
 }
 
+/// From here on, e^-x rounds to 0 even after it is multiplied by x.
+template <class V>
+inline constexpr double kSaturated = 20 - kExpUnderflow<V>;
+
 /// Calls `apply(tag, inputs...)` on vectors of `Lane`. `Output` is an element, or a Both of two.
 template <class Tag, class Lane, class Output, class... Inputs>
 struct VectorLoop {
@@ -298,9 +302,9 @@ struct VectorLoop {
     return true;
   }
 
-  /// A function may provide `apply_saturated`, for a NaN and for inputs so far out that it has
-  /// reached its limit, as a masked score is. This computes four vectors if the fast path takes all
-  /// other lanes, and returns whether it did.
+  /// A function may provide `apply_saturated`, for a NaN and for magnitudes from kSaturated on, as
+  /// a masked score has. This computes four vectors if the fast path takes all other lanes, and
+  /// returns whether it did.
   static HWY_INLINE bool run_saturated([[maybe_unused]] const Tag& tag, [[maybe_unused]] Output* to,
                                        [[maybe_unused]] const Inputs*... from) {
     const ScalableTag<Lane> d;
@@ -310,7 +314,7 @@ struct VectorLoop {
 #pragma GCC unroll 4
       for (int64_t i = 0; i < 4; ++i) {
         const V x = load(d, from + i * kVector...);
-        is_between = Or(is_between, AndNot(is_usual(tag, x), Abs(x) < 20 - kExpUnderflow<V>));
+        is_between = Or(is_between, AndNot(is_usual(tag, x), Abs(x) < kSaturated<V>));
       }
       if (!none<V>(is_between)) return false;
 #pragma GCC unroll 4

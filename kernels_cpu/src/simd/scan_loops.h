@@ -111,11 +111,8 @@ struct ScanLoops {
   }
 
   static constexpr Scanner kScanner = {across<>, along<>, to_prefixes,
-                                       ops::IsCostly<State> || requires {State::kNeedsOrder;
-}
-};  // namespace stridewise::cpu::STRIDEWISE_TARGET
-}
-;
+                                       ops::IsCostly<State> || NeedsOrder<State>};
+};
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET
 HWY_AFTER_NAMESPACE();

@@ -61,4 +61,7 @@ struct States {
   LaneSpan lanes;
 };
 
+template <class State>
+concept NeedsOrder = State::kNeedsOrder;
+
 }  // namespace stridewise::cpu

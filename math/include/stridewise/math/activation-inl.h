@@ -70,6 +70,7 @@ inline constexpr double kGeluModerate = 12;
 /// kGeluModerate.
 template <bool kIsModerate = false, class V>
 STRIDEWISE_INLINE V gelu(V x) {
+  // From here on the tail rounds to 0.
   constexpr double kEnd = kIsSingle<V> ? 14.85 : 39;
   const V size = kIsModerate ? Abs(x) : at_most(Abs(x), kEnd);
   const V u = size / mul_add(size, coefficients::kGeluSlope, 1);

@@ -233,8 +233,9 @@ STRIDEWISE_NOINLINE V atan2_of_any(V y, V x) {
 
 template <class V>
 STRIDEWISE_INLINE V atan2(V y, V x) {
-  const V moderate = moderate_atan2(y, x);
   const MaskOf<V> are_moderate = are_moderate_sides(y, x);
+  if (none<V>(are_moderate)) return atan2_of_any(y, x);
+  const V moderate = moderate_atan2(y, x);
   if (all<V>(are_moderate)) [[likely]]
     return moderate;
   return IfThenElse(are_moderate, moderate, atan2_of_any(y, x));
