@@ -19,7 +19,11 @@ int64_t divide_up(int64_t count, int64_t size) {
 }
 
 /// A tile that is narrower than its rows goes down them, so its kernels look two rows ahead.
-int32_t prefetch_distance_of(const Plan& plan, const Tiling& tiling) {
+int32_t prefetch_distance_of(const Program& program, const Plan& plan, const Tiling& tiling) {
+  // One cheap kernel on two arrays has enough loads in flight for a good prefetcher to follow.
+  if (tuning().prefetcher_follows_rows && program.is_one_kernel && program.cost == 1 &&
+      plan.input_count == 2 && plan.sizes.size() == 1)
+    return 0;
   const int64_t stride = tiling.row_stride(plan.operands[plan.operands.size() - 1]);
   const bool goes_down = tiling.columns < plan.sizes[0] && tiling.rows > 4;
   return goes_down && stride > kPrefetchDistance && stride < INT32_MAX / 2
@@ -144,6 +148,8 @@ class TiledLaunch final : public Launch {
   /// Whether the plan is one long array to the kernels: each tensor is contiguous throughout, or an
   /// input that is the same in every tile.
   bool is_flat_ = false;
+  /// Whether the data is beyond the caches beside the core, so that kernels get a Traffic.
+  bool is_far_ = false;
   int32_t prefetch_distance_ = 0;
   const Tiling tiling_;
   /// The buffers of the tensors come first, and those of the uniforms and temporaries after them.
@@ -311,7 +317,7 @@ class TiledLaunch::Worker {
       const size_t slot = program_.arguments[i].slot;
       if (slot < operands_.size()) arrays_[i] = operands_[slot].tile;
     }
-    Traffic* traffic = launch_.prefetch_distance_ != 0 ? &traffic_ : nullptr;
+    Traffic* traffic = launch_.is_far_ ? &traffic_ : nullptr;
     const ChainTile tile = {arrays_.data(), row_steps_.data(), columns, rows, uniforms_, traffic};
     if (tiling_.reads_per_line)
       return program_.instructions[0].chain(launch_.own_links_.data(), tile);
@@ -397,8 +403,8 @@ TiledLaunch::TiledLaunch(const Program& program, const Plan& plan)
   buffer_bytes_ = total_for(scratch_length_);
   is_flat_ =
       is_flat_ && buffer_bytes_ <= kTileMemory && program.arguments.size() <= kUsualArguments;
-  if (!is_one_tile_ && tiling_.bytes > near_bytes())
-    prefetch_distance_ = prefetch_distance_of(plan, tiling_);
+  is_far_ = !is_one_tile_ && tiling_.bytes > near_bytes();
+  if (is_far_) prefetch_distance_ = prefetch_distance_of(program, plan, tiling_);
 }
 
 void TiledLaunch::sweep(std::byte* const* tensors, const Uniform* uniforms, int64_t begin,
@@ -430,7 +436,7 @@ void TiledLaunch::sweep(std::byte* const* tensors, const Uniform* uniforms, int6
   if (is_one_tile_) return program_.run(arrays.data(), length, uniforms, nullptr);
   Traffic own = {.distance = prefetch_distance_,
                  .writes_past_cache = tiling_.chains_stream && !is_in_place(plan_, tensors)};
-  Traffic* traffic = prefetch_distance_ != 0 ? &own : nullptr;
+  Traffic* traffic = is_far_ ? &own : nullptr;
   program_.run(arrays.data(), length, uniforms, traffic);
   std::array<int64_t, kUsualArguments> steps;
   const size_t count = program_.arguments.size();
