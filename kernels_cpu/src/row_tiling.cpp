@@ -68,6 +68,15 @@ int64_t elements_per_tile(const ElementPhases& variant) {
   return std::clamp<int64_t>(fitting & -kSmallestTile, kSmallestTile, kLargestTile);
 }
 
+int64_t elements_per_block(const Plan& plan, const ElementPhases& variant) {
+  // The tuning must not decide whether values are kept, since the order of a sum follows that.
+  if (!tuning().prefetcher_follows_rows || 2 * kBlockElements * variant.kept_bytes > kMostKeptBytes)
+    return kBlockElements;
+  // A single phase needs nothing to stay in the cache, only enough blocks for the threads.
+  const bool has_plenty = variant.phases.size() == 1 && plan.numel >= 16 * kCachedElements;
+  return has_plenty ? kCachedElements / 2 : 2 * kBlockElements;
+}
+
 }  // namespace
 
 RowTiling::RowTiling(const Plan& plan, const Phases& phases, int64_t strands)
@@ -112,14 +121,8 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, int64_t strands)
                               : tile;
     block_rows = std::max(tile / width, std::min(strip, tile / 4)) & -kVector;
   } else {
-    // The tuning must not decide whether values are kept, since the order of a sum follows that.
-    const bool is_doubled =
-        tuning().prefetcher_follows_rows &&
-        2 * kBlockElements * phases.of_elements(false, true).kept_bytes <= kMostKeptBytes;
-    block_rows =
-        is_transposed
-            ? height
-            : std::max(least_rows, in_whole_groups((is_doubled ? 2 : 1) * kBlockElements / work));
+    const int64_t elements = elements_per_block(plan, phases.of_elements(false, true));
+    block_rows = is_transposed ? height : std::max(least_rows, in_whole_groups(elements / work));
   }
   const int64_t most_rows =
       fixed_lanes > 1 ? in_whole_groups(capacity / (kFirstChunkSet + 1 + fixed_lanes)) : capacity;
