@@ -248,7 +248,8 @@ def gelu() -> None:
     print(f"inline constexpr double kGeluCenter = {GELU_CENTER};")
     polynomial(
         "kGelu",
-        "s e^(s^2 / 2) ndtr(-s) = u (1 / 2 + u P(u - kGeluCenter)), with u = s / (1 + kGeluSlope s).",
+        "s e^(s^2 / 2) ndtr(-s) = u (1 / 2 + u P(u - kGeluCenter)), "
+        "with u = s / (1 + kGeluSlope s).",
         lambda t: (factor(t + GELU_CENTER) - 0.5) / (t + GELU_CENTER),
         lambda t: (t + GELU_CENTER) / factor(t + GELU_CENTER),
         {"float": (9, -GELU_CENTER, 0.965), "double": (26, -GELU_CENTER, 1.203)},
