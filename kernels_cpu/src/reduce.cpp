@@ -296,7 +296,9 @@ class Reduction final : public Launch {
     Grid source = {nullptr, loop.input_stride, line().input_stride};
     const bool is_direct = transfer.is_direct(source, loop.size, false);
     const int64_t room = is_direct ? INT64_MAX : Transfer::most_read(plan_, compiled_.element);
-    Traffic traffic = {.kernel_distance = is_direct ? tuning().prefetch_distance : 0,
+    const intptr_t distance = is_direct ? prefetch_distance_ : 0;
+    Traffic traffic = {.distance = distance,
+                       .kernel_distance = distance,
                        .prefetches_short_lines = is_direct && transfer.is_far()};
     for (int64_t at = chunk_begin(plan_.reduced_count, group.run.chunks, chunk); at < end;) {
       const int64_t pass = at < loop.size ? 0 : at / loop.size;
@@ -340,6 +342,7 @@ class Reduction final : public Launch {
   const int64_t output_offset_;
   const Target& target_;
   const Reducer& reducer_;
+  const int32_t prefetch_distance_ = tuning().prefetch_distance;
 
   /// The kept loop along which blocks of outputs lie, and their length.
   size_t line_ = 0;

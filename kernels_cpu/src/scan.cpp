@@ -41,15 +41,15 @@ class Scan {
     // A plain loop over integers, or one that finds indices, is so fast that the other methods win
     // only if they allow more threads, or if adjacent lines are close together in memory.
     const bool is_quick = outcome_ == DType::Int64 || element_ == DType::Int64;
-    const bool is_dense = across.input_stride < std::abs(along_.input_stride);
+    const bool are_close = across.input_stride < std::abs(along_.input_stride);
     const int64_t work = work_of(plan_.kept_count * along_.size, kScanCost);
     // A few neighbouring lines go side by side too, unless each has enough chunks for the threads.
-    const bool are_few_but_close = is_dense && !scanner_.needs_many_lines &&
+    const bool are_few_but_close = are_close && !scanner_.needs_many_lines &&
                                    across.size >= kManyLines / 2 &&
                                    along_.size < 4 * kChunkSheets * kSheet;
     if (are_few_but_close ||
-        (across.size >= kManyLines && (is_dense || !is_quick || along_.size < kStretch)))
-      return run_across(index, is_dense, work);
+        (across.size >= kManyLines && (are_close || !is_quick || along_.size < kStretch)))
+      return run_across(index, are_close, work);
     if (across.size >= kManyLines && along_.size <= kSheet / 2)
       return run_blocks(index, kSheet / along_.size, work, &Worker::scan_whole_lines);
     const int64_t threads = thread_count(context_, work);
@@ -150,13 +150,14 @@ class Scan {
     LaneBlock lanes_;
   };
 
-  void run_across(size_t index, bool is_dense, int64_t work) const {
+  void run_across(size_t index, bool are_inputs_close, int64_t work) const {
     const int64_t share = (plan_.kept_count / thread_count(context_, work) + 16) & -16;
     // A tile must also be long if the input or the output lies along the lines.
-    const bool is_output_dense = plan_.kept[index].output_stride < std::abs(along_.output_stride);
-    const int64_t block = std::min(
-        {is_dense && is_output_dense ? kSheet : std::max(kStretch, kSheet / along_.size & -16),
-         accumulator_.capacity, share});
+    const bool are_outputs_close = plan_.kept[index].output_stride < std::abs(along_.output_stride);
+    const int64_t block = std::min({are_inputs_close && are_outputs_close
+                                        ? kSheet
+                                        : std::max(kStretch, kSheet / along_.size & -16),
+                                    accumulator_.capacity, share});
     run_blocks(index, block, work, &Worker::scan_side_by_side);
   }
 

@@ -11,7 +11,7 @@ void apply(KernelFunction cast, const std::byte* from, std::byte* to, int64_t co
   void* const arrays[] = {const_cast<std::byte*>(from), to};
   Traffic traffic = {.kernel_distance = prefetch_distance};
   const KernelState state = {.settings = {}, .traffic = &traffic};
-  cast(arrays, count, &state);
+  cast(arrays, count, prefetch_distance != 0 ? &state : nullptr);
 }
 
 }  // namespace

@@ -54,7 +54,7 @@ class Chunk {
   /// Only a line's last chunk has a partial tile, and nothing reads that chunk's total.
   __device__ __forceinline__ State total() const {
     State own;
-    if constexpr (requires { State::kNeedsOrder; }) {
+    if constexpr (ops::NeedsOrder<State>) {
 #pragma unroll 1
       for (int64_t first = begin_; first < end_; first += kTile) {
         T values[kRun<T>] = {};

@@ -49,7 +49,7 @@ std::optional<nb::list> ready_indices(const Tensor& source, const nb::tuple& ite
       ++tensors;
     } else if (item.is(Py_Ellipsis)) {
       ++ellipses;
-    } else if (PySlice_Check(item.ptr())) {
+    } else if (PySlice_Check(item.ptr()) && is_whole(item)) {
       --unindexed;
     } else {
       return std::nullopt;
@@ -61,12 +61,8 @@ std::optional<nb::list> ready_indices(const Tensor& source, const nb::tuple& ite
   for (const nb::handle item : items) {
     if (item.is(Py_Ellipsis)) {
       for (int64_t i = 0; i < unindexed; ++i) indices.append(nb::none());
-    } else if (!PySlice_Check(item.ptr())) {
-      indices.append(item);
-    } else if (is_whole(item)) {
-      indices.append(nb::none());
     } else {
-      return std::nullopt;
+      indices.append(PySlice_Check(item.ptr()) ? nb::none() : item);
     }
   }
   return indices;

@@ -126,7 +126,7 @@ struct Loops {
     if (ops::DefersNormalizing<State>) return ops::kFactorsAtOnce;
     // Other code does most of the work for these, so they are not worth unrolling.
     if (PrefersRegisters<State> || SumsDoubles<State>) return 1;
-    if (ComplexElement<T> || NeedsOrder<State>) return 1;
+    if (ComplexElement<T> || ops::NeedsOrder<State>) return 1;
     return ops::IsCostly<State> ? 2 : 8;
   }
 

@@ -40,12 +40,8 @@ struct ToOddFloat {
     if constexpr (ComplexElement<From>) {
       return detail::round_to_odd(value.re);
     } else if constexpr (std::integral<From> && sizeof(From) == 4) {
-      // Beyond 24 bits, the low 8 are folded into the ninth. That needs no doubles, and leaves at
-      // least 15 significant bits, which is enough for any short float.
-      const auto bits = static_cast<uint32_t>(value);
-      const bool is_exact = (std::is_signed_v<From> ? bits + (1U << 23) : bits) >> 24 == 0;
-      const uint32_t folded = (bits | ((bits & 0xFF) + 0xFF)) & ~0xFFU;
-      return static_cast<float>(static_cast<From>(is_exact ? bits : folded));
+      // This needs no doubles, and leaves at least 15 significant bits: enough for any short float.
+      return static_cast<float>(detail::with_sticky_bit<24>(value));
     } else {
       return detail::round_to_odd(value);
     }

@@ -37,17 +37,14 @@ HWY_INLINE V exp_of_difference(V x, V y) {
 
 }  // namespace
 
-void reduce_in_chain(Link::Action action, LaneSpan lanes, const Tile& tile,
-                     const Traffic* traffic) {
+void reduce_in_chain(Link::Action action, LaneSpan lanes, const Tile& tile, Traffic* traffic) {
   Link links[] = {Link(Link::Action::Load, Link::Operand::Array, 0),
                   Link(action, Link::Operand::Lanes, 1), Link(Link::Action::End)};
   links[0].prefetches = traffic != nullptr && traffic->prefetches_short_lines;
-  Traffic own = {.distance = links[0].prefetches ? traffic->kernel_distance : 0,
-                 .prefetches_short_lines = true};
   void* const arrays[] = {const_cast<std::byte*>(tile.data), &lanes};
   const int64_t strides[] = {tile.row_stride, 0};
   kChains.of_floats.run(links, {arrays, strides, tile.columns, tile.rows, nullptr,
-                                links[0].prefetches ? &own : nullptr});
+                                links[0].prefetches ? traffic : nullptr});
 }
 
 /// The exponentials are floats, each within an ULP, and their sum is a double.

@@ -22,7 +22,7 @@ inline constexpr auto kAction<ops::Extreme<float, false>> = Link::Action::KeepSm
 
 /// Reduces each row of floats into its lane, with one of the actions above.
 void reduce_in_chain(Link::Action action, LaneSpan lanes, const Tile& tile,
-                     const Traffic* traffic = nullptr);
+                     Traffic* traffic = nullptr);
 
 void add_rows_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t position, Traffic* traffic);
 

@@ -111,7 +111,7 @@ struct ScanLoops {
   }
 
   static constexpr Scanner kScanner = {across<>, along<>, to_prefixes,
-                                       ops::IsCostly<State> || NeedsOrder<State>};
+                                       ops::IsCostly<State> || ops::NeedsOrder<State>};
 };
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

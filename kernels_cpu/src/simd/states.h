@@ -61,7 +61,4 @@ struct States {
   LaneSpan lanes;
 };
 
-template <class State>
-concept NeedsOrder = State::kNeedsOrder;
-
 }  // namespace stridewise::cpu

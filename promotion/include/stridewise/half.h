@@ -14,6 +14,19 @@ STRIDEWISE_HOST_DEVICE constexpr To bit_cast(From value) {
   return __builtin_bit_cast(To, value);
 }
 
+/// If an integer is too large for a float of kDigits, this folds the low bits that the float would
+/// drop into the bit above them. The result converts exactly, and rounds to a much narrower format
+/// as the integer itself does.
+template <int kDigits, class T>
+STRIDEWISE_HOST_DEVICE constexpr T with_sticky_bit(T value) {
+  using Bits = std::make_unsigned_t<T>;
+  constexpr Bits kDropped = ~Bits{0} >> kDigits;
+  const auto bits = static_cast<Bits>(value);
+  const bool fits =
+      (std::is_signed_v<T> ? bits + (Bits{1} << (kDigits - 1)) : bits) >> kDigits == 0;
+  return static_cast<T>(fits ? bits : (bits | ((bits & kDropped) + kDropped)) & ~kDropped);
+}
+
 /// Truncates to float and sets the last bit if anything was lost. Rounding that result to a
 /// narrower format gives what rounding `value` directly would.
 template <class T>
@@ -21,11 +34,7 @@ STRIDEWISE_HOST_DEVICE constexpr float round_to_odd(T value) {
   if constexpr (std::is_same_v<T, float> || sizeof(T) <= 2) {
     return static_cast<float>(value);
   } else if constexpr (std::is_integral_v<T> && sizeof(T) == 8) {
-    // Beyond 2^53, the 11 bits that a double drops are folded into the twelfth.
-    const auto bits = static_cast<uint64_t>(value);
-    const bool exact = (std::is_signed_v<T> ? bits + (uint64_t{1} << 52) : bits) >> 53 == 0;
-    const uint64_t folded = (bits | ((bits & 0x7FF) + 0x7FF)) & ~uint64_t{0x7FF};
-    return round_to_odd(static_cast<double>(static_cast<T>(exact ? bits : folded)));
+    return round_to_odd(static_cast<double>(with_sticky_bit<53>(value)));
   } else {
     using Wide = std::conditional_t<std::is_integral_v<T>, double, T>;
     const auto wide = static_cast<Wide>(value);

@@ -106,6 +106,10 @@ concept HasOrdinaryTerms = requires(State state, T x) {
 template <class State>
 concept IsCostly = State::kIsCostly;
 
+/// Whether an accumulator must meet its elements, and merge its parts, in their order.
+template <class State>
+concept NeedsOrder = State::kNeedsOrder;
+
 /// An accumulator for each part of complex elements.
 template <class Part>
 struct Parts {
