@@ -41,6 +41,8 @@ enum class ChainAction : uint8_t {
   AddToTotal,
   /// The same with less work, for values that are not negative.
   AddMagnitudesToTotal,
+  /// Rounds each square to a float first, as a step that squares does. AddToSquares does not.
+  AddSquaresToTotal,
   AddToSquares,
   AddToDeviations,
   KeepLargest,

@@ -81,21 +81,16 @@ void ChainWriter::add(const Recipe& recipe, std::span<const uint32_t> slots) {
   std::vector<Entry> entries;
   for (const auto [action, operand] : recipe.actions)
     entries.push_back({action, operand >= 0 ? slots[operand] : kNoSlot});
+  const uint32_t running = running_slot();
   if (entries.size() > 1 && entries[1].action == Action::Mul &&
       entries[1].slot == entries[0].slot) {
     entries[1] = {Action::Square};
-  } else if (entries.size() > 1 && entries[1].slot == running_ && running_ != kNoSlot) {
+  } else if (entries.size() > 1 && entries[1].slot == running && running != kNoSlot) {
     std::swap(entries[0].slot, entries[1].slot);
     entries[1].action = reversed(entries[1].action);
   }
-  entries_.insert(entries_.end(), entries.begin() + (entries[0].slot == running_ ? 1 : 0),
+  entries_.insert(entries_.end(), entries.begin() + (entries[0].slot == running ? 1 : 0),
                   entries.end());
-  if (Link::reduces(entries.back().action)) {
-    if (entries.back().action == Action::AddToTotal && magnitudes_.contains(slots[0]))
-      entries_.back().action = Action::AddMagnitudesToTotal;
-    running_ = slots[0];
-    return;
-  }
   const Action last = entries.back().action;
   if (last == Action::Square || last == Action::Abs || last == Action::Exp ||
       (last == Action::Load && magnitudes_.contains(slots[0])))
@@ -107,7 +102,34 @@ void ChainWriter::add(const Recipe& recipe, std::span<const uint32_t> slots) {
   if (result == DType::Float16) entries_.push_back({Action::RoundToFloat16});
   if (result == DType::BFloat16)
     entries_.push_back({is_all_bfloat16 ? Action::RoundResultToBFloat16 : Action::RoundToBFloat16});
-  entries_.push_back({Action::Store, running_ = slots.back()});
+  entries_.push_back({Action::Store, slots.back()});
+}
+
+void ChainWriter::add_reduction(Action action, uint32_t slot, uint32_t lanes, bool is_last_use) {
+  const size_t count = entries_.size();
+  if (action == Action::AddToTotal && is_last_use && count > 2 && entries_.back().holds(slot) &&
+      entries_[count - 2].action == Action::Square) {
+    entries_.resize(count - 2);
+    action = Action::AddSquaresToTotal;
+    slot = running_slot();
+    if (entries_.back().action == Action::Load) entries_.pop_back();
+  } else if (action == Action::AddToTotal && magnitudes_.contains(slot)) {
+    action = Action::AddMagnitudesToTotal;
+  }
+  // A reduction keeps the running value, so it goes wherever its slot is in the registers anyway.
+  const auto holder = std::find_if(entries_.rbegin(), entries_.rend(),
+                                   [=](const Entry& entry) { return entry.holds(slot); });
+  if (holder != entries_.rend()) {
+    entries_.insert(holder.base(), {action, lanes});
+  } else {
+    entries_.insert(entries_.end(), {{Action::Load, slot}, {action, lanes}});
+  }
+}
+
+uint32_t ChainWriter::running_slot() const {
+  const auto last = std::find_if(entries_.rbegin(), entries_.rend(),
+                                 [](const Entry& entry) { return !Link::reduces(entry.action); });
+  return last != entries_.rend() ? last->slot : kNoSlot;
 }
 
 Link::Operand ChainWriter::kind_of(const SlotInfo& array) {

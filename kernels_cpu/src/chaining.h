@@ -17,6 +17,8 @@ struct Recipe {
   static Recipe of_reduction(Link::Action action);
   static std::optional<Recipe> of_unifying(DType dtype);
 
+  Link::Action last_action() const { return actions[actions.size() - 1].action; }
+
   /// Float32 or Float64.
   DType lane;
   /// Each action, and which of the instruction's slots it takes, if it takes one.
@@ -46,6 +48,8 @@ class ChainWriter {
 
   /// `slots` are the instruction's inputs, and then its result.
   void add(const Recipe& recipe, std::span<const uint32_t> slots);
+  /// `is_last_use` tells that nothing needs the slot afterwards.
+  void add_reduction(Link::Action action, uint32_t slot, uint32_t lanes, bool is_last_use);
   bool is_empty() const { return entries_.empty(); }
   /// Drops the stores that nothing reads, and appends the links, and the slots of their arrays.
   /// `is_read_later(slot)` is for the instructions after the chain.
@@ -56,18 +60,23 @@ class ChainWriter {
   static constexpr uint32_t kNoSlot = UINT32_MAX;
 
   struct Entry {
+    /// Whether the registers have that slot's value after it.
+    bool holds(uint32_t sought) const {
+      return slot == sought && (action == Link::Action::Load || action == Link::Action::Store);
+    }
+
     Link::Action action;
     uint32_t slot = kNoSlot;
   };
 
   static Link::Operand kind_of(const SlotInfo& array);
+  /// The slot whose value is in the registers after the entries so far.
+  uint32_t running_slot() const;
 
   std::span<const SlotInfo> slots_;
   std::vector<Entry> entries_;
   /// The slots whose values are NaN or have no sign bit.
   std::set<uint32_t> magnitudes_;
-  /// The slot whose value is in the registers.
-  uint32_t running_ = kNoSlot;
 };
 
 }  // namespace stridewise::cpu

@@ -166,9 +166,15 @@ class Assembler {
       }
       ChainWriter chain(slots_);
       for (size_t index = begin; index < end; ++index) {
-        const uint32_t result = arguments_of(index).back();
-        if (result < first_temporary_ || last_use[result] > index)
-          chain.add(*recipes_[index], arguments_of(index));
+        const auto is_needed_later = [&](uint32_t slot) {
+          return slot < first_temporary_ || last_use[slot] > index;
+        };
+        const std::span<const uint32_t> slots = arguments_of(index);
+        if (const Link::Action last = recipes_[index]->last_action(); Link::reduces(last)) {
+          chain.add_reduction(last, slots[0], slots[1], !is_needed_later(slots[0]));
+        } else if (is_needed_later(slots.back())) {
+          chain.add(*recipes_[index], slots);
+        }
       }
       if (chain.is_empty()) continue;
       first_links.push_back(program_.links.size());
@@ -295,11 +301,10 @@ class Assembler {
 
   ChainKernel chain_for(const Recipe& recipe) const {
     const ChainTable& chains = program_.target.chains;
-    const Link::Action last = recipe.actions[recipe.actions.size() - 1].action;
     const auto [run, has_functions] =
         recipe.lane == DType::Float64 ? chains.of_doubles : chains.of_floats;
     const bool has_formula = has_functions && !computation_.is_reproducible;
-    return has_formula || !Link::is_transcendental(last) ? run : nullptr;
+    return has_formula || !Link::is_transcendental(recipe.last_action()) ? run : nullptr;
   }
 
   /// The end of the instructions from `begin` on that can be in one chain with it.

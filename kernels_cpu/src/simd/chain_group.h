@@ -257,8 +257,11 @@ struct Group {
         if (kVectors == kGroup && HWY_UNLIKELY(link.streams) && stream(first, stride)) return;
       }
       if (kVectors == kGroup && HWY_UNLIKELY(link.prefetch_distance != 0) &&
-          (kLines == 1 || traffic->prefetches_short_lines))
+          (kLines == 1 || traffic->prefetches_short_lines)) {
+        if constexpr (kAction != Action::Store && std::is_same_v<Element, T>)
+          return take_while_prefetching<kAction>(first, stride, link.prefetch_distance);
         prefetch_lines(first, stride, link.prefetch_distance);
+      }
       if constexpr (kAction == Action::Store && kWidth > 1 && std::is_same_v<Element, BFloat16>)
         return store_pairs(first, stride);
       for_each_vector(first, stride, [&](V& value, Element* address, int64_t) HWY_ATTR {
@@ -273,6 +276,15 @@ struct Group {
         }
       });
     }
+  }
+
+  /// Prefetches between the loads. So many in one burst cost a tenth of the memory's bandwidth.
+  template <Action kAction>
+  HWY_INLINE void take_while_prefetching(T* first, int64_t stride, intptr_t distance) {
+    for_each_vector(first, stride, [=](V& value, const T* address, int64_t place) HWY_ATTR {
+      if (place * sizeof(T) % 64 == 0) prefetch(address, distance);
+      value = computed_here(combined<kAction>(value, LoadU(ScalableTag<T>(), address)));
+    });
   }
 
   template <class Element>

@@ -117,13 +117,13 @@ HWY_INLINE void add_lanes(Destination to, auto sums_of) {
 
 /// For a line, gives the lane sums of `term(doubles, line, column)` over its kWidth vectors, or of
 /// the terms' squares.
-template <int kWidth, bool kSquares = false, class V>
-HWY_INLINE auto sums_of_terms(const V* values, auto term) {
+template <int kWidth, bool kSquares = false>
+HWY_INLINE auto sums_of_terms(auto vector_at, auto term) {
   return [=](int line) HWY_ATTR {
     const ScalableTag<double> d;
     const Rebind<float, decltype(d)> half;
     const auto pair_at = [=](int i) HWY_ATTR {
-      const V value = values[line * kWidth + i];
+      const auto value = vector_at(line * kWidth + i);
       const Doubles low = term(PromoteTo(d, LowerHalf(half, value)), line, 2 * i * MaxLanes(d));
       const Doubles high =
           term(PromoteTo(d, UpperHalf(half, value)), line, (2 * i + 1) * MaxLanes(d));
@@ -133,36 +133,65 @@ HWY_INLINE auto sums_of_terms(const V* values, auto term) {
   };
 }
 
-/// The bits of a float without a sign, shifted left by 29, are those of a double that is exactly
-/// 2^-896 times as large. Shifting takes less work than converting does. It turns an infinity or a
-/// NaN into 2^128 or more, so a line with such a sum is converted after all.
-template <int kLines, int kWidth, class V>
-HWY_INLINE void add_magnitudes(Destination to, const V* values) {
-  const ScalableTag<double> d;
-  const RebindToUnsigned<decltype(d)> du;
-  constexpr int kAtOnce = std::min<int>(kLines, HWY_LANES(double));
+/// A float's exponent and fraction, shifted left by 29, are those of a double that is exactly
+/// 1 / kShiftedScale times as large. Shifting takes less work than converting does, but it makes an
+/// infinity or a NaN a finite number, 2^128 or more when scaled back.
+inline constexpr double kShiftedScale = 0x1p896;
+
+/// For a line, gives the lane sums of its kWidth vectors as such doubles. Bits is int64_t if the
+/// floats may be negative, and otherwise uint64_t.
+template <int kWidth, class Bits>
+HWY_INLINE auto shifted_sums(auto vector_at) {
   const auto pair_at = [=](int i) HWY_ATTR {
-    const auto bits = bits_of(values[i]);
-    const auto even = MulEven(bits, Set(DFromV<decltype(bits)>(), 1 << 29));
-    const auto odd = And(ShiftRight<3>(BitCast(du, bits)), Set(du, ~uint64_t{0} << 29));
-    return BitCast(d, even) + BitCast(d, odd);
+    const ScalableTag<double> d;
+    const ScalableTag<Bits> wide;
+    const RepartitionToNarrow<decltype(wide)> narrow;
+    // A signed shift leaves three copies of the sign between that and the exponent.
+    const auto wanted = Set(wide, static_cast<Bits>(0x8FFFFFFFE0000000));
+    const auto value = vector_at(i);
+    const auto even = MulEven(BitCast(narrow, value), Set(narrow, 1 << 29));
+    const auto odd = And(ShiftRight<3>(BitCast(wide, value)), wanted);
+    return BitCast(d, std::is_signed_v<Bits> ? And(even, wanted) : even) + BitCast(d, odd);
   };
-  const auto shifted = [=](int line)
-                           HWY_ATTR { return in_tree<kWidth>(line * kWidth, pair_at, kPlus); };
-  const auto converted = sums_of_terms<kWidth>(values, kItself);
+  return [=](int line) HWY_ATTR { return in_tree<kWidth>(line * kWidth, pair_at, kPlus); };
+}
+
+/// Adds floats of either sign to their lines' totals. Only AVX-512 has the signed shift, and only a
+/// wide group pays for the search for infinities and NaNs.
+template <int kLines, int kWidth>
+HWY_INLINE void add_signed(Destination to, auto vector_at) {
+  const auto converted = sums_of_terms<kWidth>(vector_at, kItself);
+  add_lanes<kLines, ops::Total<float>>(to, [=](int line) HWY_ATTR {
+    if constexpr (HWY_TARGET == HWY_AVX3 && kWidth == 16) {
+      const auto rough = in_tree<kWidth>(0, vector_at, kPlus);
+      if (HWY_LIKELY(AllTrue(DFromV<decltype(rough)>(), IsFinite(rough))))
+        return shifted_sums<kWidth, int64_t>(vector_at)(line) * kShiftedScale;
+    }
+    return converted(line);
+  });
+}
+
+/// The same for floats that are not negative. An infinity or a NaN then shows in the shifted sum,
+/// and its line is converted after all.
+template <int kLines, int kWidth, int kFirstLine = 0>
+HWY_INLINE void add_magnitudes(Destination to, auto vector_at) {
+  const ScalableTag<double> d;
+  constexpr int kAtOnce = std::min<int>(kLines, HWY_LANES(double));
+  const auto shifted = shifted_sums<kWidth, uint64_t>(vector_at);
+  const auto converted = sums_of_terms<kWidth>(vector_at, kItself);
   if constexpr (kLines == 1) {
     const Doubles sums = shifted(0);
     add_lanes<1, ops::Total<float>>(to, [=](int) HWY_ATTR {
-      return HWY_LIKELY(AllTrue(d, sums < 0x1p-768)) ? sums * 0x1p896 : converted(0);
+      return HWY_LIKELY(AllTrue(d, sums < 0x1p128 / kShiftedScale)) ? sums * kShiftedScale
+                                                                    : converted(0);
     });
   } else {
-    Doubles sums = collapsed<kAtOnce>(d, 0, shifted, kPlus) * 0x1p896;
+    Doubles sums = collapsed<kAtOnce>(d, kFirstLine, shifted, kPlus) * kShiftedScale;
     if (HWY_UNLIKELY(!AllTrue(d, sums < 0x1p128)))
-      sums = IfThenElse(sums < 0x1p128, sums, collapsed<kAtOnce>(d, 0, converted, kPlus));
-    combine_into<kAtOnce>(to.field<ops::Total<float>, double>(0), sums, kPlus);
-    to.line += kAtOnce;
-    if constexpr (kAtOnce < kLines)
-      add_magnitudes<kLines - kAtOnce, kWidth>(to, values + kAtOnce * kWidth);
+      sums = IfThenElse(sums < 0x1p128, sums, collapsed<kAtOnce>(d, kFirstLine, converted, kPlus));
+    combine_into<kAtOnce>(to.field<ops::Total<float>, double>(0) + kFirstLine, sums, kPlus);
+    if constexpr (kFirstLine + kAtOnce < kLines)
+      add_magnitudes<kLines, kWidth, kFirstLine + kAtOnce>(to, vector_at);
   }
 }
 
@@ -206,19 +235,22 @@ HWY_INLINE void keep_extremes(int32_t* bests, const V* values) {
 template <Link::Action kAction, int kLines, int kWidth, class V>
 HWY_INLINE void reduce_lines(Destination to, const V* values, auto counted_or) {
   using enum ChainAction;
+  const auto value_at = [=](int i) HWY_ATTR { return values[i]; };
   if constexpr (kAction == AddToTotal) {
-    add_lanes<kLines, ops::Total<float>>(to, sums_of_terms<kWidth>(values, kItself));
+    add_signed<kLines, kWidth>(to, value_at);
   } else if constexpr (kAction == AddMagnitudesToTotal) {
-    add_magnitudes<kLines, kWidth>(to, values);
+    add_magnitudes<kLines, kWidth>(to, value_at);
+  } else if constexpr (kAction == AddSquaresToTotal) {
+    add_magnitudes<kLines, kWidth>(to, [=](int i) HWY_ATTR { return values[i] * values[i]; });
   } else if constexpr (kAction == AddToSquares) {
-    add_lanes<kLines, ops::Squares<float>>(to, sums_of_terms<kWidth, true>(values, kItself));
+    add_lanes<kLines, ops::Squares<float>>(to, sums_of_terms<kWidth, true>(value_at, kItself));
   } else if constexpr (kAction == AddToDeviations) {
     const double* centers = to.field<ops::Deviations<float>, double>(0);
     const auto deviation = [=](Doubles x, int line, int64_t column) HWY_ATTR {
       return counted_or(x - as<Doubles>(centers[line]), column, 0);
     };
     add_lanes<kLines, ops::Deviations<float>, 1>(to,
-                                                 sums_of_terms<kWidth, true>(values, deviation));
+                                                 sums_of_terms<kWidth, true>(value_at, deviation));
   } else {
     constexpr bool kLargest = kAction == KeepLargest;
     keep_extremes<kLargest, kLines, kWidth>(to.field<ops::Extreme<float, kLargest>, int32_t>(0),
