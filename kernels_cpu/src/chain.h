@@ -1,6 +1,9 @@
 // A chain is a run of cheap float steps that keeps its running value in vector registers. One
 // kernel interprets it, with so many vectors at a time that choosing each action costs little.
+// Beside the running value it has a condition: a bool for each element, which comparisons set.
 #pragma once
+
+#include <bit>
 
 #include "stridewise/computation.h"
 #include "traffic.h"
@@ -20,7 +23,22 @@ enum class ChainAction : uint8_t {
   Maximum,
   Minimum,
   Store,
-  // These take none.
+  // These compare the running value with a local or a uniform, set the condition, and keep the
+  // value.
+  Less,
+  LessOrEqual,
+  Greater,
+  GreaterOrEqual,
+  Equal,
+  NotEqual,
+  // These take an array of bools, and keep the running value.
+  LoadCondition,
+  StoreCondition,
+  // These take a local or a uniform. It replaces the running value where the condition is false, or
+  // in the reversed one, true.
+  Select,
+  ReversedSelect,
+  // These take no operand.
   Neg,
   Abs,
   Square,
@@ -50,30 +68,57 @@ enum class ChainAction : uint8_t {
   End,
 };
 
-/// One instruction of a chain. It updates the running value, which is a float or a double.
+enum class ChainOperand : uint8_t {
+  /// An array of the chain's own dtype, or of bools.
+  Array,
+  // An array of halves.
+  Float16,
+  BFloat16,
+  /// A value that only this chain uses, and so needs no array.
+  Local,
+  Uniform,
+  /// An array with one element for each line of the tile.
+  PerLine,
+  /// The LaneSpan that a reduction adds to.
+  Lanes,
+  None,
+};
+
+/// The kinds of operand that an action takes, with a bit for each. Every pair of the two needs its
+/// own code in the interpreter, so only the commonest actions take all.
+constexpr uint32_t operands_of(ChainAction action) {
+  using enum ChainAction;
+  using enum ChainOperand;
+  constexpr auto kBits = [](auto... kinds) { return ((1U << static_cast<int>(kinds)) | ...); };
+  if (action < Store) return kBits(Array, Float16, BFloat16, Local, ChainOperand::Uniform, PerLine);
+  if (action == Store) return kBits(Array, Float16, BFloat16, Local);
+  if (action == LoadCondition) return kBits(Array, PerLine);
+  if (action == StoreCondition) return kBits(Array);
+  if (action <= ReversedSelect) return kBits(Local, ChainOperand::Uniform);
+  return action >= AddToTotal && action < End ? kBits(Lanes) : kBits(None);
+}
+
+/// The pairs of an action and an operand are numbered without gaps, in the order of the two enums.
+inline constexpr auto kFirstCodes = [] {
+  std::array<uint8_t, static_cast<size_t>(ChainAction::End) + 1> codes = {};
+  for (size_t i = 1; i < codes.size(); ++i)
+    codes[i] = codes[i - 1] + std::popcount(operands_of(static_cast<ChainAction>(i - 1)));
+  return codes;
+}();
+
+/// One instruction of a chain. Its running value is a float or a double.
 struct Link {
   using Action = ChainAction;
-
-  enum class Operand : uint8_t {
-    // An array of the chain's own dtype, or of a half.
-    Array,
-    Float16,
-    BFloat16,
-    /// A value that only this chain uses, and so needs no array.
-    Local,
-    Uniform,
-    /// An array with one element for each line of the tile.
-    PerLine,
-    /// The LaneSpan that a reduction adds to.
-    Lanes,
-    None,
-  };
+  using Operand = ChainOperand;
 
   static constexpr uint32_t kLocals = 6;
+  /// One more local holds the running value while an operand is loaded for an action that takes no
+  /// array.
+  static constexpr uint32_t kSpareLocal = kLocals;
   /// A chain joins at most so many of a program's instructions, so that it has room on the stack.
   static constexpr size_t kMostInstructions = 32;
-  /// An instruction has up to three actions, a rounding and a store.
-  static constexpr size_t kMostLinks = 5 * kMostInstructions + 1;
+  /// An instruction has at most six links, counting its rounding and its store.
+  static constexpr size_t kMostLinks = 6 * kMostInstructions + 1;
 
   static constexpr bool is_transcendental(Action action) {
     return action >= Action::Exp && action <= Action::Tanh;
@@ -81,30 +126,26 @@ struct Link {
   static constexpr bool reduces(Action action) {
     return action >= Action::AddToTotal && action < Action::End;
   }
+  static constexpr bool compares(Action action) {
+    return action >= Action::Less && action <= Action::NotEqual;
+  }
+  static constexpr bool selects(Action action) {
+    return action == Action::Select || action == Action::ReversedSelect;
+  }
 
-  /// Numbers the pairs of an action and an operand without gaps, in the order of the two enums.
-  /// Store takes only the operands up to Local, and the actions after it ignore theirs.
   static constexpr uint8_t code_of(Action action, Operand operand) {
-    constexpr int kOperands = static_cast<int>(Operand::PerLine) + 1;
-    constexpr int kStored = static_cast<int>(Operand::Local) + 1;
-    constexpr int kStore = static_cast<int>(Action::Store);
-    const int place = static_cast<int>(action);
-    return static_cast<uint8_t>(place <= kStore
-                                    ? kOperands * place + static_cast<int>(operand)
-                                    : kOperands * kStore + kStored + place - kStore - 1);
+    const uint32_t earlier = operands_of(action) & ((1U << static_cast<int>(operand)) - 1);
+    return kFirstCodes[static_cast<size_t>(action)] + std::popcount(earlier);
   }
 
   constexpr explicit Link(Action action, Operand operand = Operand::None, uint32_t index = 0)
-      : code(code_of(action, operand)), operand(operand), index(index) {}
+      : code(code_of(action, operand)), action(action), operand(operand), index(index) {}
 
-  /// Makes a link that reads an array take one element for each line. Those must be contiguous. It
-  /// relies on the numbering of `code_of`.
-  constexpr void read_per_line() {
-    code += static_cast<int>(Operand::PerLine) - static_cast<int>(operand);
-    operand = Operand::PerLine;
-  }
+  /// Makes a link that reads an array take one element for each line. Those must be contiguous.
+  constexpr void read_per_line() { code = code_of(action, operand = Operand::PerLine); }
 
   uint8_t code;
+  Action action;
   Operand operand;
   /// That of the operand.
   DType dtype = DType::Bool;

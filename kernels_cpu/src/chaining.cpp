@@ -9,9 +9,22 @@ using Action = Link::Action;
 
 /// The action that gives the same with its two operands swapped.
 Action reversed(Action action) {
-  if (action == Action::Sub) return Action::ReversedSub;
-  return action == Action::Div ? Action::ReversedDiv : action;
+  using enum ChainAction;
+  for (const auto& [one, other] : {std::pair{Sub, ReversedSub},
+                                   {Div, ReversedDiv},
+                                   {Less, Greater},
+                                   {LessOrEqual, GreaterOrEqual},
+                                   {Select, ReversedSelect}}) {
+    if (action == one || action == other) return action == one ? other : one;
+  }
+  return action;
 }
+
+bool takes(Action action, Link::Operand operand) {
+  return (operands_of(action) >> static_cast<int>(operand) & 1) != 0;
+}
+
+bool stores(Action action) { return action == Action::Store || action == Action::StoreCondition; }
 
 Recipe with_actions(DType dtype, std::initializer_list<Recipe::Action> actions) {
   Recipe recipe = {widen_half(dtype), {}};
@@ -21,7 +34,8 @@ Recipe with_actions(DType dtype, std::initializer_list<Recipe::Action> actions) 
 
 }  // namespace
 
-std::optional<Recipe> Recipe::of_step(const Step& step, DType dtype) {
+std::optional<Recipe> Recipe::of_step(const Step& step, std::span<const DType> dtypes) {
+  const DType dtype = dtypes[step.op->id == OpId::where ? 1 : 0];
   if (!kFloats.contains(dtype)) return std::nullopt;
   const auto from_first = [&](auto... actions) {
     return with_actions(dtype, {{Link::Action::Load, 0}, actions...});
@@ -47,6 +61,15 @@ std::optional<Recipe> Recipe::of_step(const Step& step, DType dtype) {
         return is_plain ? std::optional(from_first(Action{Maximum, 1}, Action{Minimum, 2}))
                         : std::nullopt;
       return from_first(Action{step.form == 1 ? Maximum : Minimum, 1});
+    case OpId::lt: return from_first(Action{Less, 1});
+    case OpId::le: return from_first(Action{LessOrEqual, 1});
+    case OpId::gt: return from_first(Action{Greater, 1});
+    case OpId::ge: return from_first(Action{GreaterOrEqual, 1});
+    case OpId::eq: return from_first(Action{Equal, 1});
+    case OpId::ne: return from_first(Action{NotEqual, 1});
+    case OpId::where: return with_actions(dtype, {{LoadCondition, 0}, {Load, 1}, {Select, 2}});
+    case OpId::masked_fill:
+      return with_actions(dtype, {{LoadCondition, 1}, {Load, 0}, {ReversedSelect, 2}});
     case OpId::neg: return from_first(Action{Neg});
     case OpId::abs: return from_first(Action{Abs});
     case OpId::square: return from_first(Action{Square});
@@ -81,6 +104,10 @@ void ChainWriter::add(const Recipe& recipe, std::span<const uint32_t> slots) {
   std::vector<Entry> entries;
   for (const auto [action, operand] : recipe.actions)
     entries.push_back({action, operand >= 0 ? slots[operand] : kNoSlot});
+  if (entries[0].action == Action::LoadCondition) {
+    if (entries[0].slot != condition_slot()) entries_.push_back(entries[0]);
+    entries.erase(entries.begin());
+  }
   const uint32_t running = running_slot();
   if (entries.size() > 1 && entries[1].action == Action::Mul &&
       entries[1].slot == entries[0].slot) {
@@ -92,6 +119,9 @@ void ChainWriter::add(const Recipe& recipe, std::span<const uint32_t> slots) {
   entries_.insert(entries_.end(), entries.begin() + (entries[0].slot == running ? 1 : 0),
                   entries.end());
   const Action last = entries.back().action;
+  if (Link::compares(last)) return entries_.push_back({Action::StoreCondition, slots.back()});
+  // What is selected needs no rounding.
+  if (Link::selects(last)) return entries_.push_back({Action::Store, slots.back()});
   if (last == Action::Square || last == Action::Abs || last == Action::Exp ||
       (last == Action::Load && magnitudes_.contains(slots[0])))
     magnitudes_.insert(slots.back());
@@ -126,10 +156,21 @@ void ChainWriter::add_reduction(Action action, uint32_t slot, uint32_t lanes, bo
   }
 }
 
-uint32_t ChainWriter::running_slot() const {
+uint32_t ChainWriter::last_slot_of(bool (*is_sought)(Action)) const {
   const auto last = std::find_if(entries_.rbegin(), entries_.rend(),
-                                 [](const Entry& entry) { return !Link::reduces(entry.action); });
+                                 [=](const Entry& entry) { return is_sought(entry.action); });
   return last != entries_.rend() ? last->slot : kNoSlot;
+}
+
+uint32_t ChainWriter::running_slot() const {
+  return last_slot_of(
+      [](Action action) { return action == Action::Load || action == Action::Store; });
+}
+
+uint32_t ChainWriter::condition_slot() const {
+  return last_slot_of([](Action action) {
+    return action == Action::LoadCondition || action == Action::StoreCondition;
+  });
 }
 
 Link::Operand ChainWriter::kind_of(const SlotInfo& array) {
@@ -142,11 +183,22 @@ void ChainWriter::finish(const std::function<bool(uint32_t)>& is_read_later,
                          std::vector<Link>& links, std::vector<uint32_t>& arrays) const {
   std::map<uint32_t, size_t> last_reads;
   for (size_t i = 0; i < entries_.size(); ++i) {
-    if (entries_[i].action != Action::Store) last_reads[entries_[i].slot] = i;
+    if (!stores(entries_[i].action)) last_reads[entries_[i].slot] = i;
   }
+  const auto first_array = std::ssize(arrays);
+  const auto link_array = [&](Action action, uint32_t slot) {
+    const SlotInfo& info = slots_[slot];
+    Link& link =
+        links.emplace_back(action, Link::reduces(action) ? Link::Operand::Lanes : kind_of(info),
+                           std::ssize(arrays) - first_array);
+    link.dtype = info.dtype;
+    link.prefetches =
+        info.is_in_memory && std::count(arrays.begin() + first_array, arrays.end(), slot) == 0;
+    link.is_final = info.is_in_memory && !last_reads.contains(slot) && !is_read_later(slot);
+    arrays.push_back(slot);
+  };
   // The slot that each local holds.
   std::vector<uint32_t> locals(Link::kLocals, kNoSlot);
-  const size_t first_array = arrays.size();
   for (size_t i = 0; i < entries_.size(); ++i) {
     const auto [action, slot] = entries_[i];
     if (slot == kNoSlot) {
@@ -154,31 +206,29 @@ void ChainWriter::finish(const std::function<bool(uint32_t)>& is_read_later,
       continue;
     }
     const SlotInfo& info = slots_[slot];
-    const bool is_read = last_reads.contains(slot);
-    const bool dies_here = action == Action::Store && !info.is_tensor && !is_read_later(slot);
-    if (dies_here && !is_read) continue;
+    const bool dies_here = stores(action) && !info.is_tensor && !is_read_later(slot);
+    if (dies_here && !last_reads.contains(slot)) continue;
     const auto local = std::find(locals.begin(), locals.end(), dies_here ? kNoSlot : slot);
-    if (info.uniform != kNoIndex) {
-      links.emplace_back(action, Link::Operand::Uniform, info.uniform);
-    } else if (local != locals.end()) {
+    if (info.uniform != kNoIndex && takes(action, Link::Operand::Uniform)) {
+      links.emplace_back(action, Link::Operand::Uniform, info.uniform).dtype = info.dtype;
+    } else if (local != locals.end() && takes(action, Link::Operand::Local)) {
       links.emplace_back(action, Link::Operand::Local, local - locals.begin());
       *local = last_reads[slot] == i ? kNoSlot : slot;
+    } else if (Link::compares(action) || Link::selects(action)) {
+      // These take no array, so the two operands change places.
+      links.emplace_back(Action::Store, Link::Operand::Local, Link::kSpareLocal);
+      link_array(Action::Load, slot);
+      links.emplace_back(reversed(action), Link::Operand::Local, Link::kSpareLocal);
+      if (Link::compares(action))
+        links.emplace_back(Action::Load, Link::Operand::Local, Link::kSpareLocal);
     } else {
       // A store rounds to float16 by itself, which is enough unless the chain goes on from there.
       const bool is_last_use = i + 1 == entries_.size() || entries_[i + 1].action == Action::Load;
       if (action == Action::Store && is_last_use &&
           entries_[i - 1].action == Action::RoundToFloat16)
         links.pop_back();
-      Link& link =
-          links.emplace_back(action, Link::reduces(action) ? Link::Operand::Lanes : kind_of(info),
-                             arrays.size() - first_array);
-      link.prefetches =
-          info.is_in_memory &&
-          std::count(arrays.begin() + static_cast<ptrdiff_t>(first_array), arrays.end(), slot) == 0;
-      link.is_final = info.is_in_memory && !is_read && !is_read_later(slot);
-      arrays.push_back(slot);
+      link_array(action, slot);
     }
-    links.back().dtype = info.dtype;
   }
   links.emplace_back(Action::End);
 }

@@ -10,8 +10,8 @@ namespace stridewise::cpu {
 
 /// A cheap instruction as the actions of a chain, from the first load up to its result.
 struct Recipe {
-  /// The recipe of a built-in step whose kernel takes `dtype`, if it has one.
-  static std::optional<Recipe> of_step(const Step& step, DType dtype);
+  /// The recipe of a built-in step whose kernel takes arrays of `dtypes`, if it has one.
+  static std::optional<Recipe> of_step(const Step& step, std::span<const DType> dtypes);
   static std::optional<Recipe> of_cast(DType from, DType to);
   /// Its slots are the floats and the lanes.
   static Recipe of_reduction(Link::Action action);
@@ -70,8 +70,10 @@ class ChainWriter {
   };
 
   static Link::Operand kind_of(const SlotInfo& array);
-  /// The slot whose value is in the registers after the entries so far.
+  /// The slots whose values the running value and the condition have after the entries so far.
   uint32_t running_slot() const;
+  uint32_t condition_slot() const;
+  uint32_t last_slot_of(bool (*is_sought)(Link::Action)) const;
 
   std::span<const SlotInfo> slots_;
   std::vector<Entry> entries_;

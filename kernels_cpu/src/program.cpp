@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "chaining.h"
+#include "chain_choice.h"
 #include "stridewise/detail/fail.h"
 #include "stridewise/graph/liveness.h"
 
@@ -66,8 +66,7 @@ class Assembler {
     instruction.own_state.has_uniform_second =
         slots.size() > 1 && slots_[values_[step.inputs[1].value].slot].uniform != kNoIndex;
     while (slots.size() < dtypes.size()) slots.push_back(add_slot(dtypes[slots.size()]).slot);
-    emit(instruction, slots,
-         step.kernels.empty() ? Recipe::of_step(step, dtypes[0]) : std::nullopt);
+    emit(instruction, slots, step.kernels.empty() ? Recipe::of_step(step, dtypes) : std::nullopt);
     for (size_t i = step.inputs.size(); i < slots.size(); ++i)
       values_.push_back(cast({slots[i], dtypes[i]}, step.results[i - step.inputs.size()]));
   }
@@ -139,7 +138,11 @@ class Assembler {
   /// Replaces each run of cheap instructions by a chain.
   void join_chains() {
     const size_t count = program_.instructions.size();
-    choose_chained();
+    for (std::optional<Recipe>& recipe : recipes_) {
+      if (recipe && (program_.is_plain_copy || chain_for(*recipe) == nullptr)) recipe.reset();
+    }
+    choose_chained(
+        recipes_, [&](size_t index) { return arguments_of(index); }, slots_, !roles_.empty());
     const std::vector<uint32_t> kernel_arguments = arguments_;
     skip_widening_casts();
     program_.takes_strides.assign(program_.tensor_count, 1);
@@ -157,7 +160,7 @@ class Assembler {
     std::vector<uint32_t> arguments;
     std::vector<size_t> first_links;
     for (size_t begin = 0, end = 0; begin < count; begin = end) {
-      end = std::min(end_of_run(begin), begin + Link::kMostInstructions);
+      end = std::min(end_of_run(recipes_, begin), begin + Link::kMostInstructions);
       const auto first_argument = static_cast<uint32_t>(arguments.size());
       if (!recipes_[begin]) {
         instructions.emplace_back(program_.instructions[begin]).first_argument = first_argument;
@@ -307,44 +310,6 @@ class Assembler {
     return has_formula || !Link::is_transcendental(recipe.last_action()) ? run : nullptr;
   }
 
-  /// The end of the instructions from `begin` on that can be in one chain with it.
-  size_t end_of_run(size_t begin) const {
-    size_t end = begin + 1;
-    while (end < recipes_.size() && recipes_[begin] && recipes_[end] &&
-           recipes_[end]->lane == recipes_[begin]->lane)
-      ++end;
-    return end;
-  }
-
-  /// Drops the recipes of the instructions that keep their own kernels.
-  void choose_chained() {
-    for (std::optional<Recipe>& recipe : recipes_) {
-      if (recipe && (program_.is_plain_copy || chain_for(*recipe) == nullptr)) recipe.reset();
-    }
-    for (size_t begin = 0, end = 0; begin < recipes_.size(); begin = end) {
-      end = end_of_run(begin);
-      if (recipes_[begin] && !gains_from_chain(begin, end))
-        std::fill(&recipes_[begin], recipes_.data() + end, std::nullopt);
-    }
-  }
-
-  /// A chain spares the stores between steps, the spreading of a uniform, and the closing of gaps
-  /// between rows. At the end of a longer program, it can also write the output past the cache.
-  /// Casts alone are quicker in their own kernels.
-  bool gains_from_chain(size_t begin, size_t end) {
-    const bool ends_program = end > 1 && end == recipes_.size();
-    if (ends_program || !roles_.empty()) return true;
-    const auto computes = [](const auto& recipe) { return recipe->actions.size() > 1; };
-    const auto is_uniform = [&](uint32_t slot) { return slots_[slot].uniform != kNoIndex; };
-    const std::span<const uint32_t> first = arguments_of(begin);
-    // A lone op on two tensors also gets one, for calls where an input is the same along each row.
-    if (recipes_.size() == 1 && recipes_[0]->actions.size() == 2 && first.size() == 3 &&
-        first[0] != first[1])
-      return true;
-    return std::any_of(&recipes_[begin], recipes_.data() + end, computes) &&
-           (end - begin > 1 || std::any_of(first.begin(), first.end(), is_uniform));
-  }
-
   /// A chain widens halves as it loads them, so it reads an input rather than the input's cast,
   /// until an output may have replaced that input.
   void skip_widening_casts() {
@@ -420,7 +385,7 @@ class Assembler {
   std::vector<uint32_t> arguments_;
   std::vector<SlotInfo> slots_;
   /// For each instruction, until the chains are joined.
-  std::vector<std::optional<Recipe>> recipes_;
+  Recipes recipes_;
   std::vector<Location> values_;
   /// By the source's slot and the new dtype.
   std::map<std::pair<uint32_t, DType>, Location> casts_;

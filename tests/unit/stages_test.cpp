@@ -10,6 +10,22 @@ namespace {
 
 using enum DType;
 
+/// Whether two tuples of tensors have the same values. Any NaN is as good as another.
+template <class... Tensors>
+testing::AssertionResult are_identical(const std::tuple<Tensors...>& own,
+                                       const std::tuple<Tensors...>& expected) {
+  const auto as_array = [](const auto&... results) { return std::array{results...}; };
+  const auto left = std::apply(as_array, own);
+  const auto right = std::apply(as_array, expected);
+  for (size_t result = 0; result < left.size(); ++result) {
+    for (int64_t i = 0; i < right[result].numel(); ++i) {
+      if (!identical(read(left[result], i), read(right[result], i)))
+        return testing::AssertionFailure() << "result " << result << " differs at " << i;
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
 TEST(FusedRows, TakeEveryFormOfAReduction) {
   const Tensor x = tensor({{1.0, 5.0, 3.0}, {8.0, 2.0, 2.0}});
   const auto [centered, places, total] = fuse([](auto a) {
@@ -40,7 +56,8 @@ TEST(FusedRows, SeeEachSpecialValueInEachPlace) {
   };
   const auto fused = fuse(reductions);
   const std::pair<double, double> ordinary_and_special[] = {
-      {1, NAN}, {1, HUGE_VAL}, {-1, -HUGE_VAL}, {-0.0, 0.0}, {0x1p-140, -0x1p-149}, {0x1p127, 0}};
+      {1, NAN},    {1, HUGE_VAL},         {-1, -HUGE_VAL}, {-0x1p124, HUGE_VAL},
+      {-0.0, 0.0}, {0x1p-140, -0x1p-149}, {0x1p127, 0}};
   for (const int64_t width : {5, 16, 23, 48, 64, 70, 111, 256, 300}) {
     for (const auto& values : ordinary_and_special) {
       const double special = values.second;
@@ -161,22 +178,14 @@ TEST(FusedRows, SumEachRowAloneWhateverTheirNumber) {
 /// values allow.
 TEST(Chains, GiveTheOpsBitsBesideAnyRareValue) {
   const auto functions = [](const auto& a) {
-    return std::array{exp(a * 1), log(a * 1), tanh(a * 1), astype(a * 1, BFloat16)};
+    return std::tuple{exp(a * 1), log(a * 1), tanh(a * 1), astype(a * 1, BFloat16)};
   };
   const auto fused = fuse(functions);
   const double full_nan = std::bit_cast<float>(0x7FFFFFFFU);
   for (const double rare : {full_nan, HUGE_VAL, -HUGE_VAL, -0.0, 0x1p-140, -100.0, 88.5}) {
     const Tensor x = linspace(0.01, 5, 10000);
     for (int64_t i = 0; i < x.numel(); i += 131) write(x, i, rare);
-    for_each_target([&] {
-      const auto as_array = [](const auto&... results) { return std::array{results...}; };
-      const auto own = std::apply(as_array, fused(x));
-      const auto unfused = functions(x);
-      for (size_t op = 0; op < own.size(); ++op) {
-        for (int64_t i = 0; i < x.numel(); ++i)
-          ASSERT_TRUE(identical(read(own[op], i), read(unfused[op], i))) << op << ", " << rare;
-      }
-    });
+    for_each_target([&] { EXPECT_TRUE(are_identical(fused(x), functions(x))) << rare; });
   }
 }
 
@@ -195,6 +204,76 @@ TEST(Chains, TakeInputsThatAreTheSameAlongEachRow) {
       EXPECT_EQ(bytes_of(function(x, of_row, of_sheet)), expected) << x.spec();
       for_each_target(
           [&] { EXPECT_EQ(bytes_of(fused(x, of_row, of_sheet)), expected) << x.spec(); });
+    }
+  }
+}
+
+/// Each operand is in turn a number, an array, a row's own value and the result of a step.
+TEST(Chains, CompareAndSelectAsTheOpsDo) {
+  const auto function = [](const auto& x, const auto& y, const auto& mask, const auto& of_row) {
+    const auto twice = x * 2;
+    const auto is_less = lt(twice, y);
+    const auto first = where(le(x, 1), twice, y);
+    const auto second = where(is_less, first, of_row);
+    const auto third = masked_fill(where(ge(second, twice), -3, second), mask, -HUGE_VAL);
+    return std::tuple(where(eq(third, of_row), x, third), ne(third * 1, y), gt(1, first),
+                      where(gt(of_row, 0), third, first) + 1);
+  };
+  const auto fused = fuse(function);
+  const Tensor few = tensor({-1.0, -0.0, 0.0, 0.5, 1.0, 2.0, HUGE_VAL, std::nan("")});
+  for (const DType dtype : {BFloat16, Float16, Float32, Float64}) {
+    for (const int64_t width : {1, 5, 16, 23, 70, 111, 300}) {
+      const auto pick = [&](int64_t step, int64_t period) {
+        const Tensor places = remainder(floor_divide(arange(19 * (width + 1)) * 3, step), period);
+        return astype(index_select(few, 0, places), dtype).view({19, width + 1}).slice(1, 0, width);
+      };
+      const Tensor x = pick(1, 8);
+      const Tensor y = pick(2, 7);
+      const Tensor of_row = pick(5, 8).slice(1, 0, 1);
+      for (const Tensor& mask : {gt(pick(7, 5), 0), gt(of_row, 0), tensor({false})}) {
+        const auto expected = function(x, y, mask, of_row);
+        for_each_target([&] {
+          const auto own = fused(x, y, mask, of_row);
+          EXPECT_TRUE(are_identical(own, expected)) << x.spec();
+        });
+      }
+    }
+  }
+}
+
+TEST(FusedRows, ReduceWhatTheySelect) {
+  const auto function = [](const auto& x, const auto& mask) {
+    const auto largest = amax(masked_fill(x, mask, -HUGE_VAL), {.dim = 1, .keepdim = true});
+    const auto is_largest = eq(x, largest);
+    return std::tuple(is_largest, sum(where(is_largest, x * 2, largest), {.dim = 1}),
+                      where(gt(largest, 9), x, x - largest));
+  };
+  const auto fused = fuse(function);
+  for (const int64_t width : {3, 16, 23, 70, 111, 300, 9001}) {
+    const Tensor numbers = arange(37 * width).view({37, width});
+    const Tensor x = astype(remainder(numbers * numbers, 13), Float32);
+    const Tensor mask = eq(remainder(arange(width), 3), 1);
+    const auto expected = function(x, mask);
+    for_each_target([&] { EXPECT_TRUE(are_identical(fused(x, mask), expected)) << width; });
+  }
+}
+
+/// A sum of squares and a reduction of a value that was loaded earlier each move within the chain.
+TEST(FusedRows, SumSquaresAsTheyAreRounded) {
+  const auto function = [](const auto& x, const auto& y) {
+    const auto kept = y * y;
+    return std::tuple(sum(x * y, {.dim = 1}), sum(x * x, {.dim = 1}), sum(kept, {.dim = 1}), kept,
+                      sum(square(x - y), {.dim = 1}), amax(x, {.dim = 1}));
+  };
+  const auto fused = fuse(function);
+  for (const int64_t width : {5, 16, 70, 256, 300}) {
+    // These squares are rounded, subnormal, zero and infinite.
+    for (const double value : {1 + 0x1.8p-12, 0x1.02p-70, 0x1p-80, 0x1p64}) {
+      const Tensor x = full({18, width}, value, Float32);
+      const Tensor y = x * -3;
+      const auto expected = function(x, y);
+      for_each_target(
+          [&] { EXPECT_TRUE(are_identical(fused(x, y), expected)) << width << ", " << value; });
     }
   }
 }

@@ -74,7 +74,7 @@ struct BoundChain {
   const ChainTile& tile;
   BoundLink<T>* end;
   BoundLink<T> links[Link::kMostLinks];
-  Vec<ScalableTag<T>> locals[Link::kLocals][kGroup];
+  Vec<ScalableTag<T>> locals[Link::kSpareLocal + 1][kGroup];
   Doubles pending_sums[Link::kMostInstructions * kPendingLines];
 };
 

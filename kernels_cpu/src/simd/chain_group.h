@@ -56,6 +56,16 @@ HWY_INLINE V combined(V x, V operand) {
   return operand;
 }
 
+template <Action kAction, class V>
+HWY_INLINE MaskOf<V> compared(V x, V operand) {
+  if constexpr (kAction == Action::Less) return Lt(x, operand);
+  if constexpr (kAction == Action::LessOrEqual) return Le(x, operand);
+  if constexpr (kAction == Action::Greater) return Gt(x, operand);
+  if constexpr (kAction == Action::GreaterOrEqual) return Ge(x, operand);
+  // Highway's Ne is false for NaN on some targets.
+  return kAction == Action::Equal ? Eq(x, operand) : Not(Eq(x, operand));
+}
+
 /// For a vector that begins at `column` of a narrow group, the lanes that lie before `edge`.
 template <class D>
 HWY_INLINE Mask<D> is_before(D d, int64_t column, int64_t edge) {
@@ -120,9 +130,27 @@ struct Group {
     }
   }
 
+  /// Applies a comparison or a selection, with `operand_at(i)` for vector i.
+  template <Action kAction>
+  HWY_INLINE void apply_conditional(auto operand_at) {
+#pragma GCC unroll 16
+    for (int i = 0; i < kVectors; ++i) {
+      if constexpr (kAction == Action::Select) {
+        values[i] = computed_here(IfThenElse(condition[i], values[i], operand_at(i)));
+      } else if constexpr (kAction == Action::ReversedSelect) {
+        values[i] = computed_here(IfThenElse(condition[i], operand_at(i), values[i]));
+      } else {
+        condition[i] = compared<kAction>(values[i], operand_at(i));
+      }
+    }
+    keep_in_memory(condition);
+  }
+
   template <Action kAction>
   HWY_INLINE void take_local(const Bound& link) {
     V* local = static_cast<V*>(link.data);
+    if constexpr (Link::compares(kAction) || Link::selects(kAction))
+      return apply_conditional<kAction>([=](int i) HWY_ATTR { return local[i]; });
 #pragma GCC unroll 16
     for (int i = 0; i < kVectors; ++i) {
       if constexpr (kAction == Action::Store) {
@@ -135,6 +163,9 @@ struct Group {
 
   template <Action kAction>
   HWY_INLINE void take_uniform(const Bound& link) {
+    if constexpr (Link::compares(kAction) || Link::selects(kAction))
+      return apply_conditional<kAction>([number = link.uniform](int)
+                                            HWY_ATTR { return as<V>(number); });
     take_numbers<kAction, 1>(&link.uniform);
   }
 
@@ -225,6 +256,18 @@ struct Group {
     return true;
   }
 
+  /// Where the group begins in a link's array.
+  template <class Element>
+  HWY_INLINE Element* first_in(const Bound& link) const {
+    return reinterpret_cast<Element*>(static_cast<std::byte*>(link.data) + line * link.stride) +
+           column;
+  }
+
+  HWY_INLINE bool prefetches(const Bound& link) const {
+    return kVectors == kGroup && link.prefetch_distance != 0 &&
+           (kLines == 1 || traffic->prefetches_short_lines);
+  }
+
   /// Calls `visit(value, address, column)` for each vector, where `column` counts in the group.
   template <class Element>
   HWY_INLINE void for_each_vector(Element* first, int64_t stride, auto visit) {
@@ -250,14 +293,12 @@ struct Group {
   HWY_INLINE void take_array(const Bound& link) {
     if constexpr (std::is_same_v<Element, T> || kIsSingle<V>) {
       const int64_t stride = link.stride;
-      Element* first =
-          reinterpret_cast<Element*>(static_cast<std::byte*>(link.data) + line * stride) + column;
+      Element* first = first_in<Element>(link);
       if constexpr (kAction == Action::Store && !kIsPartial) {
         if (overlap() != 0) return store_overlapping(first, stride);
         if (kVectors == kGroup && HWY_UNLIKELY(link.streams) && stream(first, stride)) return;
       }
-      if (kVectors == kGroup && HWY_UNLIKELY(link.prefetch_distance != 0) &&
-          (kLines == 1 || traffic->prefetches_short_lines)) {
+      if (HWY_UNLIKELY(prefetches(link))) {
         if constexpr (kAction != Action::Store && std::is_same_v<Element, T>)
           return take_while_prefetching<kAction>(first, stride, link.prefetch_distance);
         prefetch_lines(first, stride, link.prefetch_distance);
@@ -327,6 +368,41 @@ struct Group {
     }
   }
 
+  HWY_INLINE void load_condition(const Bound& link) {
+    const ScalableTag<T> d;
+    bool* first = first_in<bool>(link);
+    if (HWY_UNLIKELY(prefetches(link))) prefetch_lines(first, link.stride, link.prefetch_distance);
+    MaskOf<V>* next = condition;
+    for_each_vector(first, link.stride, [&](V&, const bool* address, int64_t) HWY_ATTR {
+      *next++ = kIsPartial ? load_first(d, address, tile.columns) : load(d, address);
+    });
+    keep_in_memory(condition);
+  }
+
+  HWY_INLINE void load_condition_per_line(const Bound& link) {
+    const auto* bytes = static_cast<const uint8_t*>(link.data) + line;
+#pragma GCC unroll 1
+    for (int i = 0; i < kVectors; ++i) condition[i] = as<V>(bytes[i / kWidth]) > 0;
+  }
+
+  /// This is rare: only where another comparison, or the chain's end, comes before the selection.
+  HWY_INLINE void store_condition(const Bound& link) {
+    const ScalableTag<T> d;
+    if constexpr (kIsPartial)
+      return store_first(d, condition[0], first_in<bool>(link), tile.columns);
+#pragma GCC unroll 1
+    for (int i = 0; i < kVectors; ++i) {
+      const int64_t place = i % kWidth * kLanes;
+      bool* address = first_in<bool>(link) + i / kWidth * link.stride + place;
+      MaskOf<V> bools = condition[i];
+      if (overlap() != 0) {
+        const MaskOf<V> is_done = is_before(d, place, overlap());
+        bools = Or(And(is_done, load(d, address)), AndNot(is_done, bools));
+      }
+      store(d, bools, address);
+    }
+  }
+
   template <Action kAction>
   HWY_INLINE void reduce(const Bound& link) {
     if constexpr (kIsSingle<V>) {
@@ -368,6 +444,8 @@ struct Group {
   }
 
   V values[kVectors];
+  /// It lies in memory, since the registers have no room for it.
+  MaskOf<V> (&condition)[kVectors];
   const ChainTile& tile;
   const Region& region;
   Traffic* traffic = tile.traffic;

@@ -12,17 +12,22 @@ namespace {
 // The interpreter is threaded code: each step ends in its own jump to the next, which CPUs predict
 // and take far sooner than a switch's one jump. All steps are in one function, so that the values
 // stay in registers. These lists have a STEP for each code of `Link::code_of`, in order.
-#define STRIDEWISE_WITHOUT_OPERAND(STEP, action) STEP(action##Itself, apply_unary<Action::action>())
-#define STRIDEWISE_REDUCING(STEP, action) STEP(action##Itself, reduce<Action::action>(*link))
-#define STRIDEWISE_WITH_MEMORY(STEP, action)                                 \
-  STEP(action##Array, take_array<Action::action, T>(*link))                  \
-  STEP(action##Float16, take_array<Action::action, stridewise::Half>(*link)) \
-  STEP(action##BFloat16, take_array<Action::action, BFloat16>(*link))        \
-  STEP(action##Local, take_local<Action::action>(*link))
-#define STRIDEWISE_WITH_OPERAND(STEP, action)                \
-  STRIDEWISE_WITH_MEMORY(STEP, action)                       \
-  STEP(action##Uniform, take_uniform<Action::action>(*link)) \
-  STEP(action##PerLine, take_per_line<Action::action>(*link))
+#define STRIDEWISE_WITHOUT_OPERAND(STEP, action) \
+  STEP(action##Itself, template apply_unary<Action::action>())
+#define STRIDEWISE_REDUCING(STEP, action) \
+  STEP(action##Itself, template reduce<Action::action>(*link))
+#define STRIDEWISE_WITH_MEMORY(STEP, action)                                          \
+  STEP(action##Array, template take_array<Action::action, T>(*link))                  \
+  STEP(action##Float16, template take_array<Action::action, stridewise::Half>(*link)) \
+  STEP(action##BFloat16, template take_array<Action::action, BFloat16>(*link))        \
+  STEP(action##Local, template take_local<Action::action>(*link))
+#define STRIDEWISE_WITH_OPERAND(STEP, action)                         \
+  STRIDEWISE_WITH_MEMORY(STEP, action)                                \
+  STEP(action##Uniform, template take_uniform<Action::action>(*link)) \
+  STEP(action##PerLine, template take_per_line<Action::action>(*link))
+#define STRIDEWISE_WITHOUT_ARRAYS(STEP, action)                   \
+  STEP(action##Local, template take_local<Action::action>(*link)) \
+  STEP(action##Uniform, template take_uniform<Action::action>(*link))
 // clang-format off
 #define STRIDEWISE_STEPS(STEP) \
   STRIDEWISE_WITH_OPERAND(STEP, Load) \
@@ -35,6 +40,17 @@ namespace {
   STRIDEWISE_WITH_OPERAND(STEP, Maximum) \
   STRIDEWISE_WITH_OPERAND(STEP, Minimum) \
   STRIDEWISE_WITH_MEMORY(STEP, Store) \
+  STRIDEWISE_WITHOUT_ARRAYS(STEP, Less) \
+  STRIDEWISE_WITHOUT_ARRAYS(STEP, LessOrEqual) \
+  STRIDEWISE_WITHOUT_ARRAYS(STEP, Greater) \
+  STRIDEWISE_WITHOUT_ARRAYS(STEP, GreaterOrEqual) \
+  STRIDEWISE_WITHOUT_ARRAYS(STEP, Equal) \
+  STRIDEWISE_WITHOUT_ARRAYS(STEP, NotEqual) \
+  STEP(LoadConditionArray, load_condition(*link)) \
+  STEP(LoadConditionPerLine, load_condition_per_line(*link)) \
+  STEP(StoreConditionArray, store_condition(*link)) \
+  STRIDEWISE_WITHOUT_ARRAYS(STEP, Select) \
+  STRIDEWISE_WITHOUT_ARRAYS(STEP, ReversedSelect) \
   STRIDEWISE_WITHOUT_OPERAND(STEP, Neg) \
   STRIDEWISE_WITHOUT_OPERAND(STEP, Abs) \
   STRIDEWISE_WITHOUT_OPERAND(STEP, Square) \
@@ -63,7 +79,7 @@ namespace {
 #define STRIDEWISE_JUMP goto * link->step;
 #define STRIDEWISE_STEP(label, ...) \
   label:                            \
-  group.template __VA_ARGS__;       \
+  group.__VA_ARGS__;                \
   ++link;                           \
   STRIDEWISE_JUMP
 // NOLINTEND(bugprone-macro-parentheses)
@@ -79,7 +95,8 @@ template <class T, int kLines, int kWidth, bool kIsPartial = false>
   for (BoundLink<T>& link : std::span(chain.links, chain.end))
     link.step = static_cast<char*>(&&End) + kOffsets[link.code];
 
-  Group<T, kLines, kWidth, kIsPartial> group = {{}, chain.tile, region};
+  MaskOf<Vec<ScalableTag<T>>> condition[kLines * kWidth];
+  Group<T, kLines, kWidth, kIsPartial> group = {{}, condition, chain.tile, region};
   const BoundLink<T>* link = chain.links;
   STRIDEWISE_JUMP
   STRIDEWISE_STEPS(STRIDEWISE_STEP)
@@ -96,9 +113,10 @@ template <class T, int kWidth>
 HWY_INLINE void run_columns(BoundChain<T>& chain, int64_t begin, int64_t end, int64_t overlap = 0) {
   if (begin == end) return;
   const ChainTile& tile = chain.tile;
-  const int64_t grouped = tile.lines & -(kGroup / kWidth);
-  if (grouped != 0)
-    run_region<T, kGroup / kWidth, kWidth>(chain, {0, grouped, begin, end, overlap});
+  // Few CPUs have only SSE4, so that target does without the code for several lines.
+  constexpr int kLines = HWY_TARGET == HWY_SSE4 ? 1 : kGroup / kWidth;
+  const int64_t grouped = tile.lines & -kLines;
+  if (grouped != 0) run_region<T, kLines, kWidth>(chain, {0, grouped, begin, end, overlap});
   if (grouped != tile.lines)
     run_region<T, 1, kWidth>(chain, {grouped, tile.lines, begin, end, overlap});
 }

@@ -79,6 +79,19 @@ HWY_INLINE Mask<D> load(D d, const bool* from) {
   }
 }
 
+template <class D>
+HWY_INLINE void store(D d, Mask<D> mask, bool* to) {
+  const Rebind<int32_t, D> words;
+  const Rebind<uint8_t, D> bytes;
+  if constexpr (kIsSingle<Vec<D>>) {
+    const auto ones = IfThenElseZero(RebindMask(words, mask), Set(words, 1));
+    StoreU(DemoteTo(bytes, ones), bytes, reinterpret_cast<uint8_t*>(to));
+  } else {
+    const auto ones = DemoteTo(words, IfThenElseZero(mask, Set(d, 1)));
+    StoreU(DemoteTo(bytes, ones), bytes, reinterpret_cast<uint8_t*>(to));
+  }
+}
+
 template <class D, HalfElement T>
 HWY_INLINE auto load_half_bits(D /*d*/, const T* from) {
   return PromoteTo(RebindToUnsigned<D>(),
@@ -171,7 +184,7 @@ HWY_INLINE V rounded_to_float16(V v) {
 /// These two touch only `count` elements, which are fewer than a vector has. The other lanes of a
 /// load hold an ordinary number.
 template <class D, class T>
-HWY_INLINE Vec<D> load_first(D d, const T* from, int64_t count) {
+HWY_INLINE auto load_first(D d, const T* from, int64_t count) {
   HWY_ALIGN_MAX uint8_t padded[kShortCopy];
   copy_padded(padded, reinterpret_cast<const uint8_t*>(from),
               static_cast<size_t>(count) % MaxLanes(D()) * sizeof(T), kPadding);
@@ -179,7 +192,7 @@ HWY_INLINE Vec<D> load_first(D d, const T* from, int64_t count) {
 }
 
 template <class D, class T>
-HWY_INLINE void store_first(D d, Vec<D> v, T* to, int64_t count) {
+HWY_INLINE void store_first(D d, auto v, T* to, int64_t count) {
   HWY_ALIGN_MAX uint8_t padded[kShortCopy] = {};
   store(d, v, reinterpret_cast<T*>(padded));
   copy_from_padded(reinterpret_cast<uint8_t*>(to), padded,
