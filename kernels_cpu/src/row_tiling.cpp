@@ -163,7 +163,7 @@ void RowTiling::choose_traffic(const Plan& plan) {
   const int64_t block_elements = work_of(length, block_rows);
   const bool is_followed = tuning().prefetcher_follows_rows && !is_across;
   // From so much data on, it pays to prefetch a whole block ahead.
-  const bool is_far = bytes > uncached_bytes() / 3;
+  const bool is_far = bytes > (is_followed ? near_bytes() : uncached_bytes() / 3);
   // Rows take more work than a flat loop, so prefetching may pay even from the second cache.
   prefetches = is_followed ? is_far : bytes > tuning().second_cache / 2;
   streams = streams_at(bytes);
@@ -180,9 +180,8 @@ void RowTiling::choose_traffic(const Plan& plan) {
         prefetched_operands.size() < Traffic().ranges.size())
       prefetched_operands.push_back(i);
   }
-  // A short block that was prefetched during the one before needs no more.
-  if (is_followed && !prefetched_operands.empty() && block_elements <= 2 * kBlockElements)
-    prefetch_distance = 0;
+  prefetches_one_way =
+      is_followed && !prefetched_operands.empty() && block_elements <= 2 * kBlockElements;
 }
 
 int64_t RowTiling::chunk_begin(const Plan& plan, int64_t chunk) const {

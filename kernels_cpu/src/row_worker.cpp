@@ -237,7 +237,14 @@ void RowWorker::prefetch_next_block() {
     total += bytes;
   }
   constexpr size_t kLongestBurst = 512;
-  traffic.bytes_per_tick = std::min(total / (std::exchange(traffic.ticks, 0) + 1), kLongestBurst);
+  const size_t share = total / (std::exchange(traffic.ticks, 0) + 1);
+  traffic.bytes_per_tick = std::min(share, kLongestBurst);
+  if (!tiling_.prefetches_one_way) return;
+  // Cheap phases tick too seldom to bring a whole block.
+  const bool ticks_suffice = 2 * share <= 3 * kLongestBurst;
+  traffic.distance = ticks_suffice ? 0 : tiling_.prefetch_distance;
+  traffic.prefetches_short_lines = !ticks_suffice;
+  if (!ticks_suffice) traffic.range_count = 0;
 }
 
 /// Loads an input that has an element for each row into its array, or stores such an output.

@@ -14,15 +14,12 @@ namespace stridewise::cpu::STRIDEWISE_TARGET {
 
 using Action = Link::Action;
 
-/// A part of a tile that whole groups cover.
+/// A part of a tile that groups of one shape cover.
 struct Region {
   int64_t first_line;
   int64_t end_line;
   int64_t first_column;
   int64_t end_column;
-  /// The last group of a line may begin with so many columns that are done. They are computed
-  /// again, but not stored.
-  int64_t overlap = 0;
 };
 
 template <Action kAction, class V>
@@ -91,6 +88,7 @@ struct Group {
   using V = Vec<ScalableTag<T>>;
   static constexpr int kVectors = kLines * kWidth;
   static constexpr int64_t kLanes = HWY_LANES(T);
+  static constexpr int64_t kColumns = kWidth * kLanes;
   using Bound = BoundLink<T>;
 
   template <Action kAction>
@@ -263,9 +261,12 @@ struct Group {
            column;
   }
 
+  HWY_INLINE bool may_prefetch() const {
+    return kVectors == kGroup && (kLines == 1 || traffic->prefetches_short_lines);
+  }
+
   HWY_INLINE bool prefetches(const Bound& link) const {
-    return kVectors == kGroup && link.prefetch_distance != 0 &&
-           (kLines == 1 || traffic->prefetches_short_lines);
+    return link.prefetch_distance != 0 && may_prefetch();
   }
 
   /// Calls `visit(value, address, column)` for each vector, where `column` counts in the group.
@@ -295,7 +296,7 @@ struct Group {
       const int64_t stride = link.stride;
       Element* first = first_in<Element>(link);
       if constexpr (kAction == Action::Store && !kIsPartial) {
-        if (overlap() != 0) return store_overlapping(first, stride);
+        if (has_overlap()) return store_overlapping(first, stride);
         if (kVectors == kGroup && HWY_UNLIKELY(link.streams) && stream(first, stride)) return;
       }
       if (HWY_UNLIKELY(prefetches(link))) {
@@ -332,12 +333,11 @@ struct Group {
   static HWY_INLINE void prefetch_lines(const Element* first, int64_t stride, intptr_t distance) {
 #pragma GCC unroll 2
     for (int i = 0; i < kLines; ++i)
-      prefetch_ahead(first, kWidth * kLanes * sizeof(Element), distance + i * stride);
+      prefetch_ahead(first, kColumns * sizeof(Element), distance + i * stride);
   }
 
   template <class Element>
   HWY_INLINE void store_overlapping(Element* first, int64_t stride) {
-    const int64_t overlap = region.overlap;
     for_each_vector(first, stride, [&](V& value, Element* address, int64_t place) HWY_ATTR {
       const ScalableTag<T> d;
       if (kWidth > 1 && place + kLanes <= overlap) return;
@@ -395,8 +395,8 @@ struct Group {
       const int64_t place = i % kWidth * kLanes;
       bool* address = first_in<bool>(link) + i / kWidth * link.stride + place;
       MaskOf<V> bools = condition[i];
-      if (overlap() != 0) {
-        const MaskOf<V> is_done = is_before(d, place, overlap());
+      if (has_overlap()) {
+        const MaskOf<V> is_done = is_before(d, place, overlap);
         bools = Or(And(is_done, load(d, address)), AndNot(is_done, bools));
       }
       store(d, bools, address);
@@ -406,14 +406,14 @@ struct Group {
   template <Action kAction>
   HWY_INLINE void reduce(const Bound& link) {
     if constexpr (kIsSingle<V>) {
-      const auto counted_or = [edge = kIsPartial ? tile.columns : overlap()](
+      const auto counted_or = [edge = kIsPartial ? tile.columns : overlap](
                                   auto x, int64_t place, double otherwise) HWY_ATTR {
         using Lanes = decltype(x);
         if constexpr (kWidth == kGroup) return x;
         const auto is_early = is_before(DFromV<Lanes>(), place, edge);
         return IfThenElse(kIsPartial ? is_early : Not(is_early), x, as<Lanes>(otherwise));
       };
-      if (kIsPartial || overlap() != 0) {
+      if (kIsPartial || has_overlap()) {
 #pragma GCC unroll 16
         for (int i = 0; i < kVectors; ++i)
           values[i] = counted_or(values[i], i % kWidth * kLanes, neutral_for(kAction));
@@ -424,8 +424,8 @@ struct Group {
       Doubles* pending = kWidth == kGroup ? static_cast<Doubles*>(link.data) : nullptr;
       if (kWidth == kGroup && pending == nullptr) __builtin_unreachable();  // Spares its test.
       reduce_lines<kAction, kLines, kWidth>(
-          {link.lanes, line, pending, column + kWidth * kLanes >= end_column, region.end_line},
-          values, counted_or);
+          {link.lanes, line, pending, column + kColumns >= end_column, region.end_line}, values,
+          counted_or);
     }
   }
 
@@ -434,12 +434,24 @@ struct Group {
     if (kVectors == kGroup && traffic != nullptr) traffic->tick();
   }
 
-  HWY_INLINE int64_t overlap() const { return kWidth == kGroup ? 0 : region.overlap; }
+  HWY_INLINE bool has_overlap() const { return kWidth != kGroup && overlap != 0; }
+
+  /// A group that would pass the end of its line moves back. Lines of the widest groups need not.
+  HWY_INLINE void move_to(int64_t next) {
+    overlap =
+        kWidth == kGroup || kIsPartial ? 0 : std::max<int64_t>(next + kColumns - end_column, 0);
+    column = next - overlap;
+  }
 
   /// Moves on to the region's next group, and returns whether there is one.
-  HWY_INLINE bool advance() {
-    if (HWY_LIKELY((column += kWidth * kLanes) < end_column)) return true;
-    column = region.first_column;
+  HWY_INLINE bool advance(const BoundChain<T>& chain) {
+    if (HWY_LIKELY(column + kColumns < end_column)) {
+      move_to(column + kColumns);
+      return true;
+    }
+    if (HWY_UNLIKELY(chain.prefetching_count != 0) && end_column < tile.columns && may_prefetch())
+      chain.template prefetch_rest<kLines>(line, end_column, kColumns);
+    move_to(region.first_column);
     return (line += kLines) < region.end_line;
   }
 
@@ -451,7 +463,10 @@ struct Group {
   Traffic* traffic = tile.traffic;
   int64_t end_column = region.end_column;
   int64_t line = region.first_line;
-  int64_t column = region.first_column;
+  int64_t column = 0;
+  /// The group begins with so many columns that are done. They are computed again, but neither
+  /// stored nor reduced.
+  int64_t overlap = 0;
   bool rounds_to_nearest = false;
 };
 

@@ -97,11 +97,12 @@ template <class T, int kLines, int kWidth, bool kIsPartial = false>
 
   MaskOf<Vec<ScalableTag<T>>> condition[kLines * kWidth];
   Group<T, kLines, kWidth, kIsPartial> group = {{}, condition, chain.tile, region};
+  group.move_to(region.first_column);
   const BoundLink<T>* link = chain.links;
   STRIDEWISE_JUMP
   STRIDEWISE_STEPS(STRIDEWISE_STEP)
 End:
-  if (!group.advance()) return;
+  if (!group.advance(chain)) return;
   link = chain.links;
   STRIDEWISE_JUMP
 }
@@ -110,27 +111,15 @@ End:
 
 /// Runs some columns of all lines, in groups that are kWidth vectors wide.
 template <class T, int kWidth>
-HWY_INLINE void run_columns(BoundChain<T>& chain, int64_t begin, int64_t end, int64_t overlap = 0) {
+HWY_INLINE void run_columns(BoundChain<T>& chain, int64_t begin, int64_t end) {
   if (begin == end) return;
   const ChainTile& tile = chain.tile;
   // Few CPUs have only SSE4, so that target does without the code for several lines.
   constexpr int kLines = HWY_TARGET == HWY_SSE4 ? 1 : kGroup / kWidth;
   const int64_t grouped = tile.lines & -kLines;
-  if (grouped != 0) run_region<T, kLines, kWidth>(chain, {0, grouped, begin, end, overlap});
-  if (grouped != tile.lines)
-    run_region<T, 1, kWidth>(chain, {grouped, tile.lines, begin, end, overlap});
-}
-
-/// Runs the columns from `done` on. The last group overlaps the one before it.
-template <class T, int kWidth>
-HWY_INLINE void run_rest(BoundChain<T>& chain, int64_t done) {
-  constexpr int64_t kColumns = kWidth * HWY_LANES(T);
-  const ChainTile& tile = chain.tile;
-  const int64_t whole = tile.columns & -kColumns;
-  run_columns<T, kWidth>(chain, done, whole);
-  if (whole != tile.columns)
-    run_columns<T, kWidth>(chain, tile.columns - kColumns, tile.columns,
-                           whole + kColumns - tile.columns);
+  if (grouped != 0) run_region<T, kLines, kWidth>(chain, {0, grouped, begin, end});
+  if (grouped != tile.lines) run_region<T, 1, kWidth>(chain, {grouped, tile.lines, begin, end});
+  chain.stop_prefetching();
 }
 
 template <class T>
@@ -143,14 +132,15 @@ void run_chain(const Link* links, const ChainTile& tile) {
   run_columns<T, kGroup>(chain, 0, wide);
   // The choice of groups must not depend on the lines, or the bits of a sum would.
   const int64_t by_fours = tile.columns & -(4 * kLanes);
-  if (by_fours != 0 && tile.columns - by_fours > 2 * kLanes) return run_rest<T, 4>(chain, wide);
+  if (by_fours != 0 && tile.columns - by_fours > 2 * kLanes)
+    return run_columns<T, 4>(chain, wide, tile.columns);
   run_columns<T, 4>(chain, wide, by_fours);
   if constexpr (HWY_TARGET == HWY_AVX2 && std::is_same_v<T, float>) {
     // Rows of 16 floats are common, and a group should take each of them whole.
     if (tile.columns >= 2 * kLanes && tile.columns - by_fours > kLanes)
-      return run_rest<T, 2>(chain, by_fours);
+      return run_columns<T, 2>(chain, by_fours, tile.columns);
   }
-  run_rest<T, 1>(chain, by_fours);
+  run_columns<T, 1>(chain, by_fours, tile.columns);
 }
 
 template <class T>
