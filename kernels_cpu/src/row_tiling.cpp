@@ -182,6 +182,8 @@ void RowTiling::choose_traffic(const Plan& plan) {
   }
   prefetches_one_way =
       is_followed && !prefetched_operands.empty() && block_elements <= 2 * kBlockElements;
+  // A chain takes several short rows at a time, and so comes to each place sooner.
+  if (prefetches_one_way && length < 16 * kVector) prefetch_distance *= 2;
 }
 
 int64_t RowTiling::chunk_begin(const Plan& plan, int64_t chunk) const {
