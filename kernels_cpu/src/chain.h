@@ -84,6 +84,11 @@ enum class ChainOperand : uint8_t {
   None,
 };
 
+constexpr ChainOperand array_of(DType dtype) {
+  if (dtype == DType::Float16) return ChainOperand::Float16;
+  return dtype == DType::BFloat16 ? ChainOperand::BFloat16 : ChainOperand::Array;
+}
+
 /// The kinds of operand that an action takes, with a bit for each. Every pair of the two needs its
 /// own code in the interpreter, so only the commonest actions take all.
 constexpr uint32_t operands_of(ChainAction action) {

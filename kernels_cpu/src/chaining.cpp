@@ -173,12 +173,6 @@ uint32_t ChainWriter::condition_slot() const {
   });
 }
 
-Link::Operand ChainWriter::kind_of(const SlotInfo& array) {
-  if (array.is_per_line) return Link::Operand::PerLine;
-  if (array.dtype == DType::Float16) return Link::Operand::Float16;
-  return array.dtype == DType::BFloat16 ? Link::Operand::BFloat16 : Link::Operand::Array;
-}
-
 void ChainWriter::finish(const std::function<bool(uint32_t)>& is_read_later,
                          std::vector<Link>& links, std::vector<uint32_t>& arrays) const {
   std::map<uint32_t, size_t> last_reads;
@@ -188,9 +182,9 @@ void ChainWriter::finish(const std::function<bool(uint32_t)>& is_read_later,
   const auto first_array = std::ssize(arrays);
   const auto link_array = [&](Action action, uint32_t slot) {
     const SlotInfo& info = slots_[slot];
-    Link& link =
-        links.emplace_back(action, Link::reduces(action) ? Link::Operand::Lanes : kind_of(info),
-                           std::ssize(arrays) - first_array);
+    const Link::Operand kind = info.is_per_line ? Link::Operand::PerLine : array_of(info.dtype);
+    Link& link = links.emplace_back(action, Link::reduces(action) ? Link::Operand::Lanes : kind,
+                                    std::ssize(arrays) - first_array);
     link.dtype = info.dtype;
     link.prefetches =
         info.is_in_memory && std::count(arrays.begin() + first_array, arrays.end(), slot) == 0;

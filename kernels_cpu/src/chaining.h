@@ -69,7 +69,6 @@ class ChainWriter {
     uint32_t slot = kNoSlot;
   };
 
-  static Link::Operand kind_of(const SlotInfo& array);
   /// The slots whose values the running value and the condition have after the entries so far.
   uint32_t running_slot() const;
   uint32_t condition_slot() const;

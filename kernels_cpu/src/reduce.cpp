@@ -13,6 +13,7 @@
 #include "reduce.h"
 
 #include "parallel.h"
+#include "reducing_chain.h"
 #include "scan.h"
 #include "transfer.h"
 #include "tuning.h"
@@ -289,12 +290,22 @@ class Reduction final : public Launch {
     }
   }
 
+  /// Whether a chain takes the rows. It widens halves as it loads them, which spares a cast.
+  bool widens_in_chain(const Accumulator& accumulator) const {
+    return target_.chains.has_wide_groups && Link::reduces(accumulator.action) &&
+           kHalves.contains(plan_.input_dtype) &&
+           holds_values(plan_.value_dtype, plan_.input_dtype) &&
+           rows_[0].input_stride == itemsize(plan_.input_dtype) &&
+           target_.chains.of_floats.run != nullptr;
+  }
+
   /// The same with a row of the tile for each output.
   void add_along(Transfer& transfer, const Group& group, int64_t chunk, LaneSpan lanes) const {
     const ReductionLoop& loop = rows_[0];
     const int64_t end = chunk_begin(plan_.reduced_count, group.run.chunks, chunk + 1);
     Grid source = {nullptr, loop.input_stride, line().input_stride};
-    const bool is_direct = transfer.is_direct(source, loop.size, false);
+    const bool is_chained = widens_in_chain(group.accumulator);
+    const bool is_direct = is_chained || transfer.is_direct(source, loop.size, false);
     const int64_t room = is_direct ? INT64_MAX : Transfer::most_read(plan_, compiled_.element);
     const intptr_t distance = is_direct ? prefetch_distance_ : 0;
     Traffic traffic = {.distance = distance,
@@ -307,9 +318,14 @@ class Reduction final : public Launch {
       source.data = const_cast<std::byte*>(group.input) + offsets_at(rows_, 0, pass).input_stride;
       for (int64_t output = 0, rows = 0; output < group.outputs; output += rows) {
         rows = std::min(group.outputs - output, room / columns);
-        group.accumulator.add_along(lanes.from(output),
-                                    transfer.read(source.at(first, output), columns, rows, false),
-                                    at, &traffic);
+        const Grid part = source.at(first, output);
+        if (is_chained) {
+          reduce_in_chain(target_.chains, group.accumulator.action, lanes.from(output),
+                          {part.data, part.row_stride, columns, rows}, plan_.input_dtype, &traffic);
+        } else {
+          group.accumulator.add_along(lanes.from(output), transfer.read(part, columns, rows, false),
+                                      at, &traffic);
+        }
       }
       at += columns;
     }

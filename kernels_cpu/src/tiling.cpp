@@ -103,6 +103,13 @@ int64_t best_length(const Plan& plan, const Program& program, const Tiling& tili
   return (passes > 2 ? kLinearTile / 2 : kLinearTile) * std::max<int64_t>(4 / widest, 1);
 }
 
+/// Whether it is a predicate that writes its bools without reading its input.
+bool is_constant(const Computation& computation) {
+  if (computation.steps.size() != 1 || !computation.steps[0].kernels.empty()) return false;
+  const Step& step = computation.steps[0];
+  return step.op->forms[step.form].constant_for.contains(step.inputs[0].dtype);
+}
+
 /// Writing past the cache saves reading an output first. That pays if the call's data cannot stay
 /// in the cache anyway.
 bool should_stream(const Plan& plan, int64_t bytes) {
@@ -152,7 +159,8 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
             .only_moves = program.is_plain_copy};
   }
 
-  Tiling tiling = {.columns = width, .bytes = bytes_moved(plan)};
+  Tiling tiling = {.columns = width,
+                   .bytes = is_constant(program.computation) ? plan.numel : bytes_moved(plan)};
   tiling.only_moves = only_moves(plan, program, tiling.bytes);
   // Streaming takes a contiguous buffer, which only kernels fill.
   const bool streams = !tiling.only_moves && should_stream(plan, tiling.bytes);

@@ -10,6 +10,7 @@ namespace {
 template <class Definition>
 constexpr Form make_form() {
   Form form = {Definition::kRule, Definition::kCost, Definition::kIsIdentity};
+  form.constant_for = Definition::kConstantFor;
   if constexpr (std::is_base_of_v<Reduction, Definition>) form.reduction = Definition::kReduction;
   return form;
 }

@@ -23,7 +23,7 @@ template <class State>
 void keep_extremes_along(LaneSpan lanes, const Tile& tile, int64_t position, Traffic* traffic) {
   constexpr int64_t kLanes = HWY_LANES(float);
   if (tile.columns >= kLanes && tile.columns <= 8 * kLanes && tile.rows >= kLanes)
-    return reduce_in_chain(kAction<State>, lanes, tile, traffic);
+    return reduce_in_chain(kChains, kAction<State>, lanes, tile, DType::Float32, traffic);
   add_along<State, float>(lanes, tile, position, traffic);
 }
 

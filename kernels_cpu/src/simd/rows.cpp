@@ -8,8 +8,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 
-extern const ChainTable kChains;
-
 namespace {
 
 using Floats = Vec<ScalableTag<float>>;
@@ -36,16 +34,6 @@ HWY_INLINE V exp_of_difference(V x, V y) {
 }
 
 }  // namespace
-
-void reduce_in_chain(Link::Action action, LaneSpan lanes, const Tile& tile, Traffic* traffic) {
-  Link links[] = {Link(Link::Action::Load, Link::Operand::Array, 0),
-                  Link(action, Link::Operand::Lanes, 1), Link(Link::Action::End)};
-  links[0].prefetches = traffic != nullptr && traffic->prefetches_short_lines;
-  void* const arrays[] = {const_cast<std::byte*>(tile.data), &lanes};
-  const int64_t strides[] = {tile.row_stride, 0};
-  kChains.of_floats.run(links, {arrays, strides, tile.columns, tile.rows, nullptr,
-                                links[0].prefetches ? traffic : nullptr});
-}
 
 /// The exponentials are floats, each within an ULP, and their sum is a double.
 void add_rows_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t /*position*/,
@@ -81,8 +69,9 @@ void add_rows_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t /*positi
         states.field<double>(1)[row] += static_cast<double>(ties);
       }
       reduce_in_chain(
-          Link::Action::AddToTotal, {reinterpret_cast<std::byte*>(sums), first},
-          {reinterpret_cast<std::byte*>(powers), length * int64_t{sizeof(float)}, length, rows});
+          kChains, Link::Action::AddToTotal, {reinterpret_cast<std::byte*>(sums), first},
+          {reinterpret_cast<std::byte*>(powers), length * int64_t{sizeof(float)}, length, rows},
+          DType::Float32, nullptr);
     }
   }
   for (int64_t row = 0; row < tile.rows; ++row) sums[row] /= kScale;

@@ -1,6 +1,7 @@
 // Which accumulators have vector code along contiguous rows, for the reductions in fused stages.
 #pragma once
 
+#include "../reducing_chain.h"
 #include "highway.h"
 #include "stridewise/ops/reductions.h"
 
@@ -20,9 +21,7 @@ inline constexpr auto kAction<ops::Extreme<float, true>> = Link::Action::KeepLar
 template <>
 inline constexpr auto kAction<ops::Extreme<float, false>> = Link::Action::KeepSmallest;
 
-/// Reduces each row of floats into its lane, with one of the actions above.
-void reduce_in_chain(Link::Action action, LaneSpan lanes, const Tile& tile,
-                     Traffic* traffic = nullptr);
+extern const ChainTable kChains;
 
 void add_rows_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t position, Traffic* traffic);
 

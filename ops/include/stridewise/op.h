@@ -20,6 +20,8 @@ struct Form {
   /// A plain copy, which back ends run as casts alone.
   bool is_identity = false;
   ReductionRule reduction = {};
+  /// The dtypes for which a predicate has only one answer.
+  DTypeSet constant_for = {};
 };
 
 struct Trace;
