@@ -21,9 +21,17 @@ from peer_cases import (
     size_of,
 )
 
-# Rows and their width. The first three fit the caches beside the core, and the others no cache.
-SHAPES = [(8192, 16), (256, 768), (4, 50_000), (2**18, 64), (4096, 4096), (320, 50_000)]
-ODD_SHAPES = [(5001, 23), (701, 200), (29, 5123), (99_999, 100), (7001, 1537), (411, 32_001)]
+# Rows and their width. They fit the caches beside the core, then only the last cache, then none.
+SHAPES = [
+    *[(8192, 16), (256, 768), (4, 50_000)],
+    *[(20_000, 100), (5120, 384)],
+    *[(2**18, 64), (4096, 4096), (320, 50_000)],
+]
+ODD_SHAPES = [
+    *[(5001, 23), (701, 200), (29, 5123)],
+    *[(27_001, 77), (1999, 1001)],
+    *[(99_999, 100), (7001, 1537), (411, 32_001)],
+]
 
 
 def beside_peers(formula: Formula, shapes: list[tuple[int, ...]], dtype: torch.dtype) -> Work:
