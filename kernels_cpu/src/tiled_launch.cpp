@@ -18,6 +18,22 @@ int64_t divide_up(int64_t count, int64_t size) {
   return count <= size ? 1 : (count + size - 1) / size;
 }
 
+/// Where rows have gaps between them, kernels look whole rows ahead. A fixed distance would mostly
+/// prefetch the gaps.
+int32_t distance_along_rows(const Plan& plan, const Tiling& tiling) {
+  for (size_t i = 0; i < plan.operands.size() && !tiling.joined; ++i) {
+    const int64_t bytes = plan.sizes[0] * itemsize(plan.operands[i].dtype);
+    const int64_t stride = tiling.row_stride(plan.operands[i]);
+    const bool has_gaps = stride > bytes + int64_t{kAlignment};
+    if (!has_gaps || !tiling.is_direct(plan, i) || bytes >= int64_t{8} * kPrefetchDistance)
+      continue;
+    // The other operands get the same distance, so it must not be huge.
+    return stride <= 8 * bytes ? static_cast<int32_t>(divide_up(kPrefetchDistance, bytes) * stride)
+                               : 0;
+  }
+  return tuning().prefetch_distance;
+}
+
 /// A tile that is narrower than its rows goes down them, so its kernels look two rows ahead.
 int32_t prefetch_distance_of(const Program& program, const Plan& plan, const Tiling& tiling) {
   // One cheap kernel on two arrays has enough loads in flight for a good prefetcher to follow.
@@ -28,7 +44,7 @@ int32_t prefetch_distance_of(const Program& program, const Plan& plan, const Til
   const bool goes_down = tiling.columns < plan.sizes[0] && tiling.rows > 4;
   return goes_down && stride > kPrefetchDistance && stride < INT32_MAX / 2
              ? static_cast<int32_t>(2 * stride)
-             : tuning().prefetch_distance;
+             : distance_along_rows(plan, tiling);
 }
 
 std::vector<Link> links_per_line(const Program& program, const Plan& plan, const Tiling& tiling) {
