@@ -4,6 +4,7 @@
 #pragma once
 
 #include <bit>
+#include <cassert>
 
 #include "stridewise/computation.h"
 #include "traffic.h"
@@ -12,7 +13,7 @@ namespace stridewise::cpu {
 
 /// What a link does.
 enum class ChainAction : uint8_t {
-  // These take an operand. In the reversed ones, that is on the left.
+  // Loads, arithmetic and stores. In the reversed ones, the operand is on the left.
   Load,
   Add,
   Sub,
@@ -134,11 +135,18 @@ struct Link {
   static constexpr bool compares(Action action) {
     return action >= Action::Less && action <= Action::NotEqual;
   }
+  static constexpr bool takes(Action action, Operand operand) {
+    return (operands_of(action) >> static_cast<int>(operand) & 1) != 0;
+  }
+  static constexpr bool is_conditional(Action action) {
+    return compares(action) || selects(action);
+  }
   static constexpr bool selects(Action action) {
     return action == Action::Select || action == Action::ReversedSelect;
   }
 
   static constexpr uint8_t code_of(Action action, Operand operand) {
+    assert(takes(action, operand));
     const uint32_t earlier = operands_of(action) & ((1U << static_cast<int>(operand)) - 1);
     return kFirstCodes[static_cast<size_t>(action)] + std::popcount(earlier);
   }

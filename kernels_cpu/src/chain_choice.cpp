@@ -15,11 +15,11 @@ bool selects(const std::optional<Recipe>& recipe) {
 }
 
 bool is_conditional(const std::optional<Recipe>& recipe) {
-  return compares(recipe) || selects(recipe);
+  return recipe && Link::is_conditional(recipe->last_action());
 }
 
-/// Comparisons and selections have quick kernels. So they join a chain only beside other ops, and a
-/// comparison only if nothing but selections needs its bools.
+/// Comparisons and selections alone are quicker in their own kernels. So they join a chain only
+/// beside other ops, and a comparison only if nothing but selections reads its bools.
 void choose_conditionals(Recipes& recipes, const SlotsOf& slots_of,
                          std::span<const SlotInfo> slots) {
   std::vector<int> other_uses(slots.size());

@@ -20,10 +20,6 @@ Action reversed(Action action) {
   return action;
 }
 
-bool takes(Action action, Link::Operand operand) {
-  return (operands_of(action) >> static_cast<int>(operand) & 1) != 0;
-}
-
 bool stores(Action action) { return action == Action::Store || action == Action::StoreCondition; }
 
 Recipe with_actions(DType dtype, std::initializer_list<Recipe::Action> actions) {
@@ -139,6 +135,8 @@ void ChainWriter::add_reduction(Action action, uint32_t slot, uint32_t lanes, bo
   const size_t count = entries_.size();
   if (action == Action::AddToTotal && is_last_use && count > 2 && entries_.back().holds(slot) &&
       entries_[count - 2].action == Action::Square) {
+    // Nothing else reads the squares, so the reduction computes them. Their operand then stays in
+    // the registers.
     entries_.resize(count - 2);
     action = Action::AddSquaresToTotal;
     slot = running_slot();
@@ -179,6 +177,7 @@ void ChainWriter::finish(const std::function<bool(uint32_t)>& is_read_later,
   for (size_t i = 0; i < entries_.size(); ++i) {
     if (!stores(entries_[i].action)) last_reads[entries_[i].slot] = i;
   }
+  [[maybe_unused]] const size_t first_link = links.size();
   const auto first_array = std::ssize(arrays);
   const auto link_array = [&](Action action, uint32_t slot) {
     const SlotInfo& info = slots_[slot];
@@ -203,13 +202,14 @@ void ChainWriter::finish(const std::function<bool(uint32_t)>& is_read_later,
     const bool dies_here = stores(action) && !info.is_tensor && !is_read_later(slot);
     if (dies_here && !last_reads.contains(slot)) continue;
     const auto local = std::find(locals.begin(), locals.end(), dies_here ? kNoSlot : slot);
-    if (info.uniform != kNoIndex && takes(action, Link::Operand::Uniform)) {
+    if (info.uniform != kNoIndex && Link::takes(action, Link::Operand::Uniform)) {
       links.emplace_back(action, Link::Operand::Uniform, info.uniform).dtype = info.dtype;
-    } else if (local != locals.end() && takes(action, Link::Operand::Local)) {
+    } else if (local != locals.end() && Link::takes(action, Link::Operand::Local)) {
       links.emplace_back(action, Link::Operand::Local, local - locals.begin());
       *local = last_reads[slot] == i ? kNoSlot : slot;
-    } else if (Link::compares(action) || Link::selects(action)) {
-      // These take no array, so the two operands change places.
+    } else if (Link::is_conditional(action)) {
+      // These take no array. So the running value goes to the spare local, the array is loaded, and
+      // the action is reversed.
       links.emplace_back(Action::Store, Link::Operand::Local, Link::kSpareLocal);
       link_array(Action::Load, slot);
       links.emplace_back(reversed(action), Link::Operand::Local, Link::kSpareLocal);
@@ -217,14 +217,16 @@ void ChainWriter::finish(const std::function<bool(uint32_t)>& is_read_later,
         links.emplace_back(Action::Load, Link::Operand::Local, Link::kSpareLocal);
     } else {
       // A store rounds to float16 by itself, which is enough unless the chain goes on from there.
-      const bool is_last_use = i + 1 == entries_.size() || entries_[i + 1].action == Action::Load;
-      if (action == Action::Store && is_last_use &&
+      const bool is_replaced_next =
+          i + 1 == entries_.size() || entries_[i + 1].action == Action::Load;
+      if (action == Action::Store && is_replaced_next &&
           entries_[i - 1].action == Action::RoundToFloat16)
         links.pop_back();
       link_array(action, slot);
     }
   }
   links.emplace_back(Action::End);
+  assert(links.size() - first_link <= Link::kMostLinks);
 }
 
 }  // namespace stridewise::cpu

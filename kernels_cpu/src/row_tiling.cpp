@@ -180,10 +180,10 @@ void RowTiling::choose_traffic(const Plan& plan) {
         prefetched_operands.size() < Traffic().ranges.size())
       prefetched_operands.push_back(i);
   }
-  prefetches_one_way =
+  chooses_prefetching =
       is_followed && !prefetched_operands.empty() && block_elements <= 2 * kBlockElements;
   // A chain takes several short rows at a time, and so comes to each place sooner.
-  if (prefetches_one_way && length < 16 * kVector) prefetch_distance *= 2;
+  if (chooses_prefetching && length < 16 * kVector) prefetch_distance *= 2;
 }
 
 int64_t RowTiling::chunk_begin(const Plan& plan, int64_t chunk) const {

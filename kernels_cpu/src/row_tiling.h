@@ -59,9 +59,9 @@ struct RowTiling {
   int32_t prefetch_distance = 0;
   /// As in Traffic.
   bool prefetches_short_lines = false;
-  /// Whether a block is prefetched either during the one before or by its own kernels, but not
-  /// both.
-  bool prefetches_one_way = false;
+  /// Whether each block is prefetched either during the one before or by its own kernels, as the
+  /// worker finds better. Otherwise it gets both.
+  bool chooses_prefetching = false;
   /// The operands whose next block is one range of memory, which is prefetched during this one.
   detail::SmallVector<size_t, 4> prefetched_operands;
   const ElementPhases* variant = nullptr;

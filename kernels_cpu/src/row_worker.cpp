@@ -239,8 +239,8 @@ void RowWorker::prefetch_next_block() {
   constexpr size_t kLongestBurst = 512;
   const size_t share = total / (std::exchange(traffic.ticks, 0) + 1);
   traffic.bytes_per_tick = std::min(share, kLongestBurst);
-  if (!tiling_.prefetches_one_way) return;
-  // Cheap phases tick too seldom to bring a whole block.
+  if (!tiling_.chooses_prefetching) return;
+  // The ticks suffice if they bring two thirds of the block. Those of cheap phases are too few.
   const bool ticks_suffice = 2 * share <= 3 * kLongestBurst;
   traffic.distance = ticks_suffice ? 0 : tiling_.prefetch_distance;
   traffic.prefetches_short_lines = !ticks_suffice;

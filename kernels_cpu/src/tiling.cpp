@@ -103,11 +103,12 @@ int64_t best_length(const Plan& plan, const Program& program, const Tiling& tili
   return (passes > 2 ? kLinearTile / 2 : kLinearTile) * std::max<int64_t>(4 / widest, 1);
 }
 
-/// Whether it is a predicate that writes its bools without reading its input.
-bool is_constant(const Computation& computation) {
-  if (computation.steps.size() != 1 || !computation.steps[0].kernels.empty()) return false;
-  const Step& step = computation.steps[0];
-  return step.op->forms[step.form].constant_for.contains(step.inputs[0].dtype);
+/// Whether the call is a predicate that has only one answer, and so reads nothing.
+bool ignores_its_input(const Plan& plan, const Program& program) {
+  const auto& steps = program.computation.steps;
+  return program.is_one_kernel && steps.size() == 1 && steps[0].kernels.empty() &&
+         steps[0].op->forms[steps[0].form].constant_for.contains(steps[0].inputs[0].dtype) &&
+         plan.operands[0].strides[0] == itemsize(plan.operands[0].dtype);
 }
 
 /// Writing past the cache saves reading an output first. That pays if the call's data cannot stay
@@ -160,7 +161,7 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
   }
 
   Tiling tiling = {.columns = width,
-                   .bytes = is_constant(program.computation) ? plan.numel : bytes_moved(plan)};
+                   .bytes = ignores_its_input(plan, program) ? plan.numel : bytes_moved(plan)};
   tiling.only_moves = only_moves(plan, program, tiling.bytes);
   // Streaming takes a contiguous buffer, which only kernels fill.
   const bool streams = !tiling.only_moves && should_stream(plan, tiling.bytes);

@@ -40,7 +40,7 @@ struct Traffic {
   intptr_t distance = 0;
   /// The same for the kernel that is running, or 0 if it touches only buffers.
   intptr_t kernel_distance = 0;
-  /// Whether kernels also prefetch in short lines, and at the ends of long ones.
+  /// Whether kernels also prefetch in short lines, and `add_along` at the ends of long ones.
   bool prefetches_short_lines = false;
   /// Whether a chain should write outputs past the cache.
   bool writes_past_cache = false;

@@ -241,6 +241,27 @@ TEST(Chains, CompareAndSelectAsTheOpsDo) {
   }
 }
 
+TEST(Chains, SelectInPlaceAndByRow) {
+  const auto function = [](const auto& x, const auto& mask, const auto& of_row) {
+    return where(mask, where(gt(x, of_row), x * 2, x), of_row);
+  };
+  const auto fused = fuse(function);
+  for (const int64_t width : {23, 100, 300}) {
+    const Tensor numbers = arange(21 * width).view({21, width});
+    const Tensor x = astype(remainder(numbers * numbers, 13), Float32);
+    const Tensor of_row = arange(21, Float32).view({21, 1});
+    for (const Tensor& mask : {ne(remainder(of_row, 3), 1), ne(remainder(numbers, 7), 1)}) {
+      const auto expected = bytes_of(function(x, mask, of_row));
+      for_each_target([&] {
+        const Tensor in_place = empty({21, width + 5}).slice(1, 0, width);
+        copy(x, {.out = in_place});
+        fused(in_place, mask, of_row, {.out = in_place});
+        EXPECT_EQ(bytes_of(in_place.contiguous()), expected) << width;
+      });
+    }
+  }
+}
+
 TEST(FusedRows, ReduceWhatTheySelect) {
   const auto function = [](const auto& x, const auto& mask) {
     const auto largest = amax(masked_fill(x, mask, -HUGE_VAL), {.dim = 1, .keepdim = true});

@@ -65,26 +65,27 @@ struct BoundChain {
           end->dtype = link->dtype;
           end->prefetch_distance =
               traffic != nullptr && link->prefetches ? static_cast<int32_t>(traffic->distance) : 0;
-          if (end->prefetch_distance != 0 && link->operand != Link::Operand::PerLine)
-            prefetching[prefetching_count++] = end;
           end->streams = traffic != nullptr && link->is_final && traffic->writes_past_cache;
+          if (end->prefetch_distance != 0 && !end->streams &&
+              link->operand != Link::Operand::PerLine)
+            prefetching[prefetching_count++] = end;
       }
     }
     ++end;
   }
 
-  /// A tile's first region also prefetches the columns of the others, since the memory is far
-  /// quicker when it is read in order. This does so after a group that is `width` columns wide has
-  /// ended kLines lines at `column`. GCC would drop a call that only prefetches, so it must be
-  /// inlined.
+  /// Prefetches the rest of kLines lines, from `column` on. The first region of a tile does that
+  /// for the later ones, since the memory is far quicker when it is read in order. `width` is that
+  /// of its groups. GCC would drop a call that only prefetches, so this must be inlined.
   template <int kLines>
   HWY_INLINE void prefetch_rest(int64_t line, int64_t column, int64_t width) const {
     for (const BoundLink<T>* link : std::span(prefetching, prefetching_count)) {
       const int64_t size = itemsize(link->dtype);
       const int64_t origin = line * link->stride + link->prefetch_distance;
+      // A group of less than a cache line has brought some of the rest already.
+      const int64_t brought = std::max<int64_t>(64 - width * size, 0);
 #pragma GCC unroll 1
-      for (int64_t at = column * size + std::max<int64_t>(64 - width * size, 0);
-           at < tile.columns * size; at += 64) {
+      for (int64_t at = column * size + brought; at < tile.columns * size; at += 64) {
 #pragma GCC unroll 16
         for (int i = 0; i < kLines; ++i) prefetch(link->data, origin + i * link->stride + at);
       }

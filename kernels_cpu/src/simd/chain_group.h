@@ -147,24 +147,27 @@ struct Group {
   template <Action kAction>
   HWY_INLINE void take_local(const Bound& link) {
     V* local = static_cast<V*>(link.data);
-    if constexpr (Link::compares(kAction) || Link::selects(kAction))
-      return apply_conditional<kAction>([=](int i) HWY_ATTR { return local[i]; });
+    if constexpr (Link::is_conditional(kAction)) {
+      apply_conditional<kAction>([=](int i) HWY_ATTR { return local[i]; });
+    } else {
 #pragma GCC unroll 16
-    for (int i = 0; i < kVectors; ++i) {
-      if constexpr (kAction == Action::Store) {
-        local[i] = values[i];
-      } else {
-        values[i] = combined<kAction>(values[i], local[i]);
+      for (int i = 0; i < kVectors; ++i) {
+        if constexpr (kAction == Action::Store) {
+          local[i] = values[i];
+        } else {
+          values[i] = combined<kAction>(values[i], local[i]);
+        }
       }
     }
   }
 
   template <Action kAction>
   HWY_INLINE void take_uniform(const Bound& link) {
-    if constexpr (Link::compares(kAction) || Link::selects(kAction))
-      return apply_conditional<kAction>([number = link.uniform](int)
-                                            HWY_ATTR { return as<V>(number); });
-    take_numbers<kAction, 1>(&link.uniform);
+    if constexpr (Link::is_conditional(kAction)) {
+      apply_conditional<kAction>([number = link.uniform](int) HWY_ATTR { return as<V>(number); });
+    } else {
+      take_numbers<kAction, 1>(&link.uniform);
+    }
   }
 
   template <Action kAction>
@@ -320,7 +323,7 @@ struct Group {
     }
   }
 
-  /// Prefetches between the loads. So many in one burst cost a tenth of the memory's bandwidth.
+  /// Interleaves the prefetches with the loads. Issuing all at once costs a tenth of the bandwidth.
   template <Action kAction>
   HWY_INLINE void take_while_prefetching(T* first, int64_t stride, intptr_t distance) {
     for_each_vector(first, stride, [=](V& value, const T* address, int64_t place) HWY_ATTR {
@@ -385,7 +388,7 @@ struct Group {
     for (int i = 0; i < kVectors; ++i) condition[i] = as<V>(bytes[i / kWidth]) > 0;
   }
 
-  /// This is rare: only where another comparison, or the chain's end, comes before the selection.
+  /// Runs only if the condition is needed after another has replaced it, or after the chain's end.
   HWY_INLINE void store_condition(const Bound& link) {
     const ScalableTag<T> d;
     if constexpr (kIsPartial)
@@ -436,7 +439,7 @@ struct Group {
 
   HWY_INLINE bool has_overlap() const { return kWidth != kGroup && overlap != 0; }
 
-  /// A group that would pass the end of its line moves back. Lines of the widest groups need not.
+  /// A group that would pass the end of its line moves back. The widest groups always fit exactly.
   HWY_INLINE void move_to(int64_t next) {
     overlap =
         kWidth == kGroup || kIsPartial ? 0 : std::max<int64_t>(next + kColumns - end_column, 0);

@@ -146,7 +146,8 @@ HWY_INLINE auto shifted_sums(auto vector_at) {
     const ScalableTag<double> d;
     const ScalableTag<Bits> wide;
     const RepartitionToNarrow<decltype(wide)> narrow;
-    // A signed shift leaves three copies of the sign between that and the exponent.
+    // An arithmetic shift leaves three more sign bits above the exponent. This mask clears those
+    // and the low 29 bits.
     const auto wanted = Set(wide, static_cast<Bits>(0x8FFFFFFFE0000000));
     const auto value = vector_at(i);
     const auto even = MulEven(BitCast(narrow, value), Set(narrow, 1 << 29));
@@ -156,14 +157,14 @@ HWY_INLINE auto shifted_sums(auto vector_at) {
   return [=](int line) HWY_ATTR { return in_tree<kWidth>(line * kWidth, pair_at, kPlus); };
 }
 
-/// Adds floats of either sign to their lines' totals. Only AVX-512 has the signed shift, and only a
-/// wide group pays for the search for infinities and NaNs.
+/// Adds floats of either sign to their lines' totals. Shifting them takes a test for infinities and
+/// NaNs, which pays only in AVX-512's widest groups.
 template <int kLines, int kWidth>
 HWY_INLINE void add_signed(Destination to, auto vector_at) {
   const auto converted = sums_of_terms<kWidth>(vector_at, kItself);
   add_lanes<kLines, ops::Total<float>>(to, [=](int line) HWY_ATTR {
     if constexpr (HWY_TARGET == HWY_AVX3 && kWidth == 16) {
-      const auto rough = in_tree<kWidth>(0, vector_at, kPlus);
+      const auto rough = in_tree<kWidth>(line * kWidth, vector_at, kPlus);
       if (HWY_LIKELY(AllTrue(DFromV<decltype(rough)>(), IsFinite(rough))))
         return shifted_sums<kWidth, int64_t>(vector_at)(line) * kShiftedScale;
     }

@@ -81,15 +81,11 @@ HWY_INLINE Mask<D> load(D d, const bool* from) {
 
 template <class D>
 HWY_INLINE void store(D d, Mask<D> mask, bool* to) {
-  const Rebind<int32_t, D> words;
   const Rebind<uint8_t, D> bytes;
-  if constexpr (kIsSingle<Vec<D>>) {
-    const auto ones = IfThenElseZero(RebindMask(words, mask), Set(words, 1));
-    StoreU(DemoteTo(bytes, ones), bytes, reinterpret_cast<uint8_t*>(to));
-  } else {
-    const auto ones = DemoteTo(words, IfThenElseZero(mask, Set(d, 1)));
-    StoreU(DemoteTo(bytes, ones), bytes, reinterpret_cast<uint8_t*>(to));
-  }
+  int32_t words[MaxLanes(D())];
+  store(d, IfThenElseZero(mask, Set(d, 1)), words);
+  StoreU(DemoteTo(bytes, LoadU(Rebind<int32_t, D>(), words)), bytes,
+         reinterpret_cast<uint8_t*>(to));
 }
 
 template <class D, HalfElement T>
