@@ -297,7 +297,7 @@ struct Group {
   HWY_INLINE void take_array(const Bound& link) {
     if constexpr (std::is_same_v<Element, T> || kIsSingle<V>) {
       const int64_t stride = link.stride;
-      Element* first = first_in<Element>(link);
+      auto* first = first_in<Element>(link);
       if constexpr (kAction == Action::Store && !kIsPartial) {
         if (has_overlap()) return store_overlapping(first, stride);
         if (kVectors == kGroup && HWY_UNLIKELY(link.streams) && stream(first, stride)) return;
