@@ -91,6 +91,7 @@ def report(results: list[Result], below: float) -> None:
     groupings: list[Callable[[Case], str]] = [
         lambda case: case.dtype,
         lambda case: f"{case.values} values",
+        lambda case: case.layout,
         lambda case: "beyond the cache" if case.shape == LARGE else "in the cache",
         lambda case: "flat" if case.dim is None else "along a dim",
     ]

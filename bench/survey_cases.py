@@ -33,6 +33,11 @@ AXES = [
     ((150000,), 0),
 ]
 RARE_VALUES = ["nan", "inf", "subnormal", "1e6", "huge"]
+LAYOUTS: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
+    "contiguous": lambda x: x,
+    "transposed": lambda x: x.mT.contiguous().mT,
+    "cropped": lambda x: torch.cat([x, x], -1).chunk(2, -1)[0],
+}
 # Ordinary values come from the first of these in which the op is defined.
 RANGES = [(-4, 4), (0.05, 4), (-0.99, 0.99), (0.01, 0.99), (1, 5)]
 # Libraries special-case some exponents, so users expect those to be quick.
@@ -48,12 +53,15 @@ class Case:
     values: str = "ordinary"
     # It takes the place of the last operand.
     scalar: float | None = None
+    # That of each operand with the case's shape.
+    layout: str = "contiguous"
 
     def __str__(self) -> str:
         shape = "x".join(map(str, self.shape))
         dim = "" if self.dim is None else f" dim={self.dim}"
         scalar = "" if self.scalar is None else f" scalar={self.scalar}"
-        return f"{self.op} {self.dtype} {shape}{dim}{scalar} {self.values}"
+        layout = "" if self.layout == "contiguous" else f" {self.layout}"
+        return f"{self.op} {self.dtype} {shape}{dim}{scalar}{layout} {self.values}"
 
 
 @cache
@@ -101,7 +109,8 @@ def arguments(case: Case, bounds: tuple[float, float]) -> dict[str, Any]:
     length = shape[dim]
 
     def new(shape: Shape = shape, seed: int = 5) -> torch.Tensor:
-        return sample(replace(case, shape=shape), bounds, seed)
+        values = sample(replace(case, shape=shape), bounds, seed)
+        return LAYOUTS[case.layout](values) if shape == case.shape else values
 
     def indices(shape: Shape, end: int) -> torch.Tensor:
         return (uniform(shape, 30) * end).long().clamp_(max=end - 1)
@@ -183,6 +192,9 @@ def cases_of(op: str) -> Iterator[Case]:
             yield Case(op, dtype, shape, dim, scalar=scalar)
         for values in RARE_VALUES if dtype in ("float32", "float64") else []:
             yield Case(op, dtype, shape, dim, values)
-    for dtype in ["float32", "int64"]:
-        for dim in [0, 1] if has_dim else [None]:
+    for dim in [0, 1] if has_dim else [None]:
+        for dtype in ["float32", "int64"]:
             yield Case(op, dtype, LARGE, dim)
+        for layout in ["transposed", "cropped"]:
+            for shape in [layouts[0][0], LARGE]:
+                yield Case(op, "float32", shape, dim, layout=layout)

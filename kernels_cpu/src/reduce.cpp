@@ -341,13 +341,13 @@ class Reduction final : public Launch {
                 int64_t row) const {
     const int64_t step = inner_.size;
     const int64_t folded = tile.rows & -folds_;
-    accumulator.add(lanes,
-                    {tile.data, tile.row_stride * folds_, tile.columns * folds_,
-                     tile.rows >> std::countr_zero(static_cast<uint64_t>(folds_))},
-                    row * step, folds_ * step);
+    const auto add = accumulator.quickest_add();
+    add(lanes,
+        {tile.data, tile.row_stride * folds_, tile.columns * folds_,
+         tile.rows >> std::countr_zero(static_cast<uint64_t>(folds_))},
+        row * step, folds_ * step);
     if (folded == tile.rows) return;
-    accumulator.add(
-        lanes, {tile.data + folded * tile.row_stride, 0, tile.columns * (tile.rows - folded), 1},
+    add(lanes, {tile.data + folded * tile.row_stride, 0, tile.columns * (tile.rows - folded), 1},
         (row + folded) * step, 0);
   }
 

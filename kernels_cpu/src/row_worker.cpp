@@ -521,7 +521,7 @@ void RowWorker::accumulate(const ElementPhases::Feed& feed, const Window& window
       add_round_robin(accumulator, fixed.from(row * runs), runs,
                       {tile.data + row * tile.row_stride, size, 1, tile.columns}, size, position);
   } else if (tiling_.is_across) {
-    accumulator.add(lanes, tile, position, 1);
+    accumulator.quickest_add()(lanes, tile, position, 1);
   } else if (accumulator.add_along != nullptr) {
     accumulator.add_along(lanes, tile, position, traffic_);
   } else {

@@ -186,6 +186,29 @@ TEST(Reductions, LogsumexpKeepsTermsBelowTheSmallestFloat) {
   });
 }
 
+/// The columns are special in turn, and the sizes leave parts of a vector and of a band of rows.
+TEST(Reductions, LogsumexpTakesEachColumnAlone) {
+  constexpr int64_t kRows = 37;
+  constexpr int64_t kColumns = 43;
+  const Tensor x = full({kRows, kColumns}, -100, Float32);
+  const double specials[] = {0, -100, 3.5, NAN, HUGE_VAL, -HUGE_VAL, -99};
+  for (int64_t i = 0; i < kColumns; ++i) write(x, i % kRows * kColumns + i, specials[i % 7]);
+  for_each_target([&] {
+    const Tensor found = logsumexp(x, {.dim = 0});
+    for (int64_t i = 0; i < kColumns; ++i) {
+      const Real own = specials[i % 7];
+      const Real expected = own == -HUGE_VAL ? std::log(Real{kRows - 1}) - 100
+                                             : own + std::log1p((kRows - 1) * std::exp(-100 - own));
+      if (std::isfinite(expected)) {
+        EXPECT_LE(std::abs(read(found, i).real() - expected), FloatFormat(Float32).ulp(expected))
+            << i;
+      } else {
+        EXPECT_TRUE(identical(read(found, i), expected)) << i;
+      }
+    }
+  });
+}
+
 TEST(Reductions, ReadTheirInputFirst) {
   const Tensor x = tensor({{1, 2}, {3, 4}});
   sum(x, {.dim = 0, .out = x[0]});

@@ -188,16 +188,19 @@ struct Loops {
     }
   }
 
-  static constexpr Accumulator kAccumulator = {Array::kCapacity,
-                                               busy_lanes<State>(),
-                                               LaneLoops<State>::reset,
-                                               LaneLoops<State>::start,
-                                               add,
-                                               LaneLoops<State>::merge,
-                                               LaneLoops<State>::collapse,
-                                               kAction<State>,
-                                               along_kernel<State, T>(),
-                                               std::integral<T> || ExactState<State>};
+  static constexpr Accumulator kAccumulator = {
+      Array::kCapacity,
+      busy_lanes<State>(),
+      LaneLoops<State>::reset,
+      LaneLoops<State>::start,
+      add,
+      LaneLoops<State>::merge,
+      LaneLoops<State>::collapse,
+      kAction<State>,
+      along_kernel<State, T>(),
+      std::integral<T> || ExactState<State>,
+      std::is_same_v<State, ops::ShiftedExponentials<float>> ? add_columns_to_exponentials
+                                                             : nullptr};
 };
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

@@ -77,5 +77,51 @@ void add_rows_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t /*positi
   for (int64_t row = 0; row < tile.rows; ++row) sums[row] /= kScale;
 }
 
+/// The same terms. Each column's are added in order, so that the bits do not depend on the tiles.
+void add_columns_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t /*position*/,
+                                 int64_t /*step*/) {
+  // So many rows stay in the cache until their last columns are done.
+  constexpr int64_t kBand = 16;
+  constexpr int64_t kHalf = kFloatLanes / 2;
+  const ScalableTag<float> d;
+  const ScalableTag<double> wide;
+  const Rebind<float, decltype(wide)> half;
+  const States<ops::ShiftedExponentials<float>> states = {lanes};
+  for (int64_t first = 0; first < tile.rows; first += kBand) {
+    const int64_t end = std::min(first + kBand, tile.rows);
+    for (int64_t column = 0; column < tile.columns; column += kFloatLanes) {
+      const int64_t count = std::min(kFloatLanes, tile.columns - column);
+      HWY_ALIGN_MAX float floats[kFloatLanes] = {};
+      HWY_ALIGN_MAX double sums[kFloatLanes] = {};
+      for (int64_t i = 0; i < count; ++i) {
+        floats[i] = static_cast<float>(states.field<double>(0)[column + i]);
+        sums[i] = states.field<double>(2)[column + i] * kScale;
+      }
+      const Floats largest = Load(d, floats);
+      Floats ties = Zero(d);
+      auto low = Load(wide, sums);
+      auto high = Load(wide, sums + kHalf);
+      for (int64_t row = first; row < end; ++row) {
+        const float* from =
+            reinterpret_cast<const float*>(tile.data + row * tile.row_stride) + column;
+        prefetch(from, kBand * tile.row_stride);
+        const Floats x = count == kFloatLanes ? LoadU(d, from) : load_first(d, from, count);
+        const auto is_tie = Eq(x, largest);
+        const Floats terms = IfThenZeroElse(is_tie, exp_of_difference(x, largest));
+        ties += IfThenElseZero(is_tie, Set(d, 1));
+        low += PromoteTo(wide, LowerHalf(half, terms));
+        high += PromoteTo(wide, UpperHalf(half, terms));
+      }
+      Store(ties, d, floats);
+      Store(low, wide, sums);
+      Store(high, wide, sums + kHalf);
+      for (int64_t i = 0; i < count; ++i) {
+        states.field<double>(1)[column + i] += floats[i];
+        states.field<double>(2)[column + i] = sums[i] / kScale;
+      }
+    }
+  }
+}
+
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET
 HWY_AFTER_NAMESPACE();

@@ -1,4 +1,4 @@
-// Which accumulators have vector code along contiguous rows, for the reductions in fused stages.
+// The reductions of floats that have code of their own: a chain's action, or `logsumexp`'s kernels.
 #pragma once
 
 #include "../reducing_chain.h"
@@ -24,6 +24,7 @@ inline constexpr auto kAction<ops::Extreme<float, false>> = Link::Action::KeepSm
 extern const ChainTable kChains;
 
 void add_rows_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t position, Traffic* traffic);
+void add_columns_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t position, int64_t step);
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET
 HWY_AFTER_NAMESPACE();

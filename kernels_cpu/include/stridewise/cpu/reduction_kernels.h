@@ -63,6 +63,11 @@ struct Accumulator {
   void (*add_along)(LaneSpan lanes, const Tile& tile, int64_t position, Traffic* traffic) = nullptr;
   /// Whether its result is the same for any order of the elements.
   bool is_exact = false;
+  /// If it is not null, this does the work of `add` in less time, but with bits that depend on the
+  /// target.
+  void (*add_tuned)(LaneSpan lanes, const Tile& tile, int64_t position, int64_t step) = nullptr;
+
+  auto quickest_add() const { return add_tuned != nullptr ? add_tuned : add; }
 };
 
 struct Scanner {

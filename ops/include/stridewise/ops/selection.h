@@ -4,13 +4,22 @@
 
 namespace stridewise::ops {
 
+/// Whether `x` is -0 and `other` is a zero too. As one test of the bits, it makes a branch that is
+/// seldom taken, even among many ties and zeros.
+template <FloatElement T>
+STRIDEWISE_HOST_DEVICE bool is_lower_zero(T x, T other) {
+  using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+  constexpr Bits kSign = ~(~Bits{0} >> 1);
+  return ((detail::bit_cast<Bits>(x) ^ kSign) | detail::bit_cast<Bits>(other) << 1) == 0;
+}
+
 struct Maximum : Definition<2> {
   static constexpr TypeRule kRule = {.dtypes = kReals | DType::Bool, .standard = kReals};
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(T a, T b) {
     if constexpr (FloatElement<T>) {
-      if (std::isnan(a) || (a == b && std::signbit(b))) return a;
+      if (std::isnan(a) || is_lower_zero(b, a)) return a;
     }
     if constexpr (std::is_same_v<T, bool>) return a | b;
     return a > b ? a : b;
@@ -21,7 +30,7 @@ struct Minimum : Maximum {
   template <class T>
   STRIDEWISE_HOST_DEVICE static T apply(T a, T b) {
     if constexpr (FloatElement<T>) {
-      if (std::isnan(a) || (a == b && std::signbit(a))) return a;
+      if (std::isnan(a) || is_lower_zero(a, b)) return a;
     }
     if constexpr (std::is_same_v<T, bool>) return a & b;
     return a < b ? a : b;
