@@ -253,7 +253,7 @@ void RowWorker::move_rows(size_t operand, std::byte* array) const {
   const Grid memory = {origins_[operand], plan_.operands[operand].strides[tiling_.row_loop], 0};
   const Grid dense = {array, size, 0};
   const bool is_input = operand < plan_.input_count;
-  phases_.target.mover(size, false)(is_input ? dense : memory, is_input ? memory : dense, rows_, 1);
+  phases_.target.mover(size)(is_input ? dense : memory, is_input ? memory : dense, rows_, 1);
 }
 
 void RowWorker::run_row_program(size_t phase) const {
@@ -456,16 +456,16 @@ RowWorker::Lines RowWorker::move_tile(Cursor& cursor, const Window& window, bool
   cursor.loaded_elements = window.elements;
   cursor.loaded_rows = window.rows;
   if (cursor.streams_from_buffer) {
-    phases_.target.mover(cursor.itemsize, true)({data, cursor.itemsize, 0},
-                                                {dense.first, cursor.itemsize, 0},
-                                                window.rows * window.elements, 1);
+    phases_.target.mover(cursor.itemsize)({data, cursor.itemsize, 0},
+                                          {dense.first, cursor.itemsize, 0},
+                                          window.rows * window.elements, 1, {Stores::Streamed});
     return dense;
   }
   const Grid along = {data, cursor.element_stride, cursor.row_stride};
   const Grid memory = tiling_.is_across ? along.transposed() : along;
   const Grid buffer = {dense.first, cursor.itemsize, dense.stride};
-  phases_.target.mover(cursor.itemsize, false)(
-      is_input ? buffer : memory, is_input ? memory : buffer, columns_in(window), lines_in(window));
+  phases_.target.mover(cursor.itemsize)(is_input ? buffer : memory, is_input ? memory : buffer,
+                                        columns_in(window), lines_in(window));
   return dense;
 }
 

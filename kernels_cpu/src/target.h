@@ -54,10 +54,34 @@ struct Grid {
   Grid transposed() const { return {data, row_stride, column_stride}; }
 };
 
-/// Copies elements of one size between two grids that do not overlap. The grids go by reference:
-/// copying one would load it in wider pieces than it was just stored in, which stalls store
-/// forwarding.
-using Mover = void (*)(const Grid& to, const Grid& from, int64_t columns, int64_t rows);
+/// How a mover writes. The last two are for rows that are contiguous, and not in the cache.
+enum class Stores : uint8_t {
+  Plain,
+  /// A transposition prefetches the rows that it writes.
+  Prefetched,
+  /// Non-temporal stores bypass the cache, where they can fill whole cache lines.
+  Streamed,
+};
+
+struct MoveHints {
+  Stores stores = Stores::Plain;
+  /// If it is not 0, a transposition prefetches its source. The next call's source begins so many
+  /// bytes after this one's.
+  intptr_t to_next = 0;
+};
+
+/// Copies elements of one size between two grids that do not overlap.
+struct Mover {
+  void operator()(const Grid& to, const Grid& from, int64_t columns, int64_t rows,
+                  MoveHints hints = {}) const {
+    function(to, from, columns, rows, hints);
+  }
+
+  /// The grids go by reference: copying one would load it in wider pieces than it was just stored
+  /// in, which stalls store forwarding.
+  void (*function)(const Grid& to, const Grid& from, int64_t columns, int64_t rows,
+                   MoveHints hints);
+};
 /// For elements of 1, 2, 4, 8 and 16 bytes.
 using MoverTable = std::array<Mover, 5>;
 
@@ -75,8 +99,6 @@ struct Target {
   /// Copies that make every NaN the canonical one. They are null for a dtype with at most one NaN.
   const CastTable::value_type& unifiers;
   const MoverTable& movers;
-  /// Movers for contiguous rows that use non-temporal stores, which bypass the cache.
-  const MoverTable& streamers;
   const SpreaderTable& spreaders;
   const ChainTable& chains;
   /// In the order of the catalogue's reductions.
@@ -102,8 +124,8 @@ struct Target {
   Spreader spreader(int64_t itemsize) const {
     return spreaders[std::countr_zero(static_cast<uint64_t>(itemsize))];
   }
-  Mover mover(int64_t itemsize, bool streams) const {
-    return (streams ? streamers : movers)[std::countr_zero(static_cast<uint64_t>(itemsize))];
+  Mover mover(int64_t itemsize) const {
+    return movers[std::countr_zero(static_cast<uint64_t>(itemsize))];
   }
 };
 

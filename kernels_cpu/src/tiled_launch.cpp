@@ -34,17 +34,20 @@ int32_t distance_along_rows(const Plan& plan, const Tiling& tiling) {
   return tuning().prefetch_distance;
 }
 
-/// A tile that is narrower than its rows goes down them, so its kernels look two rows ahead.
+/// A tile that is narrower than its rows goes down them, so its kernels look some rows ahead.
 int32_t prefetch_distance_of(const Program& program, const Plan& plan, const Tiling& tiling) {
   // One cheap kernel on two arrays has enough loads in flight for a good prefetcher to follow.
   if (tuning().prefetcher_follows_rows && program.is_one_kernel && program.cost == 1 &&
       plan.input_count == 2 && plan.sizes.size() == 1)
     return 0;
-  const int64_t stride = tiling.row_stride(plan.operands[plan.operands.size() - 1]);
+  const PlanOperand& last = plan.operands[plan.operands.size() - 1];
+  const int64_t stride = tiling.row_stride(last);
   const bool goes_down = tiling.columns < plan.sizes[0] && tiling.rows > 4;
-  return goes_down && stride > kPrefetchDistance && stride < INT32_MAX / 2
-             ? static_cast<int32_t>(2 * stride)
-             : distance_along_rows(plan, tiling);
+  constexpr int64_t kMostRows = 8;
+  if (!goes_down || stride <= kPrefetchDistance || stride >= INT32_MAX / kMostRows)
+    return distance_along_rows(plan, tiling);
+  const int64_t rows = tuning().prefetch_distance / (tiling.columns * itemsize(last.dtype));
+  return static_cast<int32_t>(std::clamp<int64_t>(rows, 2, kMostRows) * stride);
 }
 
 std::vector<Link> links_per_line(const Program& program, const Plan& plan, const Tiling& tiling) {
@@ -113,8 +116,8 @@ class OneMove final : public Launch {
     const Grid to = grid(plan_.input_count);
     const Grid from = plan_.input_count == 1 ? grid(0) : uniform_grid(program_, uniforms);
     if (to.data != from.data)
-      program_.target.mover(program_.itemsizes[0], false)(to, from, plan_.sizes[0],
-                                                          has_rows ? plan_.sizes[1] : 1);
+      program_.target.mover(program_.itemsizes[0])(to, from, plan_.sizes[0],
+                                                   has_rows ? plan_.sizes[1] : 1);
   }
 
  private:
@@ -218,7 +221,8 @@ class TiledLaunch::Worker {
       operands_[i] = {
           {tensors[i] + operand.offset, operand.strides[0], tiling_.row_stride(operand)},
           launch.placements_[i].step == 0 ? buffers + launch.placements_[i].offset : nullptr,
-          is_moved ? program_.target.mover(program_.itemsizes[i], streams) : nullptr,
+          is_moved ? program_.target.mover(program_.itemsizes[i]) : Mover(),
+          streams ? Stores::Streamed : (launch.is_far_ ? Stores::Prefetched : Stores::Plain),
           nullptr,
           0,
           0};
@@ -281,8 +285,9 @@ class TiledLaunch::Worker {
     Grid grid;
     /// Where the kernels find it.
     std::byte* tile;
-    /// Null if it needs no load or store.
+    /// Its function is null if the tensor needs no load or store.
     Mover mover;
+    Stores stores;
     /// What an input's buffer holds, so that a repeated row or element is loaded once.
     const std::byte* loaded_from;
     int64_t loaded_columns;
@@ -316,6 +321,19 @@ class TiledLaunch::Worker {
             launch_.placements_[index].row_stride};
   }
 
+  /// The bytes from a tensor's tile to its next one, or 0 if that is not worth prefetching.
+  intptr_t to_next_tile(size_t index, const Window& window) const {
+    if (!launch_.is_far_) return 0;
+    const Grid& grid = operands_[index].grid;
+    if (window.column + window.columns < plan_.sizes[0]) return window.columns * grid.column_stride;
+    const intptr_t to_row_start = -window.column * grid.column_stride;
+    if (window.row + window.rows < tiling_.row_count(plan_))
+      return to_row_start + window.rows * grid.row_stride;
+    const size_t outer = tiling_.row_loop == 1 ? 2 : 1;
+    return to_row_start - window.row * grid.row_stride +
+           (outer < plan_.sizes.size() ? plan_.operands[index].strides[outer] : 0);
+  }
+
   void load(size_t index, const Window& window) {
     Cursor& cursor = operands_[index];
     const Grid source = memory(index, window);
@@ -324,15 +342,13 @@ class TiledLaunch::Worker {
     if (source.data == cursor.loaded_from && columns <= cursor.loaded_columns &&
         rows <= cursor.loaded_rows)
       return;
-    cursor.mover(buffer(index), source, columns, rows);
-    cursor = {cursor.grid, cursor.tile, cursor.mover, source.data, columns, rows};
+    cursor.mover(buffer(index), source, columns, rows, {.to_next = to_next_tile(index, window)});
+    cursor.loaded_from = source.data;
+    cursor.loaded_columns = columns;
+    cursor.loaded_rows = rows;
   }
 
   void compute(int64_t columns, int64_t rows) {
-    for (size_t i = 0; i < arrays_.size(); ++i) {
-      const size_t slot = program_.arguments[i].slot;
-      if (slot < operands_.size()) arrays_[i] = operands_[slot].tile;
-    }
     Traffic* traffic = launch_.is_far_ ? &traffic_ : nullptr;
     const ChainTile tile = {arrays_.data(), row_steps_.data(), columns, rows, uniforms_, traffic};
     if (tiling_.reads_per_line)
@@ -351,24 +367,43 @@ class TiledLaunch::Worker {
     const size_t output = plan_.input_count;
     const Grid to = memory(output, window);
     const Grid from = output == 1 ? memory(0, window) : uniform_grid(program_, uniforms_);
-    if (to.data != from.data) operands_[output].mover(to, from, window.columns, window.rows);
+    if (to.data == from.data) return;
+    operands_[output].mover(to, from, window.columns, window.rows,
+                            {operands_[output].stores, output == 1 ? to_next_tile(0, window) : 0});
+  }
+
+  /// Computes and stores some rows of a tile whose inputs are loaded. They begin with its row
+  /// `first`.
+  void run_strip(const Window& window, int64_t first) {
+    for (size_t i = 0; i < arrays_.size(); ++i) {
+      const size_t slot = program_.arguments[i].slot;
+      if (slot >= operands_.size()) continue;
+      const bool holds_one_strip = slot >= plan_.input_count && launch_.placements_[slot].step == 0;
+      arrays_[i] = operands_[slot].tile + (holds_one_strip ? 0 : first * row_steps_[i]);
+    }
+    tiling_.joined ? compute(window.columns * window.rows, 1)
+                   : compute(window.columns, window.rows);
+    for (size_t i = plan_.input_count; i < operands_.size(); ++i) {
+      const Cursor& cursor = operands_[i];
+      if (cursor.mover.function == nullptr) continue;
+      cursor.mover(memory(i, window), buffer(i), window.columns, window.rows, {cursor.stores});
+    }
   }
 
   void run_tile(const Window& window) {
     if (tiling_.only_moves) return move_tile(window);
     for (size_t i = 0; i < operands_.size(); ++i) {
-      if (operands_[i].mover == nullptr) {
+      if (operands_[i].mover.function == nullptr) {
         operands_[i].tile = memory(i, window).data;
       } else if (i < plan_.input_count) {
         load(i, window);
       }
     }
-    tiling_.joined ? compute(window.columns * window.rows, 1)
-                   : compute(window.columns, window.rows);
-    for (size_t i = plan_.input_count; i < operands_.size(); ++i) {
-      if (operands_[i].mover != nullptr)
-        operands_[i].mover(memory(i, window), buffer(i), window.columns, window.rows);
-    }
+    const int64_t strip = tiling_.strip_rows();
+    for (int64_t first = 0; first < window.rows; first += strip)
+      run_strip(
+          {window.column, window.row + first, window.columns, std::min(strip, window.rows - first)},
+          first);
   }
 
   const TiledLaunch& launch_;
@@ -403,7 +438,8 @@ TiledLaunch::TiledLaunch(const Program& program, const Plan& plan)
     const int64_t row_stride =
         tiling_.joined || is_per_line || tiling_.row_stride(operand) != 0 ? row_bytes : 0;
     placements_.push_back({0, tensor_bytes_, row_stride});
-    tensor_bytes_ += whole_lines(row_stride * (tiling_.rows - 1) + row_bytes);
+    const int64_t rows = i < plan.input_count ? tiling_.rows : tiling_.strip_rows();
+    tensor_bytes_ += whole_lines(row_stride * (rows - 1) + row_bytes);
     is_flat_ =
         is_flat_ && i < plan.input_count && (is_one_tile_ || operand.strides[loops - 1] == 0);
   }
@@ -432,7 +468,7 @@ void TiledLaunch::sweep(std::byte* const* tensors, const Uniform* uniforms, int6
     if (placements[i].step != 0) continue;
     const PlanOperand& operand = plan_.operands[i];
     const int64_t size = program_.itemsizes[i];
-    program_.target.mover(size, false)(
+    program_.target.mover(size)(
         {&buffers[placements[i].offset], size, placements[i].row_stride},
         {tensors[i] + operand.offset, operand.strides[0], tiling_.row_stride(operand)},
         tiling_.columns, tiling_.rows);

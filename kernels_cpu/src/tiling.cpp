@@ -10,8 +10,6 @@ namespace {
 constexpr int64_t kLinearTile = 512;
 /// Rows shorter than this do not pay for a kernel call each.
 constexpr int64_t kShortRow = 32;
-/// The most columns of a tile that transposes an operand and has rows to spare.
-constexpr int64_t kTransposedColumns = 256;
 /// A multiple of every vector's length.
 constexpr int64_t kWholeVectors = 64;
 
@@ -103,6 +101,31 @@ int64_t best_length(const Plan& plan, const Program& program, const Tiling& tili
   return (passes > 2 ? kLinearTile / 2 : kLinearTile) * std::max<int64_t>(4 / widest, 1);
 }
 
+/// Sizes the tiles of a plan that transposes an operand and does not join its rows. The buffers
+/// have room for `capacity` elements.
+Tiling with_transposed_tiles(const Plan& plan, Tiling tiling, int64_t capacity) {
+  const int64_t width = plan.sizes[0];
+  const int64_t height = tiling.row_count(plan);
+  if (height < kShortRow) {
+    tiling.rows = height;
+    tiling.columns = std::min(width, round_down(std::min(capacity / height, kLinearTile)));
+  } else {
+    int64_t transposed = 0;
+    for (const PlanOperand& operand : plan.operands)
+      transposed += operand.densest_loop() != 0 ? itemsize(operand.dtype) : 0;
+    const int64_t elements = std::min(capacity, tuning().first_cache * 2 / 3 / transposed);
+    // A row must pay for a kernel call. Beyond that, more rows make longer runs in the transposed
+    // operands.
+    const int64_t enough = transposed <= 2 ? 256 : 128;
+    tiling.columns = std::min(width <= 256 ? width : enough, round_down(capacity / kShortRow));
+    tiling.rows = std::min(height, std::max(round_down(elements / tiling.columns),
+                                            std::min(kShortRow, capacity / tiling.columns)));
+  }
+  if (tiling.streams && !tiling.only_moves)
+    tiling.strip = std::min(std::max<int64_t>(2 * kLinearTile / tiling.columns, 1), tiling.rows);
+  return tiling;
+}
+
 /// Whether the call is a predicate that has only one answer, and so reads nothing.
 bool ignores_its_input(const Plan& plan, const Program& program) {
   const auto& steps = program.computation.steps;
@@ -121,14 +144,6 @@ bool should_stream(const Plan& plan, int64_t bytes) {
     const bool rows_join = plan.sizes.size() > 1 && output.strides[1] == plan.sizes[0] * size;
     return output.strides[0] == size && (rows_join || plan.sizes[0] * size >= kLongRow);
   });
-}
-
-/// Beyond the cache, a wide transposition is better off with the copying kernel. It then goes
-/// through a buffer, and its output is written row by row.
-bool only_moves(const Plan& plan, const Program& program, int64_t bytes) {
-  constexpr int64_t kWide = 64;
-  return program.is_plain_copy && (program.instructions.empty() || bytes <= near_bytes() ||
-                                   plan.sizes[0] < kWide || plan.operands[0].densest_loop() == 0);
 }
 
 }  // namespace
@@ -162,15 +177,15 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
 
   Tiling tiling = {.columns = width,
                    .bytes = ignores_its_input(plan, program) ? plan.numel : bytes_moved(plan)};
-  tiling.only_moves = only_moves(plan, program, tiling.bytes);
-  // Streaming takes a contiguous buffer, which only kernels fill.
-  const bool streams = !tiling.only_moves && should_stream(plan, tiling.bytes);
+  tiling.only_moves = program.is_plain_copy;
+  const std::optional<size_t> transposing = transposing_loop(plan);
+  // Of the copies, only a transposition streams. The others leave that to memcpy.
+  const bool streams = (!tiling.only_moves || transposing) && should_stream(plan, tiling.bytes);
   // A chain needs whole aligned vectors, which a flat loop's tiles have.
   tiling.chains_stream = streams && program.ends_in_chains && plan.sizes.size() == 1;
   tiling.streams = streams && !tiling.chains_stream;
   tiling.work =
       program.cost > 1 ? work_of(plan.numel, program.cost) : tiling.bytes / kBytesOfAddition;
-  const std::optional<size_t> transposing = transposing_loop(plan);
   tiling.row_loop = choose_row_loop(plan, transposing.value_or(1));
   if (tiling.row_loop != transposing.value_or(1)) tiling.first_late_loop = tiling.row_loop;
   const int64_t height = tiling.row_count(plan);
@@ -180,6 +195,14 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
                   width * slots <= kWholeVectors * kFewSlots &&
                   pays_to_join(plan, tiling, transposing.has_value());
 
+  if (tiling.only_moves && transposing && std::min(width, height) >= kShortRow / 2) {
+    // The mover has patches of its own, so these tiles are only for the threads to share.
+    constexpr int64_t kFewestRows = 256;
+    const int64_t elements = std::clamp(plan.numel / 64, kGrain, 32 * kGrain);
+    tiling.columns = std::min(width, round_down(elements / std::min(height, kFewestRows)));
+    tiling.rows = std::min(height, round_down(elements / tiling.columns));
+    return tiling;
+  }
   const int64_t bytes = buffered_bytes(plan, program, tiling);
   if (bytes == 0 || (tiling.only_moves && !transposing)) {
     // Only threads need more than one tile.
@@ -195,19 +218,12 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
   }
   const int64_t capacity =
       std::max<int64_t>((kTileMemory - slots * static_cast<int64_t>(kAlignment)) / bytes, 1);
-  if (transposing && !tiling.joined && height >= kShortRow) {
-    tiling.columns = std::min({width, kTransposedColumns, round_down(capacity / kShortRow)});
-    tiling.rows = std::min(height, round_down(capacity / tiling.columns));
-  } else if (transposing && !tiling.joined) {
-    tiling.rows = height;
-    tiling.columns = std::min(width, round_down(std::min(capacity / height, kLinearTile)));
-  } else {
-    const int64_t elements =
-        round_down(std::min(capacity, best_length(plan, program, tiling, bytes)));
-    tiling.columns = tiling.joined ? width : std::min(width, elements);
-    const int64_t least_rows = transposing ? std::min(kShortRow, capacity / width) : 1;
-    tiling.rows = std::min(most_rows, std::max(round_down(elements / tiling.columns), least_rows));
-  }
+  if (transposing && !tiling.joined) return with_transposed_tiles(plan, tiling, capacity);
+  const int64_t elements =
+      round_down(std::min(capacity, best_length(plan, program, tiling, bytes)));
+  tiling.columns = tiling.joined ? width : std::min(width, elements);
+  const int64_t least_rows = transposing ? std::min(kShortRow, capacity / width) : 1;
+  tiling.rows = std::min(most_rows, std::max(round_down(elements / tiling.columns), least_rows));
   return tiling;
 }
 

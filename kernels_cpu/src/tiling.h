@@ -38,6 +38,9 @@ struct Tiling {
   size_t first_late_loop = 1;
   int64_t columns = 0;
   int64_t rows = 1;
+  /// If it is not 0, a tile is computed and stored in strips of so many rows. Reads and writes then
+  /// overlap, and an output's buffer is small.
+  int64_t strip = 0;
   /// Whether the kernels see a tile as one array, rather than row by row.
   bool joined = false;
   /// Whether the program is one chain that takes a single element for each row from the inputs that
@@ -54,6 +57,7 @@ struct Tiling {
   /// All of it, as the threads count it.
   int64_t work = 0;
 
+  int64_t strip_rows() const { return strip != 0 ? strip : rows; }
   int64_t row_count(const Plan& plan) const {
     return row_loop < plan.sizes.size() ? plan.sizes[row_loop] : 1;
   }

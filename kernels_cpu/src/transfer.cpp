@@ -61,7 +61,7 @@ Tile Transfer::read(const Grid& source, int64_t columns, int64_t rows, bool dens
   if ((columns > 1 && source.column_stride != input_size_) ||
       (rows > 1 && source.row_stride != columns * input_size_) || last == nullptr) {
     const Grid buffer = {buffers_[next % 2].bytes.data(), input_size_, columns * input_size_};
-    target_.mover(input_size_, false)(buffer, source, columns, rows);
+    target_.mover(input_size_)(buffer, source, columns, rows);
     data = buffer.data;
   }
   for (const KernelFunction cast : input_casts_) {
@@ -92,8 +92,8 @@ void Transfer::write(const Grid& destination, int64_t columns, int64_t rows) {
     data = spare;
   }
   if (unifier_ != nullptr) apply(unifier_, data, data, columns * rows);
-  target_.mover(output_size_, false)(destination, {data, output_size_, columns * output_size_},
-                                     columns, rows);
+  target_.mover(output_size_)(destination, {data, output_size_, columns * output_size_}, columns,
+                              rows);
 }
 
 }  // namespace stridewise::cpu

@@ -34,6 +34,56 @@ TEST(Tuning, ChangesNoResult) {
   });
 }
 
+/// Copies and adds a batch of transposed matrices into a tensor with `margin` more columns on each
+/// side.
+template <class T>
+void check_transposition(int64_t rows, int64_t columns, int64_t margin) {
+  SCOPED_TRACE(testing::Message() << rows << " by " << columns << " of " << sizeof(T) << " bytes");
+  constexpr int64_t kBatch = 2;
+  const Tensor x = Random(2).tensor({kBatch, columns, rows}, dtype_of<T>);
+  const Tensor whole = zeros({kBatch, rows, columns + 2 * margin}, x.dtype());
+  const Tensor out = whole.narrow(2, margin, columns);
+  const T* given = x.data<T>();
+  for (const int times : {1, 2}) {
+    const Tensor transposed = x.transpose(1, 2);
+    times == 1 ? copy(transposed, {.out = out}) : add(copy(out), transposed, {.out = out});
+    const T* found = whole.data<T>();
+    int64_t wrong = 0;
+    for (int64_t line = 0; line < kBatch * rows; ++line) {
+      for (int64_t column = -margin; column < columns + margin; ++column) {
+        const bool is_inside = column >= 0 && column < columns;
+        const T source =
+            is_inside ? given[(line / rows * columns + column) * rows + line % rows] : 0;
+        wrong += *found++ != static_cast<T>(source * times) ? 1 : 0;
+      }
+    }
+    EXPECT_EQ(wrong, 0);
+  }
+}
+
+/// The shapes take strips, squares that overlap, several patches, and rows of whole cache lines.
+TEST(Tuning, TransposesWithEachKindOfStore) {
+  const Tuning own = tuning();
+  for (const Tuning& each : {own, Tuning{1 << 15, 64, 1 << 30}, Tuning{1 << 15, 64, 64, true}}) {
+    set_tuning(each);
+    for_each_target([] {
+      for (const auto [rows, columns, margin] :
+           std::initializer_list<std::array<int64_t, 3>>{{17, 900, 0},
+                                                         {900, 24, 0},
+                                                         {70, 67, 1},
+                                                         {523, 192, 0},
+                                                         {65, 320, 64},
+                                                         {64, 128, 32}}) {
+        check_transposition<uint8_t>(rows, columns, margin);
+        check_transposition<uint16_t>(rows, columns, margin);
+        check_transposition<uint32_t>(rows, columns, margin);
+        check_transposition<uint64_t>(rows, columns, margin);
+      }
+    });
+  }
+  set_tuning(own);
+}
+
 TEST(Tuning, KeepsTheOrderOfASumBesideAStreamedOutput) {
   // The large terms cancel, so the sum shows the rounding errors of its order.
   const Tensor large = astype(exp(sin(arange(8 * 2501).reshape({8, 2501})) * 40), Float32);

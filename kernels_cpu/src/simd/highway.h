@@ -168,13 +168,38 @@ HWY_INLINE V every_second(V low, V high) {
 #endif
 }
 
+#if HWY_TARGET == HWY_AVX3
+/// Transposes four vectors as a square of 16-byte blocks.
+template <class V>
+HWY_INLINE std::array<V, 4> transposed_blocks(V a, V b, V c, V d) {
+  const auto even = [](V x, V y) HWY_ATTR { return V{_mm512_shuffle_i64x2(x.raw, y.raw, 0x88)}; };
+  const auto odd = [](V x, V y) HWY_ATTR { return V{_mm512_shuffle_i64x2(x.raw, y.raw, 0xDD)}; };
+  return {even(even(a, b), even(c, d)), even(odd(a, b), odd(c, d)), odd(even(a, b), even(c, d)),
+          odd(odd(a, b), odd(c, d))};
+}
+#endif
+
+/// Calls `body(i)` for each i below kCount.
+template <int64_t kCount, bool kUnrolls>
+HWY_INLINE void repeat(auto body) {
+  if constexpr (kUnrolls) {
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < kCount; ++i) body(i);
+  } else {
+#pragma GCC unroll 1
+    for (int64_t i = 0; i < kCount; ++i) body(i);
+  }
+}
+
 inline constexpr auto kPlus = [](auto a, auto b) HWY_ATTR { return Add(a, b); };
 
 /// Prefetches `data + offset`. The address may be outside the array, where pointer arithmetic would
-/// be undefined, so it is computed as an integer.
+/// be undefined, so it is computed as an integer. A locality of 2 leaves it in the second cache.
+template <int kLocality = 3>
 HWY_INLINE void prefetch(const void* data, intptr_t offset) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(data) + offset));
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(data) + offset), 0,
+                     kLocality);
 }
 
 /// Prefetches `bytes` bytes starting at `data + distance`, for a loop that runs forwards.

@@ -1,15 +1,10 @@
 // Copies between strided memory and tiles, with vector code for the common layouts.
 #include "../target.h"
-#include "highway.h"
+#include "transposes.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 namespace {
-
-template <class T>
-HWY_INLINE T* element(Grid grid, int64_t column, int64_t row) {
-  return reinterpret_cast<T*>(grid.at(column, row).data);
-}
 
 template <size_t kSize>
 HWY_INLINE void move_row_by_row(Grid to, Grid from, int64_t columns, int64_t rows) {
@@ -122,81 +117,6 @@ struct Interleaved {
   }
 };
 
-/// Loads each 16-byte block of a vector from a different source column. This does the cross-block
-/// part of the transpose, so that the shuffles can stay within blocks.
-template <class D, class T = TFromD<D>>
-HWY_INLINE Vec<D> load_blocks(D d, Grid from, int64_t column, int64_t row) {
-  if constexpr (MaxLanes(D()) * sizeof(T) == 16) {
-    return LoadU(d, element<T>(from, column, 0) + row);
-  } else {
-    const hwy::HWY_NAMESPACE::Half<D> half;
-    const auto lanes = static_cast<int64_t>(Lanes(half));
-    return Combine(d, load_blocks(half, from, column + lanes, row),
-                   load_blocks(half, from, column, row));
-  }
-}
-
-/// Transposes Lanes(d) columns by 16 bytes of rows, in log2(kSide) rounds of perfect shuffles.
-template <class D, class T = TFromD<D>>
-HWY_INLINE void transpose_block(D d, Grid to, Grid from, int64_t column, int64_t row) {
-  constexpr int64_t kSide = 16 / sizeof(T);
-  Vec<D> v[kSide];
-#pragma GCC unroll 16
-  for (int64_t i = 0; i < kSide; ++i) v[i] = load_blocks(d, from, column + i, row);
-#pragma GCC unroll 4
-  for (int64_t round = 1; round < kSide; round *= 2) {
-    Vec<D> shuffled[kSide];
-#pragma GCC unroll 8
-    for (int64_t i = 0; i < kSide / 2; ++i) {
-      shuffled[2 * i] = InterleaveLower(d, v[i], v[i + kSide / 2]);
-      shuffled[2 * i + 1] = InterleaveUpper(d, v[i], v[i + kSide / 2]);
-    }
-#pragma GCC unroll 16
-    for (int64_t i = 0; i < kSide; ++i) v[i] = shuffled[i];
-  }
-#pragma GCC unroll 16
-  for (int64_t i = 0; i < kSide; ++i) StoreU(v[i], d, element<T>(to, 0, row + i) + column);
-}
-
-/// Brings `count` elements into the second cache.
-template <class T>
-HWY_INLINE void prefetch_run(const T* first, int64_t count) {
-  for (int64_t i = 0; i < count; i += 64 / sizeof(T)) __builtin_prefetch(first + i, 0, 2);
-}
-
-/// Uses vectors of at most 32 bytes. Each lane comes from a different cache line, and a
-/// power-of-two stride maps all those lines to the same cache set.
-template <class T, size_t kLanes = HWY_MIN(HWY_MAX_BYTES, 32) / sizeof(T)>
-HWY_INLINE bool transpose(Grid to, Grid from, int64_t columns, int64_t rows) {
-  constexpr auto kWidth = static_cast<int64_t>(kLanes);
-  constexpr int64_t kHeight = 16 / sizeof(T);
-  if (columns < kWidth || rows < kHeight) {
-    if constexpr (kWidth > kHeight) return transpose<T, kLanes / 2>(to, from, columns, rows);
-    return false;
-  }
-  // Hardware prefetchers do not follow strides this large.
-  constexpr int64_t kFar = 2048;
-  const bool reads_far = std::abs(from.column_stride) >= kFar;
-  const bool writes_far = !reads_far && std::abs(to.row_stride) >= kFar;
-  // Far rows compete for the same cache sets, so only a few of them are written at a time.
-  const int64_t band = writes_far ? std::max<int64_t>(kHeight, 4) : rows;
-  for (int64_t top = 0; top < rows; top += band) {
-    const int64_t bottom = std::min(top + band, rows);
-    for (int64_t next = top + 2 * band; next < std::min(top + 3 * band, rows); ++next)
-      prefetch_run(element<T>(to, 0, next), columns);
-    for (int64_t column = 0; column < columns; column += kWidth) {
-      for (int64_t next = column + 2 * kWidth;
-           reads_far && next < std::min(column + 3 * kWidth, columns); ++next)
-        prefetch_run(element<T>(from, next, 0), rows);
-      for (int64_t row = top; row < bottom; row += kHeight) {
-        transpose_block(FixedTag<T, kLanes>(), to, from, std::min(column, columns - kWidth),
-                        std::min(row, rows - kHeight));
-      }
-    }
-  }
-  return true;
-}
-
 /// Handles interleaving and deinterleaving of kWays channels, and reading every kWays-th element.
 /// Returns false for other layouts.
 template <class T, int64_t kWays>
@@ -217,7 +137,7 @@ HWY_INLINE bool move_groups(Grid to, Grid from, int64_t columns, int64_t rows) {
 
 /// Returns false for a layout that has no vector code.
 template <class T>
-HWY_INLINE bool move_vectors(Grid to, Grid from, int64_t columns, int64_t rows) {
+HWY_INLINE bool move_vectors(Grid to, Grid from, int64_t columns, int64_t rows, MoveHints hints) {
   constexpr int64_t kSize = sizeof(T);
   if ((to.column_stride != kSize || columns == 1) && to.row_stride == kSize && rows > 1) {
     to = to.transposed();
@@ -233,7 +153,7 @@ HWY_INLINE bool move_vectors(Grid to, Grid from, int64_t columns, int64_t rows) 
   if (from.column_stride == 0 && columns > 4) return sweep<Repeated, T>(to, from, columns, rows);
   return move_groups<T, 2>(to, from, columns, rows) || move_groups<T, 3>(to, from, columns, rows) ||
          move_groups<T, 4>(to, from, columns, rows) ||
-         (from.row_stride == kSize && transpose<T>(to, from, columns, rows));
+         (from.row_stride == kSize && transpose<T>(to, from, columns, rows, hints));
 }
 
 template <size_t kSize>
@@ -248,37 +168,6 @@ void spread(std::byte* to, const std::byte* element, int64_t bytes) {
     for (int64_t at = line; at < line + 64; at += HWY_MAX_BYTES)
       StoreU(copies, d, reinterpret_cast<T*>(to + at));
   }
-}
-
-template <size_t kSize>
-void move(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
-  constexpr int64_t kLongRow = 4096;
-  constexpr int64_t kLongAlignedBytes = 2048;
-  // memcpy is slow to start, but can write whole cache lines without reading them first.
-  const bool rows_are_aligned =
-      (reinterpret_cast<uintptr_t>(to.data) | static_cast<uintptr_t>(to.row_stride)) % kAlignment ==
-      0;
-  const int64_t long_row = rows_are_aligned ? kLongAlignedBytes / kSize : kLongRow;
-  if (to.column_stride == kSize && from.column_stride == kSize && columns >= long_row) {
-    for (int64_t row = 0; row < rows; ++row) {
-      std::memcpy(to.at(0, row).data, from.at(0, row).data, static_cast<size_t>(columns) * kSize);
-    }
-    return;
-  }
-  if constexpr (kSize <= 8) {
-    if (move_vectors<hwy::UnsignedFromSize<kSize>>(to.at(0, 0), from.at(0, 0), columns, rows))
-      return;
-  } else if (to.column_stride == kSize && from.column_stride == kSize) {
-    return move<8>({to.data, 8, to.row_stride}, {from.data, 8, from.row_stride}, 2 * columns, rows);
-  } else if (constexpr int64_t kLine = 64 / kSize;
-             to.column_stride == kSize && from.column_stride == 0 && columns >= kLine) {
-    for (int64_t row = 0; row < rows; ++row) {
-      spread<kSize>(to.at(0, row).data, from.at(0, row).data, (columns & -kLine) * kSize);
-      spread<kSize>(to.at(columns - kLine, row).data, from.at(0, row).data, 64);
-    }
-    return;
-  }
-  move_elements<kSize>(to, from, columns, rows);
 }
 
 /// Writes whole cache lines with non-temporal stores, and the row's ends with ordinary ones.
@@ -297,19 +186,53 @@ void stream_row(std::byte* to, const std::byte* from, size_t bytes) {
 }
 
 template <int64_t kSize>
-void stream(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
+HWY_NOINLINE void stream(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
   if (to.row_stride == columns * kSize && from.row_stride == to.row_stride)
     columns *= std::exchange(rows, 1);
   for (int64_t row = 0; row < rows; ++row)
     stream_row(to.at(0, row).data, from.at(0, row).data, static_cast<size_t>(columns * kSize));
 }
 
+template <size_t kSize>
+void move(const Grid& to, const Grid& from, int64_t columns, int64_t rows, MoveHints hints) {
+  if (hints.stores == Stores::Streamed && from.column_stride == kSize)
+    return stream<kSize>(to, from, columns, rows);
+  constexpr int64_t kLongRow = 4096;
+  constexpr int64_t kLongAlignedBytes = 2048;
+  // memcpy is slow to start, but can write whole cache lines without reading them first.
+  const bool rows_are_aligned =
+      (reinterpret_cast<uintptr_t>(to.data) | static_cast<uintptr_t>(to.row_stride)) % kAlignment ==
+      0;
+  const int64_t long_row = rows_are_aligned ? kLongAlignedBytes / kSize : kLongRow;
+  if (to.column_stride == kSize && from.column_stride == kSize && columns >= long_row) {
+    for (int64_t row = 0; row < rows; ++row) {
+      std::memcpy(to.at(0, row).data, from.at(0, row).data, static_cast<size_t>(columns) * kSize);
+    }
+    return;
+  }
+  if constexpr (kSize <= 8) {
+    if (move_vectors<hwy::UnsignedFromSize<kSize>>(to.at(0, 0), from.at(0, 0), columns, rows,
+                                                   hints))
+      return;
+  } else if (to.column_stride == kSize && from.column_stride == kSize) {
+    return move<8>({to.data, 8, to.row_stride}, {from.data, 8, from.row_stride}, 2 * columns, rows,
+                   {});
+  } else if (constexpr int64_t kLine = 64 / kSize;
+             to.column_stride == kSize && from.column_stride == 0 && columns >= kLine) {
+    for (int64_t row = 0; row < rows; ++row) {
+      spread<kSize>(to.at(0, row).data, from.at(0, row).data, (columns & -kLine) * kSize);
+      spread<kSize>(to.at(columns - kLine, row).data, from.at(0, row).data, 64);
+    }
+    return;
+  }
+  move_elements<kSize>(to, from, columns, rows);
+}
+
 }  // namespace
 
 extern constexpr SpreaderTable kSpreaders = {spread<1>, spread<2>, spread<4>, spread<8>,
                                              spread<16>};
-extern constexpr MoverTable kStreamers = {stream<1>, stream<2>, stream<4>, stream<8>, stream<16>};
-extern constexpr MoverTable kMovers = {move<1>, move<2>, move<4>, move<8>, move<16>};
+extern constexpr MoverTable kMovers = {{{move<1>}, {move<2>}, {move<4>}, {move<8>}, {move<16>}}};
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET
 HWY_AFTER_NAMESPACE();

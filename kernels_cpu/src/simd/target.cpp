@@ -15,7 +15,6 @@ namespace stridewise::cpu::STRIDEWISE_TARGET {
 extern const CastTable kCasts;
 extern const CastTable::value_type kUnifiers;
 extern const MoverTable kMovers;
-extern const MoverTable kStreamers;
 extern const SpreaderTable kSpreaders;
 extern const ChainTable kChains;
 extern const ReducerRow kReducers[];
@@ -25,8 +24,8 @@ extern const BagKernel kBagKernel;
 #define STRIDEWISE_LIST_KERNELS(name, ...) ops::STRIDEWISE_TARGET::name##_kernels.data(),
 constexpr const KernelRow* kKernels[] = {STRIDEWISE_ELEMENTWISE_OPS(STRIDEWISE_LIST_KERNELS)};
 
-extern constexpr Target kTarget = {kKernels,       kCasts,     kUnifiers,   kMovers,
-                                   kStreamers,     kSpreaders, kChains,     kReducers,
-                                   kSortAndSelect, kBagKernel, kLaneTarget, kHasFma};
+extern constexpr Target kTarget = {kKernels,   kCasts,      kUnifiers, kMovers,
+                                   kSpreaders, kChains,     kReducers, kSortAndSelect,
+                                   kBagKernel, kLaneTarget, kHasFma};
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET
