@@ -228,6 +228,7 @@ class TiledLaunch::Worker {
           0};
     }
     if (tiling_.only_moves) return;
+    traffic_.writes_past_cache = tiling_.chains_stream && !is_in_place(plan_, tensors);
     launch.spread_uniforms(buffers, uniforms);
     for (size_t i = 0; i < arrays_.size(); ++i) {
       const auto [slot, offset] = program_.arguments[i];
@@ -269,7 +270,7 @@ class TiledLaunch::Worker {
       row = 0;
       advance(position, tiling_.first_late_loop, plan_.sizes.size());
     }
-    if (tiling_.streams) hwy::FlushStream();
+    if (tiling_.streams || tiling_.chains_stream) hwy::FlushStream();
   }
 
   /// The part of a plan that is being worked on.

@@ -222,7 +222,10 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
   const int64_t elements =
       round_down(std::min(capacity, best_length(plan, program, tiling, bytes)));
   tiling.columns = tiling.joined ? width : std::min(width, elements);
-  const int64_t least_rows = transposing ? std::min(kShortRow, capacity / width) : 1;
+  int64_t least_rows = transposing ? std::min(kShortRow, capacity / width) : 1;
+  // Rows that are not joined share the buffers of the temporaries, so more of them take no room.
+  if (!tiling.joined && tiling.columns == width && bytes == program.scratch_bytes)
+    least_rows = kGrain / 4 / work_of(width, program.cost) + 1;
   tiling.rows = std::min(most_rows, std::max(round_down(elements / tiling.columns), least_rows));
   return tiling;
 }

@@ -2,8 +2,7 @@
 // chooses between two inputs only copies one, and need not read the other.
 #pragma once
 
-#include "../target.h"
-#include "highway.h"
+#include "loops.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
@@ -39,6 +38,7 @@ HWY_NOINLINE inline void choose_by_runs(KernelFunction kernel, const Choice& cho
   // A stretch ends here at the latest, so that its mask is still in the cache for the kernel.
   constexpr int64_t kLongest = 32 * kMaskRun;
   const auto* mask = static_cast<const uint8_t*>(operands[choice.mask]);
+  const intptr_t distance = prefetch_distance_in(state);
   const auto chosen_at = [&](int64_t i) HWY_ATTR {
     return chosen_by(mask + std::min(i, count - kMaskRun), choice);
   };
@@ -54,7 +54,9 @@ HWY_NOINLINE inline void choose_by_runs(KernelFunction kernel, const Choice& cho
     if (chosen == choice.mask) {
       kernel(arrays, end - begin, state);
     } else if (arrays[chosen] != arrays[kOutput]) {
-      std::memcpy(arrays[kOutput], arrays[chosen], (end - begin) * choice.itemsize);
+      const int64_t bytes = (end - begin) * choice.itemsize;
+      if (distance != 0) prefetch_ahead(arrays[chosen], bytes, distance);
+      std::memcpy(arrays[kOutput], arrays[chosen], bytes);
     }
   }
 }

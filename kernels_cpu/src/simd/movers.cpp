@@ -110,7 +110,10 @@ struct Interleaved {
     T* target = element<T>(to, 0, 0) + row * kWays;
     Vec<D> v[kWays];
 #pragma GCC unroll 4
-    for (int64_t i = 0; i < kWays; ++i) v[i] = LoadU(d, element<T>(from, i, 0) + row);
+    for (int64_t i = 0; i < kWays; ++i) {
+      prefetch(element<T>(from, i, 0) + row, kPrefetchDistance);
+      v[i] = LoadU(d, element<T>(from, i, 0) + row);
+    }
     if constexpr (kWays == 2) StoreInterleaved2(v[0], v[1], d, target);
     if constexpr (kWays == 3) StoreInterleaved3(v[0], v[1], v[2], d, target);
     if constexpr (kWays == 4) StoreInterleaved4(v[0], v[1], v[2], v[3], d, target);
