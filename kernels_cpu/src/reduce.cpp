@@ -27,6 +27,8 @@ constexpr int64_t kChunkElements = 64 << 10;
 constexpr int64_t kMostChunks = 64;
 /// Up to so many outputs, a short reduction is quickest with a kernel call for each.
 constexpr int64_t kFewOutputs = 8;
+/// From so many on, they are enough to be reduced side by side.
+constexpr int64_t kManyOutputs = 32;
 
 bool finds_extreme(OpId op) {
   return op == OpId::amax || op == OpId::amin || op == OpId::argmax || op == OpId::argmin;
@@ -115,8 +117,9 @@ class Reduction final : public Launch {
     for_ranges(context, blocks, by_chunks ? 0 : work, [&](int64_t begin, int64_t end) {
       Workspace space = {.transfer = transfer()};
       for (int64_t block = begin; block < end; ++block) {
-        const ReductionLoop offsets = offsets_at(plan_.kept, line_, block / blocks_in_line);
-        const int64_t first = block % blocks_in_line * length;
+        const int64_t late = block / early_ / blocks_in_line;
+        const ReductionLoop offsets = offsets_at(plan_.kept, line_, late * early_ + block % early_);
+        const int64_t first = block / early_ % blocks_in_line * length;
         reduce_block(run, space, input + offsets.input_stride + first * line().input_stride,
                      output + offsets.output_stride + first * line().output_stride,
                      std::min(length, line().size - first));
@@ -148,25 +151,50 @@ class Reduction final : public Launch {
   int64_t capacity() const { return std::min(reducer_.accumulator->capacity, Transfer::kElements); }
 
   /// A tile that is cast should still have several rows, since those share a pass over the lanes.
+  /// One that is transposed should have whole rows, or else whole cache lines of them.
   int64_t most_columns() const {
-    constexpr int64_t kRows = 8;
-    return plan_.input_dtype == compiled_.element
-               ? capacity()
-               : std::min(capacity(), Transfer::most_read(plan_, compiled_.element) / kRows);
+    constexpr int64_t kCastRows = 8;
+    constexpr int64_t kTransposedRows = 64;
+    const int64_t room = Transfer::most_read(plan_, compiled_.element);
+    if (std::abs(rows_[0].input_stride) < std::abs(line().input_stride))
+      return std::min(capacity(),
+                      room / std::clamp<int64_t>(rows_[0].size, 1, kTransposedRows) & -16);
+    return plan_.input_dtype == compiled_.element ? capacity()
+                                                  : std::min(capacity(), room / kCastRows);
+  }
+
+  bool has_row_kernel() const {
+    return reducer_.accumulator->add_along != nullptr && rows_[0].size >= kLeastAlong &&
+           (reducer_.survey == nullptr || reducer_.survey->add_along != nullptr);
+  }
+
+  /// Whether a short reduction is quickest with `add_along`. Movers have vector code for small
+  /// steps.
+  bool suits_row_kernel(bool rows_are_outer) const {
+    const int64_t most_step = (rows_are_outer ? 1 : 4) * itemsize(plan_.input_dtype);
+    return has_row_kernel() && rows_[0].input_stride > 0 && rows_[0].input_stride <= most_step &&
+           (rows_[0].size >= reducer_.accumulator->shortest_along ||
+            plan_.kept_count < kManyOutputs);
+  }
+
+  /// Whether the elements of the innermost outputs interleave without gaps, as the coordinates of
+  /// points do, and are enough to fill vectors when they are folded.
+  bool suits_folds() const {
+    const ReductionLoop& kept = plan_.kept[0];
+    return kept.input_stride == itemsize(plan_.input_dtype) &&
+           rows_[0].input_stride == kept.size * kept.input_stride && rows_[0].size >= kLeastAlong &&
+           rows_[0].size * kept.size >= kShortReduction;
   }
 
   void choose_columns() {
-    const ReductionLoop& kept = plan_.kept[0];
-    const bool has_kernel = reducer_.accumulator->add_along != nullptr &&
-                            rows_[0].size >= kLeastAlong &&
-                            (reducer_.survey == nullptr || reducer_.survey->add_along != nullptr);
+    const int64_t kept_stride = plan_.kept[0].input_stride;
+    const bool rows_are_outer = kept_stride != 0 && kept_stride < std::abs(rows_[0].input_stride);
     const bool is_short = plan_.reduced_count < kShortReduction &&
-                          !(has_kernel && rows_[0].input_stride == itemsize(plan_.input_dtype));
-    line_ = is_short ? first_long_loop(plan_.kept) : 0;
-    across_ = is_short
-                  ? line().size >= 4
-                  : kept.input_stride != 0 && kept.input_stride < std::abs(rows_[0].input_stride);
-    along_ = !across_ && has_kernel;
+                          !suits_row_kernel(rows_are_outer) && !suits_folds();
+    line_ = is_short || !rows_are_outer ? first_long_loop(plan_.kept) : 0;
+    for (size_t loop = 0; loop < line_; ++loop) early_ *= plan_.kept[loop].size;
+    across_ = is_short ? line().size >= 4 : rows_are_outer;
+    along_ = !across_ && has_row_kernel();
     if (across_) {
       std::swap(rows_[0], rows_[first_long_loop(rows_)]);
     } else if (!along_ && rows_.size() > 1 && rows_[0].size <= capacity() / 2) {
@@ -363,6 +391,9 @@ class Reduction final : public Launch {
   /// The kept loop along which blocks of outputs lie, and their length.
   size_t line_ = 0;
   int64_t block_ = 1;
+  /// The size of the kept loops inside that one. Their blocks share cache lines, so they follow
+  /// each other.
+  int64_t early_ = 1;
   /// Whether the columns are a block's outputs. If not, they are `inner_`, a short reduced loop.
   bool across_ = false;
   ReductionLoop inner_ = {1, 0, 0};

@@ -40,6 +40,11 @@ const PlanOperand& leader_of(const Plan& plan, size_t a, size_t b) {
                            [&](const auto& x, const auto& y) { return moves(x) < moves(y); });
 }
 
+bool lies_across(const PlanOperand& operand, size_t element_loop, size_t row_loop) {
+  const int64_t row_stride = std::abs(operand.strides[row_loop]);
+  return row_stride != 0 && row_stride < std::abs(operand.strides[element_loop]);
+}
+
 /// The kept loop along which the largest operand is densest. That is usually the first, but in
 /// pairwise distances the output is larger than the inputs whose order the loops follow.
 size_t densest_kept_loop(const Plan& plan) {
@@ -57,6 +62,17 @@ size_t densest_kept_loop(const Plan& plan) {
   };
   return std::min_element(strides.begin() + plan.reduced_loops, strides.end(), is_denser) -
          strides.begin();
+}
+
+/// The first kept loop that fills a vector, and along which the input is denser than along its
+/// rows.
+std::optional<size_t> loop_to_go_across(const Plan& plan, size_t element_loop) {
+  for (size_t loop = plan.reduced_loops; loop < plan.sizes.size(); ++loop) {
+    if (plan.sizes[loop] >= kVector &&
+        lies_across(leader_of(plan, element_loop, loop), element_loop, loop))
+      return loop;
+  }
+  return std::nullopt;
 }
 
 /// Chains and accumulators take 4 or 16 lines at a time.
@@ -88,24 +104,25 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, int64_t strands)
     if (plan.sizes[element_loop] < kLongRun)
       row_loop = longest_loop(plan, plan.reduced_loops, plan.sizes.size());
   }
+  if (strands == 1 && plan.sizes[row_loop] < kVector)
+    row_loop = loop_to_go_across(plan, element_loop).value_or(row_loop);
   const int64_t width = std::max<int64_t>(plan.sizes[element_loop], 1);
   const int64_t height = plan.sizes[row_loop];
-  const auto lies_across = [&](const PlanOperand& operand) {
-    const int64_t row_stride = std::abs(operand.strides[row_loop]);
-    return row_stride != 0 && row_stride < std::abs(operand.strides[element_loop]);
+  const auto is_across_tile = [&](const PlanOperand& operand) {
+    return lies_across(operand, element_loop, row_loop);
   };
-  const bool is_transposed = lies_across(leader_of(plan, element_loop, row_loop));
+  const bool is_transposed = is_across_tile(leader_of(plan, element_loop, row_loop));
   // If any operand is transposed, a tile needs enough rows to use its cache lines whole.
   const int64_t least_rows =
-      std::any_of(plan.operands.begin(), plan.operands.end(), lies_across) ? 2 * kVector : 1;
+      std::any_of(plan.operands.begin(), plan.operands.end(), is_across_tile) ? 2 * kVector : 1;
 
   int64_t capacity = LaneBlock::kBytes;
   int64_t short_row = kVector;
   for (const Accumulation& accumulation : phases.accumulations) {
     capacity = std::min(capacity, accumulation.accumulator->capacity);
     const Accumulator& accumulator = *accumulation.accumulator;
-    if (!Link::reduces(accumulator.action) && accumulator.add_along == nullptr)
-      short_row = kFoldedRow;
+    const bool folds = !Link::reduces(accumulator.action) && accumulator.add_along == nullptr;
+    short_row = std::max(short_row, folds ? kFoldedRow : accumulator.shortest_along);
   }
   if (phases.has_fixed_order) {
     short_row = FixedOrder::kLongRow;
@@ -119,7 +136,9 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, int64_t strands)
     const int64_t strip = phases.of_elements(true, true).phases.size() > 1
                               ? std::max(kCachedElements / work, 8 * kVector)
                               : tile;
-    block_rows = std::max(tile / width, std::min(strip, tile / 4)) & -kVector;
+    // Short rows are transposed on their way into a tile, which is quickest if it has them whole.
+    block_rows =
+        std::max(tile / width, is_transposed ? std::min(strip, tile / 4) : kVector) & -kVector;
   } else {
     const int64_t elements = elements_per_block(plan, phases.of_elements(false, true));
     block_rows = is_transposed ? height : std::max(least_rows, in_whole_groups(elements / work));

@@ -61,7 +61,11 @@ Tile Transfer::read(const Grid& source, int64_t columns, int64_t rows, bool dens
   if ((columns > 1 && source.column_stride != input_size_) ||
       (rows > 1 && source.row_stride != columns * input_size_) || last == nullptr) {
     const Grid buffer = {buffers_[next % 2].bytes.data(), input_size_, columns * input_size_};
-    target_.mover(input_size_)(buffer, source, columns, rows);
+    // Most tiles are as far from the next as from the one before.
+    const auto address = reinterpret_cast<intptr_t>(source.data);
+    const intptr_t step = address - std::exchange(last_moved_, address);
+    target_.mover(input_size_)(buffer, source, columns, rows,
+                               {.to_next = is_far() && step != address ? step : 0});
     data = buffer.data;
   }
   for (const KernelFunction cast : input_casts_) {
@@ -93,7 +97,7 @@ void Transfer::write(const Grid& destination, int64_t columns, int64_t rows) {
   }
   if (unifier_ != nullptr) apply(unifier_, data, data, columns * rows);
   target_.mover(output_size_)(destination, {data, output_size_, columns * output_size_}, columns,
-                              rows);
+                              rows, {is_far() ? Stores::Prefetched : Stores::Plain});
 }
 
 }  // namespace stridewise::cpu

@@ -61,6 +61,8 @@ class Transfer {
   int64_t output_size_;
   /// How far ahead a cast prefetches the input, or 0.
   int32_t prefetch_distance_;
+  /// The address of the last source that `read` has moved, or 0.
+  intptr_t last_moved_ = 0;
   const Target& target_;
 };
 

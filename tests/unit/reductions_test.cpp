@@ -107,6 +107,49 @@ TEST(Reductions, CountEachElementOfARowOnceWhateverItsLength) {
   });
 }
 
+/// Each layout of [batch, length, width] takes another way through the tiles.
+TEST(Reductions, TakeAShortMiddleDimensionInAnyLayout) {
+  const auto check = [](const Tensor& x) {
+    SCOPED_TRACE(testing::Message() << x.shape() << " with strides " << x.strides());
+    const Tensor dense = x.contiguous();
+    const int64_t length = x.size(1);
+    const int64_t width = x.size(2);
+    std::vector<double> sums(x.size(0) * width);
+    std::vector<double> largest(sums.size(), -1);
+    std::vector<int64_t> places(sums.size());
+    for (int64_t i = 0; i < dense.numel(); ++i) {
+      const int64_t output = i / (length * width) * width + i % width;
+      const double value = dense.data<float>()[i];
+      sums[output] += value;
+      if (value > largest[output]) places[output] = i / width % length;
+      largest[output] = std::max(largest[output], value);
+    }
+    const auto found = [&](const Tensor& result) {
+      const Tensor doubles = astype(result, Float64).contiguous();
+      return std::vector(doubles.data<double>(), doubles.data<double>() + doubles.numel());
+    };
+    const auto [values, indices] = max(x, {.dim = 1});
+    EXPECT_EQ(found(sum(x, {.dim = 1})), sums);
+    EXPECT_EQ(found(values), largest);
+    for (const Tensor& result : {indices, argmax(x, {.dim = 1})})
+      EXPECT_EQ(found(result), std::vector<double>(places.begin(), places.end()));
+  };
+  const auto numbers = [](const Shape& shape) {
+    return astype(Random(3).tensor(shape, UInt8), Float32);
+  };
+  for_each_target([&] {
+    for (const int64_t length : {3, 17, 50, 95}) {
+      for (const int64_t width : {1, 3, 8}) {
+        check(numbers({530, length, width}));
+        check(numbers({width, 530, length}).permute({1, 2, 0}));
+        check(numbers({length, 530, width}).permute({1, 0, 2}));
+        check(numbers({530, width, 2 * length}).slice(2, 0, {}, 2).transpose(1, 2));
+        check(numbers({530, width, length}).permute({1, 2, 0}));
+      }
+    }
+  });
+}
+
 TEST(Reductions, FindThePlacesOfTheLimitsOfEveryIntegerDType) {
   for_each_target([] {
     for (const DType dtype : kIntegers) {

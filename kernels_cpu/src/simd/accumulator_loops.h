@@ -39,6 +39,15 @@ constexpr decltype(Accumulator::add_along) along_kernel() {
   return nullptr;
 }
 
+/// The end of a row costs most where a position is searched for, exponents are merged, or a vector
+/// has 64 lanes.
+template <class State, class T>
+constexpr int64_t shortest_along() {
+  if (requires(State state) { state.position; })
+    return std::integral<T> && sizeof(T) == 8 ? 48 : 96;
+  return ops::DefersNormalizing<State> || sizeof(T) == 1 ? 64 : kLeastAlong;
+}
+
 /// The kernels that take no elements.
 template <class State>
 struct LaneLoops {
@@ -198,6 +207,7 @@ struct Loops {
       LaneLoops<State>::collapse,
       kAction<State>,
       along_kernel<State, T>(),
+      shortest_along<State, T>(),
       std::integral<T> || ExactState<State>,
       std::is_same_v<State, ops::ShiftedExponentials<float>> ? add_columns_to_exponentials
                                                              : nullptr};

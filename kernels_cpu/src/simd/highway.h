@@ -74,6 +74,16 @@ HWY_INLINE M where_ordered(M among, V a, V b) {
 #endif
 }
 
+/// `sum + addend` in the lanes of the mask, and `sum` or `sum + 0` in the others. They are doubles.
+template <class M, class V>
+HWY_INLINE V plus_where(M mask, V sum, V addend) {
+#if HWY_TARGET == HWY_AVX3
+  return V{_mm512_mask_add_pd(sum.raw, mask.raw, sum.raw, addend.raw)};
+#else
+  return sum + IfThenElseZero(mask, addend);
+#endif
+}
+
 /// Adds `addend` to the 32-bit lanes that have any of the bits of `tested`. That must not have bit
 /// 31, which AVX2's code would take for a sign.
 template <class V>

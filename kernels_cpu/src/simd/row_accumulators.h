@@ -161,15 +161,18 @@ template <class T>
 struct RowAccumulator<ops::TotalOfNumbers<T>> : OfLanes<double> {
   static constexpr int kSideBySide = std::is_same_v<T, float> ? 4 : kCompensatedSideBySide;
   static constexpr bool kSkipsNans = true;
-  using Counts = ScalableTag<int64_t>;
 
   HWY_INLINE explicit RowAccumulator(const ops::TotalOfNumbers<T>& state)
-      : total(state.total), count(Zero(Counts())) {}
+      : total(state.total), count(Zero(D())) {}
   HWY_INLINE V neutral() const { return as<V>(NAN); }
   HWY_INLINE void add(V x) {
     const MaskOf<V> is_number = Eq(x, x);
-    total.add(IfThenElseZero(is_number, x));
-    count -= VecFromMask(Counts(), RebindMask(Counts(), is_number));
+    if constexpr (std::is_same_v<T, float>) {
+      total.sum = plus_where(is_number, total.sum, x);
+    } else {
+      total.add(IfThenElseZero(is_number, x));
+    }
+    count = plus_where(is_number, count, as<V>(1));
   }
   HWY_INLINE void merge(const RowAccumulator& other) {
     total.merge(other.total);
@@ -180,12 +183,12 @@ struct RowAccumulator<ops::TotalOfNumbers<T>> : OfLanes<double> {
   }
   HWY_INLINE bool finish(ops::TotalOfNumbers<T>& state) const {
     if (!total.finish(state.total)) return false;
-    state.count += static_cast<double>(sum_of_lanes(count));
+    state.count += sum_of_lanes(count);
     return true;
   }
 
   RowAccumulator<ops::Total<T>> total;
-  Vec<Counts> count;
+  V count;
 };
 
 template <class T>

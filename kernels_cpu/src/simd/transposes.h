@@ -105,70 +105,89 @@ HWY_INLINE void prefetch_run(const std::byte* origin, intptr_t offset, int64_t c
   for (int64_t i = 0; i < count; i += kPerLine<T>) prefetch<2>(origin, offset + i * sizeof(T));
 }
 
-/// Covers a grid with pieces of kWidth columns and kHeight rows. The last ones overlap the others.
-template <class T, int64_t kWidth, int64_t kHeight>
-HWY_INLINE void for_each_piece(Grid to, Grid from, int64_t columns, int64_t rows, MoveHints hints,
-                               auto move_piece) {
-  constexpr int64_t kPatchColumns = std::max<int64_t>(64, 2 * kPerLine<T>);
+/// For a grid of at least one square. The last squares overlap the others.
+template <class T>
+HWY_INLINE void transpose_squares(Grid to, Grid from, int64_t columns, int64_t rows,
+                                  MoveHints hints) {
+  constexpr int64_t kSide = kPerLine<T>;
+  constexpr int64_t kPatchColumns = std::max<int64_t>(64, 2 * kSide);
   constexpr int64_t kPatchRows = (64 << 10) / sizeof(T) / kPatchColumns;
+  // A strip of bytes leaves more lines unfinished than a CPU has buffers to combine writes in.
+  const bool streams =
+      hints.stores == Stores::Streamed && (sizeof(T) > 1 || HWY_MAX_BYTES == 64) &&
+      (reinterpret_cast<uintptr_t>(to.data) | to.row_stride | columns * sizeof(T)) % 64 == 0;
   for (int64_t top = 0; top < rows; top += kPatchRows) {
     const int64_t height = std::min(kPatchRows, rows - top);
     for (int64_t left = 0; left < columns; left += kPatchColumns) {
       const int64_t right = std::min(left + kPatchColumns, columns);
+      // The offset of the next patch's first source column that is not prefetched yet.
       intptr_t ahead = right < columns       ? right * from.column_stride + top * from.row_stride
                        : top + height < rows ? (top + height) * from.row_stride
                                              : hints.to_next;
-      // Each piece prefetches as many elements as it moves.
+      // Each square prefetches as many elements as it moves.
       int64_t owed = 0;
-      for (int64_t row = top; row < top + height; row += kHeight) {
-        for (int64_t column = left; column < right; column += kWidth) {
-          for (owed += hints.to_next != 0 ? kWidth * kHeight : 0; owed >= height; owed -= height)
+      for (int64_t row = top; row < top + height; row += kSide) {
+        for (int64_t column = left; column < right; column += kSide) {
+          for (owed += hints.to_next != 0 ? kSide * kSide : 0; owed >= height; owed -= height)
             prefetch_run<T>(from.data, std::exchange(ahead, ahead + from.column_stride), height);
-          const int64_t x = std::min(column, columns - kWidth);
-          const int64_t y = std::min(row, rows - kHeight);
-          if (hints.stores == Stores::Prefetched && x % kPerLine<T> < kWidth) {
-            for (int64_t i = 0; i < kHeight; ++i)
-              prefetch<2>(to.at(x, y + i).data, kPatchColumns * sizeof(T));
-          }
-          move_piece(to.at(x, y), from.at(x, y));
+          const int64_t x = std::min(column, columns - kSide);
+          const int64_t y = std::min(row, rows - kSide);
+          for (int64_t i = 0; i < kSide && hints.stores != Stores::Plain && !streams; ++i)
+            prefetch<2>(to.at(x, y + i).data, kPatchColumns * sizeof(T));
+          transpose_square<T>(to.at(x, y), from.at(x, y), streams);
         }
       }
     }
   }
 }
 
+/// For a grid that is too narrow or too low for a square. It goes along the long side, in stretches
+/// that stay in the first cache. Returns false if not even a strip of `d` fits.
+template <class D, class T = TFromD<D>>
+HWY_INLINE bool transpose_strips(D d, Grid to, Grid from, int64_t columns, int64_t rows) {
+  constexpr auto kWidth = static_cast<int64_t>(MaxLanes(D()));
+  constexpr int64_t kStretch = 128;
+  if (columns < kWidth || rows < kPerBlock<T>) return false;
+  struct Side {
+    int64_t last;
+    int64_t step;
+    int64_t to_stride;
+    int64_t from_stride;
+  };
+  Side along = {columns - kWidth, kWidth, to.column_stride, from.column_stride};
+  Side across = {rows - kPerBlock<T>, kPerBlock<T>, to.row_stride, from.row_stride};
+  if (rows > columns) std::swap(along, across);
+  for (int64_t begin = 0; begin < along.last + along.step; begin += kStretch) {
+    const int64_t end = std::min(begin + kStretch, along.last + along.step);
+    for (int64_t j = 0; j < across.last + across.step; j += across.step) {
+      std::byte* const target = to.data + std::min(j, across.last) * across.to_stride;
+      std::byte* const source = from.data + std::min(j, across.last) * across.from_stride;
+      for (int64_t i = begin; i < end; i += along.step) {
+        const int64_t at = std::min(i, along.last);
+        transpose_strip(d, {target + at * along.to_stride, to.column_stride, to.row_stride},
+                        {source + at * along.from_stride, from.column_stride, from.row_stride},
+                        false);
+      }
+    }
+  }
+  return true;
+}
+
 /// Returns false if the grid is too narrow or too low for vectors.
 template <class T>
 [[gnu::flatten]] HWY_NOINLINE bool transpose(Grid to, Grid from, int64_t columns, int64_t rows,
                                              MoveHints hints) {
-  constexpr int64_t kSize = sizeof(T);
-  constexpr int64_t kLine = kPerLine<T>;
-  constexpr int64_t kSide = kPerBlock<T>;
   // Stating the known strides lets the compiler use them.
-  to.column_stride = from.row_stride = kSize;
-  const bool has_squares = columns >= kLine && rows >= kLine;
-  // A strip of bytes leaves more lines unfinished than a CPU has buffers to combine writes in.
-  const bool fills_lines =
-      has_squares && (kSize > 1 || HWY_MAX_BYTES == 64) &&
-      (reinterpret_cast<uintptr_t>(to.data) | to.row_stride | columns * kSize) % 64 == 0;
-  if (hints.stores == Stores::Streamed && !fills_lines) hints.stores = Stores::Prefetched;
-  if (has_squares) {
-    const bool streams = hints.stores == Stores::Streamed;
-    for_each_piece<T, kLine, kLine>(to, from, columns, rows, hints, [=](Grid a, Grid b) HWY_ATTR {
-      transpose_square<T>(a, b, streams);
-    });
+  to.column_stride = from.row_stride = sizeof(T);
+  if (columns >= kPerLine<T> && rows >= kPerLine<T>) {
+    transpose_squares<T>(to, from, columns, rows, hints);
     return true;
   }
-  const auto in_strips = [=](auto d) HWY_ATTR {
-    constexpr auto kWidth = static_cast<int64_t>(MaxLanes(decltype(d)()));
-    if (columns < kWidth || rows < kSide) return false;
-    for_each_piece<T, kWidth, kSide>(to, from, columns, rows, hints, [=](Grid a, Grid b) HWY_ATTR {
-      transpose_strip(d, a, b, false);
-    });
-    return true;
-  };
-  return (HWY_MAX_BYTES > 16 && in_strips(CappedTag<T, 2 * kSide>())) ||
-         in_strips(FixedTag<T, kSide>());
+  return (HWY_MAX_BYTES == 64 && sizeof(T) >= 4 &&
+          transpose_strips(ScalableTag<T>(), to, from, columns, rows)) ||
+         (HWY_MAX_BYTES > 16 &&
+          transpose_strips(CappedTag<T, 2 * kPerBlock<T>>(), to, from, columns, rows)) ||
+         transpose_strips(FixedTag<T, kPerBlock<T>>(), to, from, columns, rows);
 }
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

@@ -55,8 +55,8 @@ struct VectorAccumulator<ops::TotalOfNumbers<float>> {
   HWY_INLINE void add(const float* row, auto /*number*/) {
     const auto x = load(ScalableTag<double>(), row);
     const auto is_number = Eq(x, x);
-    sum += IfThenElseZero(is_number, x);
-    count = plus_converted(count, IfThenElseZero(is_number, as<decltype(count)>(1)));
+    sum = plus_where(is_number, sum, x);
+    count = plus_where(is_number, count, as<decltype(count)>(1));
   }
   HWY_INLINE void end(States<State> states, int64_t /*position*/, int64_t /*step*/) const {
     StoreU(sum, ScalableTag<double>(), states.field<double>(0));
@@ -95,7 +95,7 @@ struct OrdinaryTotals {
   HWY_INLINE void add(const std::byte* row) {
     V x = LoadU(D(), reinterpret_cast<const double*>(row) + column);
     if constexpr (kSkipsNans) {
-      count += IfThenElseZero(Eq(x, x), weight);
+      count = plus_where(Eq(x, x), count, weight);
       x = IfThenElseZero(Eq(x, x), x);
     }
     terms.add(x, weight * 0x1p64);

@@ -61,6 +61,9 @@ struct Accumulator {
   /// of the first column.
   ChainAction action = {};
   void (*add_along)(LaneSpan lanes, const Tile& tile, int64_t position, Traffic* traffic) = nullptr;
+  /// Many rows that are shorter than this are quicker with `add`, although that takes a
+  /// transposition.
+  int64_t shortest_along = 0;
   /// Whether its result is the same for any order of the elements.
   bool is_exact = false;
   /// If it is not null, this does the work of `add` in less time, but with bits that depend on the
