@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "elementwise_launch.h"
 #include "indexed.h"
 #include "lookup_launch.h"
 #include "parallel.h"
@@ -9,7 +10,6 @@
 #include "row_launch.h"
 #include "stridewise/cpu/run.h"
 #include "stridewise/detail/fail.h"
-#include "tiled_launch.h"
 
 namespace stridewise::cpu {
 

@@ -7,6 +7,7 @@
 #include "stridewise/ops/arithmetic.h"
 #include "stridewise/ops/selection.h"
 #include "target.h"
+#include "tuning.h"
 
 namespace stridewise::cpu {
 namespace {
@@ -282,6 +283,27 @@ int64_t work_in(const IndexedLoops& loops, const Runs& runs) {
   return work_of(loops.numel(), kItemCost + runs.bytes / 4);
 }
 
+IndexedLoops narrowed(IndexedLoops loops, size_t loop, int64_t begin, int64_t end) {
+  loops.sizes[loop] = end - begin;
+  loops.for_each_operand(
+      [=](IndexedLoops::Operand& operand) { operand.data += begin * operand.strides[loop]; });
+  return loops;
+}
+
+/// The columns to gather at a time. The rows of a transposed table share their cache lines, so a
+/// strip of such a table should stay in the cache while many rows are picked from it.
+int64_t strip_width(const IndexedLoops& loops, const Runs& runs) {
+  const IndexedLoops::Index& index = loops.indices[0];
+  const int64_t column_bytes = index.size * std::abs(index.stride);
+  const bool shares_lines =
+      loops.indices.size() == 1 && !loops.moves_an_index(0) &&
+      std::abs(index.stride) < std::min<int64_t>(kAlignment, std::abs(loops.indexed.strides[0])) &&
+      loops.sizes[1] > column_bytes / int64_t{kAlignment};
+  if (!shares_lines || column_bytes == 0) return loops.sizes[0];
+  const int64_t per_line = std::max<int64_t>(kAlignment / runs.bytes, 1);
+  return std::max(tuning().second_cache / 2 / column_bytes / per_line, int64_t{1}) * per_line;
+}
+
 /// Threads share the outermost of the long loops that `may_split`, or else the longest. Returns
 /// false if there is none.
 bool run_in_ranges(const IndexedLoops& loops, int64_t work, const Context& context, auto may_split,
@@ -294,13 +316,8 @@ bool run_in_ranges(const IndexedLoops& loops, int64_t work, const Context& conte
       split = loop;
   }
   if (split == kNoIndex || thread_count(context, work) == 1) return false;
-  for_ranges(context, loops.sizes[split], work, [&](int64_t begin, int64_t end) {
-    IndexedLoops part = loops;
-    part.sizes[split] = end - begin;
-    part.for_each_operand(
-        [&](IndexedLoops::Operand& operand) { operand.data += begin * operand.strides[split]; });
-    run(part);
-  });
+  for_ranges(context, loops.sizes[split], work,
+             [&](int64_t begin, int64_t end) { run(narrowed(loops, split, begin, end)); });
   return true;
 }
 
@@ -334,7 +351,12 @@ void gather(IndexedLoops loops, const Context& context) {
   add_missing_loops(loops);
   if (loops.sizes[0] < kShortLoop && loops.indices.size() > 1) loops.move_inside(1);
   const SheetKernels kernels = copying_kernels<true>(runs.bytes);
-  const auto run = [&](const IndexedLoops& part) { run_sheets(part, kernels, runs); };
+  const auto run = [&](const IndexedLoops& part) {
+    const int64_t width = strip_width(part, runs);
+    if (width >= part.sizes[0]) return run_sheets(part, kernels, runs);
+    for (int64_t first = 0; first < part.sizes[0]; first += width)
+      run_sheets(narrowed(part, 0, first, std::min(first + width, part.sizes[0])), kernels, runs);
+  };
   if (!run_in_ranges(
           loops, work_in(loops, runs), context, [](size_t) { return true; }, run))
     run(loops);

@@ -10,7 +10,7 @@ namespace stridewise::cpu {
 namespace {
 
 /// The elements of a block, unless one row has more.
-constexpr int64_t kBlockElements = 8 << 10;
+constexpr int64_t kGatheredElements = 8 << 10;
 
 class LookupLaunch final : public Launch {
  public:
@@ -18,7 +18,7 @@ class LookupLaunch final : public Launch {
       : computation_(computation), inner_(inner), plan_(plan), cut_(plan.reduced_loops) {
     int64_t inside = 1;
     for (size_t loop = 0; loop < cut_; ++loop) inside *= std::max<int64_t>(plan.sizes[loop], 1);
-    for (; cut_ + 1 < plan.sizes.size() && plan.sizes[cut_] <= kBlockElements / inside; ++cut_)
+    for (; cut_ + 1 < plan.sizes.size() && plan.sizes[cut_] <= kGatheredElements / inside; ++cut_)
       inside *= plan.sizes[cut_];
     // Rows that lie side by side in an input are gathered together, in whole cache lines.
     const auto has_adjacent_rows = [&](const Lookup& lookup) {
@@ -27,7 +27,7 @@ class LookupLaunch final : public Launch {
     };
     const bool are_adjacent =
         std::any_of(computation.lookups.begin(), computation.lookups.end(), has_adjacent_rows);
-    length_ = std::min(std::max<int64_t>(kBlockElements / inside, are_adjacent ? kAlignment : 1),
+    length_ = std::min(std::max<int64_t>(kGatheredElements / inside, are_adjacent ? kAlignment : 1),
                        plan.sizes[cut_]);
     blocks_in_line_ = (plan.sizes[cut_] - 1) / length_ + 1;
   }
@@ -82,7 +82,7 @@ class LookupLaunch final : public Launch {
     ~Block() { std::destroy_at(launch_); }
 
     void run(std::byte* const* tensors, const Uniform* uniforms, const Context& context) const {
-      with_scratch<8 * kBlockElements>(bytes_, [&](std::byte* scratch) {
+      with_scratch<8 * kGatheredElements>(bytes_, [&](std::byte* scratch) {
         PerOperand<std::byte*> addresses;
         for (size_t input = 0; input < gathered_.input_count; ++input) {
           const bool is_gathered = is_looked_up(computation_, input);

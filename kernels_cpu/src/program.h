@@ -85,6 +85,11 @@ struct Program {
   /// `takes_strides`. If that is also `is_per_line`, it has an element for each, and a stride of 0.
   void run(const ChainTile& tile) const;
 
+  /// The one uniform of a program that fills a tensor, as a mover's source.
+  Grid filler(const Uniform* uniforms) const {
+    return {const_cast<std::byte*>(uniforms[computation.uniforms[0].value].bytes.data()), 0, 0};
+  }
+
   const Target& target;
   const Computation& computation;
   const size_t tensor_count;

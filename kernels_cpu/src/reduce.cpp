@@ -75,6 +75,7 @@ class Reduction final : public Launch {
     choose_columns();
     choose_folds();
     choose_short_kernel();
+    if (along_) choose_prefetch_distance();
   }
 
   void run(std::byte* const* tensors, const Uniform* uniforms,
@@ -194,7 +195,12 @@ class Reduction final : public Launch {
     line_ = is_short || !rows_are_outer ? first_long_loop(plan_.kept) : 0;
     for (size_t loop = 0; loop < line_; ++loop) early_ *= plan_.kept[loop].size;
     across_ = is_short ? line().size >= 4 : rows_are_outer;
-    along_ = !across_ && has_row_kernel();
+    // An output with many short rows would take a kernel call for each. They are better added as a
+    // tile.
+    constexpr int64_t kMany = 256;
+    const bool has_many_rows = rows_[0].size <= std::min(kMany, capacity() / 2) &&
+                               plan_.reduced_count >= kMany * rows_[0].size;
+    along_ = !across_ && has_row_kernel() && !has_many_rows;
     if (across_) {
       std::swap(rows_[0], rows_[first_long_loop(rows_)]);
     } else if (!along_ && rows_.size() > 1 && rows_[0].size <= capacity() / 2) {
@@ -221,6 +227,12 @@ class Reduction final : public Launch {
     if (work_of(count, outputs) >= kChunkElements)
       chunks_ =
           std::max<int64_t>(std::min(count / (kChunkElements / outputs), capacity() / outputs), 1);
+  }
+
+  void choose_prefetch_distance() {
+    const int64_t row_bytes = rows_[0].size * itemsize(plan_.input_dtype);
+    const int64_t stride = rows_.size() > 1 ? rows_[1].input_stride : line().input_stride;
+    prefetch_distance_ = distance_over_gaps(row_bytes, stride).value_or(prefetch_distance_);
   }
 
   void choose_short_kernel() {
@@ -386,7 +398,7 @@ class Reduction final : public Launch {
   const int64_t output_offset_;
   const Target& target_;
   const Reducer& reducer_;
-  const int32_t prefetch_distance_ = tuning().prefetch_distance;
+  int32_t prefetch_distance_ = tuning().prefetch_distance;
 
   /// The kept loop along which blocks of outputs lie, and their length.
   size_t line_ = 0;

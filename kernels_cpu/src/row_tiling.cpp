@@ -187,6 +187,11 @@ void RowTiling::choose_traffic(const Plan& plan) {
   prefetches = is_followed ? is_far : bytes > tuning().second_cache / 2;
   streams = streams_at(bytes);
   prefetch_distance = tuning().prefetch_distance;
+  if (const PlanOperand& leader = leader_of(plan, element_loop, row_loop); !is_across) {
+    const int64_t row_bytes = plan.sizes[element_loop] * itemsize(leader.dtype);
+    prefetch_distance =
+        distance_over_gaps(row_bytes, leader.strides[row_loop]).value_or(prefetch_distance);
+  }
   if (!is_far || block_elements > kCachedElements / 2) return;
   // A single phase reads without a pause, so it needs no prefetching of whole blocks. But the
   // hardware cannot follow a chain that takes turns between short rows.
@@ -194,8 +199,13 @@ void RowTiling::choose_traffic(const Plan& plan) {
   if (prefetches_short_lines) return;
   for (size_t i = 0; i < plan.operands.size(); ++i) {
     const PlanOperand& operand = plan.operands[i];
+    const int64_t row_bytes = length * itemsize(operand.dtype);
+    // A tick may run past the end of a row, so gaps need long rows.
+    const bool has_long_rows = !is_across && has_lines(operand) &&
+                               length == plan.sizes[element_loop] && row_bytes >= 1024 &&
+                               operand.strides[row_loop] > row_bytes;
     if (operand.strides[element_loop] != 0 &&
-        operand.strides[row_loop] == length * itemsize(operand.dtype) &&
+        (operand.strides[row_loop] == row_bytes || has_long_rows) &&
         prefetched_operands.size() < Traffic().ranges.size())
       prefetched_operands.push_back(i);
   }

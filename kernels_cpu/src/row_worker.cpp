@@ -231,9 +231,15 @@ void RowWorker::prefetch_next_block() {
     if (operand >= plan_.input_count &&
         (traffic.writes_past_cache || streams_from_buffer(run_, operand)))
       continue;
-    const size_t bytes = tiling_.block_rows * plan_.operands[operand].strides[tiling_.row_loop];
-    const uintptr_t next = reinterpret_cast<uintptr_t>(origins_[operand]) + bytes;
-    traffic.ranges[traffic.range_count++] = {next, next + bytes};
+    const int64_t stride = plan_.operands[operand].strides[tiling_.row_loop];
+    const int64_t row_bytes = tiling_.length * itemsize(plan_.operands[operand].dtype);
+    const int64_t bytes = tiling_.block_rows * row_bytes;
+    const uintptr_t next =
+        reinterpret_cast<uintptr_t>(origins_[operand]) + tiling_.block_rows * stride;
+    traffic.ranges[traffic.range_count++] =
+        stride == row_bytes ? Traffic::Range{next, next + bytes}
+                            : Traffic::Range{next, next + row_bytes, tiling_.block_rows - 1,
+                                             stride - row_bytes, stride};
     total += bytes;
   }
   constexpr size_t kLongestBurst = 512;

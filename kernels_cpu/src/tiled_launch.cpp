@@ -18,38 +18,6 @@ int64_t divide_up(int64_t count, int64_t size) {
   return count <= size ? 1 : (count + size - 1) / size;
 }
 
-/// Where rows have gaps between them, kernels look whole rows ahead. A fixed distance would mostly
-/// prefetch the gaps.
-int32_t distance_along_rows(const Plan& plan, const Tiling& tiling) {
-  for (size_t i = 0; i < plan.operands.size() && !tiling.joined; ++i) {
-    const int64_t bytes = plan.sizes[0] * itemsize(plan.operands[i].dtype);
-    const int64_t stride = tiling.row_stride(plan.operands[i]);
-    const bool has_gaps = stride > bytes + int64_t{kAlignment};
-    if (!has_gaps || !tiling.is_direct(plan, i) || bytes >= int64_t{8} * kPrefetchDistance)
-      continue;
-    // The other operands get the same distance, so it must not be huge.
-    return stride <= 8 * bytes ? static_cast<int32_t>(divide_up(kPrefetchDistance, bytes) * stride)
-                               : 0;
-  }
-  return tuning().prefetch_distance;
-}
-
-/// A tile that is narrower than its rows goes down them, so its kernels look some rows ahead.
-int32_t prefetch_distance_of(const Program& program, const Plan& plan, const Tiling& tiling) {
-  // One cheap kernel on two arrays has enough loads in flight for a good prefetcher to follow.
-  if (tuning().prefetcher_follows_rows && program.is_one_kernel && program.cost == 1 &&
-      plan.input_count == 2 && plan.sizes.size() == 1)
-    return 0;
-  const PlanOperand& last = plan.operands[plan.operands.size() - 1];
-  const int64_t stride = tiling.row_stride(last);
-  const bool goes_down = tiling.columns < plan.sizes[0] && tiling.rows > 4;
-  constexpr int64_t kMostRows = 8;
-  if (!goes_down || stride <= kPrefetchDistance || stride >= INT32_MAX / kMostRows)
-    return distance_along_rows(plan, tiling);
-  const int64_t rows = tuning().prefetch_distance / (tiling.columns * itemsize(last.dtype));
-  return static_cast<int32_t>(std::clamp<int64_t>(rows, 2, kMostRows) * stride);
-}
-
 std::vector<Link> links_per_line(const Program& program, const Plan& plan, const Tiling& tiling) {
   std::vector<Link> links = program.links;
   for (Link& link : links) {
@@ -60,70 +28,10 @@ std::vector<Link> links_per_line(const Program& program, const Plan& plan, const
   return links;
 }
 
-/// The one uniform of a program that fills a tensor.
-Grid uniform_grid(const Program& program, const Uniform* uniforms) {
-  return {const_cast<std::byte*>(uniforms[program.computation.uniforms[0].value].bytes.data()), 0,
-          0};
-}
-
 void move_on(void** arrays, const int64_t* steps, size_t count, int64_t times) {
   for (size_t i = 0; i < count; ++i)
     arrays[i] = static_cast<std::byte*>(arrays[i]) + times * steps[i];
 }
-
-/// For short, contiguous tensors that are just what a program's one kernel takes.
-class OneCall final : public Launch {
- public:
-  OneCall(const Program& program, const Plan& plan)
-      : instruction_(program.instructions[0]), count_(plan.numel) {}
-
-  static bool suits(const Program& program, const Plan& plan) {
-    const auto is_plain = [](const PlanOperand& operand) {
-      return operand.strides[0] == itemsize(operand.dtype) && operand.offset == 0;
-    };
-    return program.is_one_kernel && plan.sizes.size() == 1 && plan.numel <= kAlignedFrom &&
-           plan.numel * program.cost < 2 * kGrain &&
-           std::all_of(plan.operands.begin(), plan.operands.end(), is_plain);
-  }
-
-  void run(std::byte* const* tensors, const Uniform* uniforms,
-           const Context& /*context*/) const override {
-    instruction_.run(reinterpret_cast<void* const*>(tensors), count_, uniforms, nullptr);
-  }
-
- private:
-  const Program::Instruction& instruction_;
-  const int64_t count_;
-};
-
-/// For a short plain copy or fill in one or two loops.
-class OneMove final : public Launch {
- public:
-  OneMove(const Program& program, const Plan& plan) : program_(program), plan_(plan) {}
-
-  static bool suits(const Program& program, const Plan& plan) {
-    return program.is_plain_copy && plan.sizes.size() <= 2 && plan.numel <= kAlignedFrom;
-  }
-
-  void run(std::byte* const* tensors, const Uniform* uniforms,
-           const Context& /*context*/) const override {
-    const bool has_rows = plan_.sizes.size() == 2;
-    const auto grid = [&](size_t index) {
-      const PlanOperand& operand = plan_.operands[index];
-      return Grid{tensors[index] + operand.offset, operand.strides[0],
-                  has_rows ? operand.strides[1] : 0};
-    };
-    const Grid to = grid(plan_.input_count);
-    const Grid from = plan_.input_count == 1 ? grid(0) : uniform_grid(program_, uniforms);
-    if (to.data != from.data)
-      program_.target.mover(program_.itemsizes[0])(to, from, plan_.sizes[0],
-                                                   has_rows ? plan_.sizes[1] : 1);
-  }
-
- private:
-  const Program& program_;
-  const Plan& plan_;
-};
 
 /// A program with its tiles. All that does not depend on addresses is settled when it is made.
 class TiledLaunch final : public Launch {
@@ -367,7 +275,7 @@ class TiledLaunch::Worker {
   void move_tile(const Window& window) {
     const size_t output = plan_.input_count;
     const Grid to = memory(output, window);
-    const Grid from = output == 1 ? memory(0, window) : uniform_grid(program_, uniforms_);
+    const Grid from = output == 1 ? memory(0, window) : program_.filler(uniforms_);
     if (to.data == from.data) return;
     operands_[output].mover(to, from, window.columns, window.rows,
                             {operands_[output].stores, output == 1 ? to_next_tile(0, window) : 0});
@@ -532,41 +440,10 @@ void TiledLaunch::run_in_tiles(std::byte* const* tensors, const Uniform* uniform
   });
 }
 
-/// A sum or a product without casts only waits for its data, once that is beyond the first cache.
-bool only_waits_for_data(const Computation& computation) {
-  if (computation.steps.size() != 1 || !computation.steps[0].kernels.empty()) return false;
-  const OpId op = computation.steps[0].op->id;
-  DTypeSet dtypes = computation.steps[0].results[0];
-  for (const DType dtype : computation.inputs) dtypes |= dtype;
-  for (const Use& output : computation.outputs) dtypes |= output.dtype;
-  return (op == OpId::add || op == OpId::sub || op == OpId::mul) && !dtypes.has_several() &&
-         dtypes.intersects({DType::Int32, DType::Float32, DType::Float64});
-}
-
-class CompiledElementwise final : public CompiledStage {
- public:
-  explicit CompiledElementwise(const Computation& computation)
-      : program_(active_target(), computation) {
-    if (&target_at_full_clock() != &program_.target && only_waits_for_data(computation))
-      at_full_clock_.emplace(target_at_full_clock(), computation);
-  }
-
-  Launch* launch_for(const Plan& plan, Launch::Memory& memory) const override {
-    if (OneMove::suits(program_, plan)) return construct<OneMove>(memory, program_, plan);
-    if (OneCall::suits(program_, plan)) return construct<OneCall>(memory, program_, plan);
-    const bool waits = at_full_clock_ && bytes_moved(plan) > tuning().first_cache;
-    return construct<TiledLaunch>(memory, waits ? *at_full_clock_ : program_, plan);
-  }
-
- private:
-  const Program program_;
-  std::optional<Program> at_full_clock_;
-};
-
 }  // namespace
 
-std::unique_ptr<CompiledStage> compile_elementwise(const Computation& computation) {
-  return std::make_unique<CompiledElementwise>(computation);
+Launch* launch_in_tiles(const Program& program, const Plan& plan, Launch::Memory& memory) {
+  return CompiledStage::construct<TiledLaunch>(memory, program, plan);
 }
 
 }  // namespace stridewise::cpu

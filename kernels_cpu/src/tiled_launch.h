@@ -1,10 +1,11 @@
 #pragma once
 
+#include "program.h"
 #include "stridewise/backend.h"
 
 namespace stridewise::cpu {
 
-/// Its launches run the computation tile by tile: load, compute, store.
-std::unique_ptr<CompiledStage> compile_elementwise(const Computation& computation);
+/// Makes a launch in `memory` that runs the program tile by tile: load, compute, store.
+Launch* launch_in_tiles(const Program& program, const Plan& plan, Launch::Memory& memory);
 
 }  // namespace stridewise::cpu

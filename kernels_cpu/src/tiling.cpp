@@ -146,7 +146,33 @@ bool should_stream(const Plan& plan, int64_t bytes) {
   });
 }
 
+/// The distance for the first operand whose rows have gaps between them, or else the usual one.
+int32_t distance_along_rows(const Plan& plan, const Tiling& tiling) {
+  for (size_t i = 0; i < plan.operands.size() && !tiling.joined; ++i) {
+    const int64_t bytes = plan.sizes[0] * itemsize(plan.operands[i].dtype);
+    const std::optional distance = distance_over_gaps(bytes, tiling.row_stride(plan.operands[i]));
+    if (distance && tiling.is_direct(plan, i)) return *distance;
+  }
+  return tuning().prefetch_distance;
+}
+
 }  // namespace
+
+int32_t prefetch_distance_of(const Program& program, const Plan& plan, const Tiling& tiling) {
+  // One cheap kernel on two arrays has enough loads in flight for a good prefetcher to follow.
+  if (tuning().prefetcher_follows_rows && program.is_one_kernel && program.cost == 1 &&
+      plan.input_count == 2 && plan.sizes.size() == 1)
+    return 0;
+  // A tile that is narrower than its rows goes down them, so its kernels look some rows ahead.
+  const PlanOperand& last = plan.operands[plan.operands.size() - 1];
+  const int64_t stride = tiling.row_stride(last);
+  const bool goes_down = tiling.columns < plan.sizes[0] && tiling.rows > 4;
+  constexpr int64_t kMostRows = 8;
+  if (!goes_down || stride <= kPrefetchDistance || stride >= INT32_MAX / kMostRows)
+    return distance_along_rows(plan, tiling);
+  const int64_t rows = tuning().prefetch_distance / (tiling.columns * itemsize(last.dtype));
+  return static_cast<int32_t>(std::clamp<int64_t>(rows, 2, kMostRows) * stride);
+}
 
 int64_t bytes_moved(const Plan& plan) {
   int64_t bytes = 0;

@@ -17,6 +17,10 @@ struct Traffic {
   struct Range {
     uintptr_t begin;
     uintptr_t end;
+    /// If there are gaps, `end` is that of the current row, and so many more rows follow.
+    int64_t more_rows = 0;
+    intptr_t gap = 0;
+    intptr_t stride = 0;
   };
 
   /// Prefetches the next few lines of the ranges into the second cache. Kernels call it about every
@@ -33,7 +37,10 @@ struct Traffic {
       // NOLINTEND(performance-no-int-to-ptr)
     }
     range.begin = next;
-    if (next >= range.end) --range_count;
+    if (next < range.end) return;
+    range.begin = range.end + range.gap;
+    range.end += range.stride;
+    if (--range.more_rows < 0) --range_count;
   }
 
   /// How many bytes ahead of its loads and stores a kernel prefetches a tensor.

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
 #include "stridewise/simd.h"
+#include "traffic.h"
 
 namespace stridewise::cpu {
 
@@ -21,6 +23,16 @@ inline int64_t uncached_bytes() {
 /// Whether to write the outputs of a call that moves so many bytes past the caches.
 inline bool streams_at(int64_t bytes) {
   return bytes >= uncached_bytes() && tuning().streaming_pays;
+}
+
+/// Where short rows have gaps between them, a fixed distance would mostly prefetch the gaps. This
+/// gives one of whole rows for those, and nothing for any other rows.
+inline std::optional<int32_t> distance_over_gaps(int64_t row_bytes, int64_t stride) {
+  if (row_bytes == 0 || stride <= row_bytes + 64 || row_bytes >= int64_t{8} * kPrefetchDistance)
+    return std::nullopt;
+  // Other operands get the same distance, so it must not be huge.
+  if (stride > 8 * row_bytes) return 0;
+  return static_cast<int32_t>((kPrefetchDistance + row_bytes - 1) / row_bytes * stride);
 }
 
 }  // namespace stridewise::cpu

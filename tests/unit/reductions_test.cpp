@@ -150,6 +150,18 @@ TEST(Reductions, TakeAShortMiddleDimensionInAnyLayout) {
   });
 }
 
+TEST(Reductions, TakeManyShortRowsForEachOutput) {
+  for_each_target([] {
+    for (const int64_t width : {16, 49, 256}) {
+      const Tensor x = ones({300, 2, width}, Float64);
+      x.data<double>()[(277 * 2 + 1) * width + 13] = 5;
+      EXPECT_TRUE(holds(sum(x, {.dim = {0, 2}}), Float64, {300 * width, 300 * width + 4}));
+      EXPECT_TRUE(holds(amax(astype(x, Float16), {.dim = {0, 2}}), Float16, {1, 5}));
+      EXPECT_TRUE(holds(argmax(x.select(1, 1)), Int64, 277 * width + 13));
+    }
+  });
+}
+
 TEST(Reductions, FindThePlacesOfTheLimitsOfEveryIntegerDType) {
   for_each_target([] {
     for (const DType dtype : kIntegers) {
@@ -225,6 +237,35 @@ TEST(Reductions, LogsumexpKeepsTermsBelowTheSmallestFloat) {
       EXPECT_LE(std::abs(read(logsumexp(x), 0).real() - expected),
                 FloatFormat(Float32).ulp(expected))
           << other;
+    }
+  });
+}
+
+TEST(Reductions, LogsumexpTakesSpecialValuesInRowsOfDoubles) {
+  struct Case {
+    double own, others;
+  };
+  for_each_target([] {
+    for (const auto [own, others] : {Case{0, -740},
+                                     {0, -3},
+                                     {2, 2},
+                                     {1e-310, -1e-310},
+                                     {0, -HUGE_VAL},
+                                     {-HUGE_VAL, 1},
+                                     {HUGE_VAL, 1},
+                                     {NAN, 1}}) {
+      for (const int64_t length : {41, 1001}) {
+        const Tensor x = full({length}, others, Float64);
+        x.data<double>()[length - 2] = own;
+        const Real largest = std::max(own, others);
+        const Real rest = own >= others ? (length - 1) * std::exp(others - largest)
+                                        : length - 2 + std::exp(own - largest);
+        const Real expected = own < HUGE_VAL ? largest + std::log1p(rest) : own;
+        const Real found = read(logsumexp(x), 0).real();
+        EXPECT_TRUE(identical(found, expected) ||
+                    std::abs(found - expected) <= 2 * FloatFormat(Float64).ulp(expected))
+            << own << " among " << length << " of " << others;
+      }
     }
   });
 }

@@ -16,7 +16,9 @@ TEST(Tuning, ChangesNoResult) {
     for (const Tensor& result :
          {add(x, x), mul(x, 3), add(x, y), exp(x), copy(y), lt(x, y), amax(x), argmin(x),
           softmax(x, 1), layer_norm(x, {523}),
-          cosine_similarity(x.view({-1, 70}), x.view({-1, 70})), sum(x, {.dim = 0})})
+          cosine_similarity(x.view({-1, 70}), x.view({-1, 70})), sum(x, {.dim = 0}),
+          softmax(x.narrow(1, 0, 300), 1), sum(x.narrow(1, 0, 300), {.dim = 1}),
+          index_select(y, 0, arange(69, -1, -1))})
       all.push_back(bytes_of(nan_to_num(result)));
     return all;
   };

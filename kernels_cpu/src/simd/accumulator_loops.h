@@ -36,15 +36,18 @@ constexpr decltype(Accumulator::add_along) along_kernel() {
   if constexpr (AddsRows<State, T>) return add_along<State, T>;
   if constexpr (std::is_same_v<State, ops::ShiftedExponentials<float>>)
     return add_rows_to_exponentials;
+  if constexpr (std::is_same_v<State, ops::ShiftedExponentials<double>>)
+    return add_double_rows_to_exponentials;
   return nullptr;
 }
 
-/// The end of a row costs most where a position is searched for, exponents are merged, or a vector
-/// has 64 lanes.
+/// Some accumulators have much to do at the end of each row: they search it for a position, or
+/// merge lanes that are many or costly.
 template <class State, class T>
 constexpr int64_t shortest_along() {
   if (requires(State state) { state.position; })
     return std::integral<T> && sizeof(T) == 8 ? 48 : 96;
+  if (std::is_same_v<State, ops::ShiftedExponentials<double>>) return 40;
   return ops::DefersNormalizing<State> || sizeof(T) == 1 ? 64 : kLeastAlong;
 }
 

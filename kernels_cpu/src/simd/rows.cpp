@@ -1,8 +1,6 @@
 #include "rows.h"
 
-#include "highway.h"
-#include "memory.h"
-#include "states.h"
+#include "row_loops.h"
 #include "tabled.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -14,6 +12,18 @@ using Floats = Vec<ScalableTag<float>>;
 
 constexpr int64_t kFloatLanes = HWY_LANES(float);
 
+/// The fields of an `ops::ShiftedExponentials`, for floats. Their sum needs no error.
+struct ExponentialFields {
+  explicit ExponentialFields(States<ops::ShiftedExponentials<float>> states)
+      : largest(states.field<double>(0)),
+        ties(states.field<double>(1)),
+        sums(states.field<double>(2)) {}
+
+  const double* largest;
+  double* ties;
+  double* sums;
+};
+
 /// The terms are 2^kDoublings times too large, so that none that matters is a subnormal float.
 constexpr int kDoublings = 80;
 constexpr double kScale = 0x1p80;
@@ -23,7 +33,10 @@ template <class V>
 HWY_INLINE V exp_of_difference(V x, V y) {
   const V rounded = x - y;
   const V taken = rounded - x;
-  const DoubleDouble<V> difference = {rounded, (x - (rounded - taken)) - (y + taken)};
+  // A tiny difference of doubles is made just large enough for its square not to be subnormal,
+  // which would be slow.
+  const DoubleDouble<V> difference = {kIsSingle<V> ? rounded : rounded - 0x1p-200,
+                                      (x - (rounded - taken)) - (y + taken)};
   const MaskOf<V> vanishes = rounded < kExpUnderflow<V> - 20;
   if constexpr (HasTables<V>) {
     return IfThenZeroElse(vanishes, tabled_exp<kDoublings>(bounded_for_exp(difference)));
@@ -35,15 +48,47 @@ HWY_INLINE V exp_of_difference(V x, V y) {
 
 }  // namespace
 
+template <>
+struct RowAccumulator<ops::ShiftedExponentials<double>> : OfLanes<double> {
+  static constexpr int kSideBySide = 2;
+
+  HWY_INLINE explicit RowAccumulator(const ops::ShiftedExponentials<double>& state)
+      : largest(as<V>(state.largest)), ties(Zero(D())), others(no_terms()) {}
+  HWY_INLINE V neutral() const { return as<V>(-HUGE_VAL); }
+  HWY_INLINE void add(V x) {
+    const MaskOf<V> is_tie = Eq(x, largest);
+    ties = plus_where(is_tie, ties, as<V>(1));
+    others.add(IfThenZeroElse(is_tie, exp_of_difference(x, largest)));
+  }
+  HWY_INLINE void merge(const RowAccumulator& other) {
+    ties += other.ties;
+    others.merge(other.others);
+  }
+  HWY_INLINE bool finish(ops::ShiftedExponentials<double>& state) const {
+    const ops::Compensated total = others.total();
+    state.merge({.ties = sum_of_lanes(ties), .others = {total.sum / kScale, total.error / kScale}});
+    return true;
+  }
+
+  V largest;
+  V ties;
+  CompensatedLanes others;
+};
+
+void add_double_rows_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t position,
+                                     Traffic* traffic) {
+  add_along<ops::ShiftedExponentials<double>, double>(lanes, tile, position, traffic);
+}
+
 /// The exponentials are floats, each within an ULP, and their sum is a double.
 void add_rows_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t /*position*/,
                               Traffic* traffic) {
   constexpr int64_t kPiece = 2048;
   const ScalableTag<float> d;
-  const States<ops::ShiftedExponentials<float>> states = {lanes};
+  const ExponentialFields fields({lanes});
   HWY_ALIGN_MAX float powers[kPiece + kFloatLanes];
   const int64_t columns = std::min(tile.columns, kPiece);
-  auto* const sums = states.field<double>(2);
+  double* const sums = fields.sums;
   for (int64_t row = 0; row < tile.rows; ++row) sums[row] *= kScale;
   for (int64_t column = 0; column < tile.columns; column += columns) {
     const int64_t length = std::min(columns, tile.columns - column);
@@ -52,7 +97,7 @@ void add_rows_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t /*positi
       for (int64_t row = first; row < first + rows; ++row) {
         const float* from =
             reinterpret_cast<const float*>(tile.data + row * tile.row_stride) + column;
-        const auto largest = as<Floats>(states.field<double>(0)[row]);
+        const auto largest = as<Floats>(fields.largest[row]);
         size_t ties = 0;
 #pragma GCC unroll 2
         for (int64_t i = 0; i < length; i += kFloatLanes) {
@@ -66,7 +111,7 @@ void add_rows_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t /*positi
           StoreU(IfThenZeroElse(is_tie, exp_of_difference(x, largest)), d,
                  powers + (row - first) * length + i);
         }
-        states.field<double>(1)[row] += static_cast<double>(ties);
+        fields.ties[row] += static_cast<double>(ties);
       }
       reduce_in_chain(
           kChains, Link::Action::AddToTotal, {reinterpret_cast<std::byte*>(sums), first},
@@ -86,7 +131,7 @@ void add_columns_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t /*pos
   const ScalableTag<float> d;
   const ScalableTag<double> wide;
   const Rebind<float, decltype(wide)> half;
-  const States<ops::ShiftedExponentials<float>> states = {lanes};
+  const ExponentialFields fields({lanes});
   for (int64_t first = 0; first < tile.rows; first += kBand) {
     const int64_t end = std::min(first + kBand, tile.rows);
     for (int64_t column = 0; column < tile.columns; column += kFloatLanes) {
@@ -94,8 +139,8 @@ void add_columns_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t /*pos
       HWY_ALIGN_MAX float floats[kFloatLanes] = {};
       HWY_ALIGN_MAX double sums[kFloatLanes] = {};
       for (int64_t i = 0; i < count; ++i) {
-        floats[i] = static_cast<float>(states.field<double>(0)[column + i]);
-        sums[i] = states.field<double>(2)[column + i] * kScale;
+        floats[i] = static_cast<float>(fields.largest[column + i]);
+        sums[i] = fields.sums[column + i] * kScale;
       }
       const Floats largest = Load(d, floats);
       Floats ties = Zero(d);
@@ -116,8 +161,8 @@ void add_columns_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t /*pos
       Store(low, wide, sums);
       Store(high, wide, sums + kHalf);
       for (int64_t i = 0; i < count; ++i) {
-        states.field<double>(1)[column + i] += floats[i];
-        states.field<double>(2)[column + i] = sums[i] / kScale;
+        fields.ties[column + i] += floats[i];
+        fields.sums[column + i] = sums[i] / kScale;
       }
     }
   }

@@ -24,6 +24,8 @@ inline constexpr auto kAction<ops::Extreme<float, false>> = Link::Action::KeepSm
 extern const ChainTable kChains;
 
 void add_rows_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t position, Traffic* traffic);
+void add_double_rows_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t position,
+                                     Traffic* traffic);
 void add_columns_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t position, int64_t step);
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

@@ -66,7 +66,7 @@ class CompiledStage {
   /// new size. The launch refers to the plan and to this stage.
   virtual Launch* launch_for(const Plan& plan, Launch::Memory& memory) const = 0;
 
- protected:
+  /// Makes a launch of type T in `memory`.
   template <class T>
   static Launch* construct(Launch::Memory& memory, const auto&... arguments) {
     static_assert(sizeof(T) <= sizeof memory);
