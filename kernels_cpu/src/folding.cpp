@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "traffic.h"
+
 namespace stridewise::cpu {
 
 void add_by_folding(const Accumulator& accumulator, LaneSpan lanes, LaneSpan spare,
@@ -44,6 +46,32 @@ void add_round_robin(const Accumulator& accumulator, LaneSpan lanes, int64_t run
             lanes.from(((run + i) & (runs - 1)) * width),
             {data + i * tile.row_stride, turn_stride, width, (band - i + runs - 1) / runs}, 0, 0);
       done += band;
+    }
+  }
+}
+
+void add_prefetching(const Accumulator& accumulator, LaneSpan lanes, const Tile& tile, int64_t size,
+                     int64_t position, int64_t step) {
+  constexpr int64_t kRows = 8;
+  constexpr int64_t kBytes = 256;
+  // The kernels prefetch short rows themselves, and the tuned ones all rows. A state of one number
+  // takes so little work that enough loads are in flight anyway.
+  const bool is_one_number = accumulator.capacity * int64_t{sizeof(double)} == LaneBlock::kBytes;
+  if (tile.row_stride <= kShortRowBytes || accumulator.add_tuned != nullptr || is_one_number)
+    return accumulator.quickest_add()(lanes, tile, position, step);
+  for (int64_t row = 0; row < tile.rows; row += kRows) {
+    for (int64_t column = 0; column < tile.columns; column += kBytes / size) {
+      const Tile piece = {tile.data + row * tile.row_stride + column * size, tile.row_stride,
+                          std::min(kBytes / size, tile.columns - column),
+                          std::min(kRows, tile.rows - row)};
+      // After the last rows, the next tile is likely to begin where this one's first row ends.
+      const intptr_t ahead = row + kRows < tile.rows ? kRows * tile.row_stride
+                                                     : tile.columns * size - row * tile.row_stride;
+      for (int64_t i = 0; i < std::min(kRows, tile.rows); ++i) {
+        for (int64_t byte = 0; byte < piece.columns * size; byte += 64)
+          prefetch<2>(piece.data, ahead + i * tile.row_stride + byte);
+      }
+      accumulator.add(lanes.from(column), piece, position + row * step, step);
     }
   }
 }

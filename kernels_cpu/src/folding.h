@@ -1,4 +1,5 @@
-// Ways to add the elements of rows with an accumulator, which itself only adds columns to lanes.
+// Ways to give a tile to an accumulator in parts. The accumulator itself only adds columns to
+// lanes.
 #pragma once
 
 #include "stridewise/cpu/reduction_kernels.h"
@@ -14,5 +15,11 @@ void add_by_folding(const Accumulator& accumulator, LaneSpan lanes, LaneSpan spa
 /// for each column.
 void add_round_robin(const Accumulator& accumulator, LaneSpan lanes, int64_t runs, const Tile& tile,
                      int64_t size, int64_t position);
+
+/// Does what the accumulator's `quickest_add` does, for a tile that is not in the cache. The
+/// hardware does not follow many long rows that are each read in part. So this goes in small
+/// pieces, and each prefetches the one below.
+void add_prefetching(const Accumulator& accumulator, LaneSpan lanes, const Tile& tile, int64_t size,
+                     int64_t position, int64_t step);
 
 }  // namespace stridewise::cpu

@@ -12,6 +12,7 @@
 // All three choices follow from the plan alone, so the bits do not depend on the threads.
 #include "reduce.h"
 
+#include "folding.h"
 #include "parallel.h"
 #include "reducing_chain.h"
 #include "scan.h"
@@ -316,16 +317,17 @@ class Reduction final : public Launch {
     const int64_t end = chunk_begin(all_rows, group.run.chunks, chunk + 1);
     Grid source = {const_cast<std::byte*>(group.input),
                    across_ ? line().input_stride : inner_.input_stride, loop.input_stride};
-    const int64_t most_rows = transfer.is_direct(source, width, folds_ > 1)
-                                  ? loop.size
-                                  : Transfer::most_read(plan_, compiled_.element) / width & -folds_;
+    const bool is_direct = transfer.is_direct(source, width, folds_ > 1);
+    const int64_t most_rows =
+        is_direct ? loop.size : Transfer::most_read(plan_, compiled_.element) / width & -folds_;
     for (int64_t row = chunk_begin(all_rows, group.run.chunks, chunk); row < end;) {
       const int64_t pass = row < loop.size ? 0 : row / loop.size;
       const int64_t first = row - pass * loop.size;
       const int64_t rows = std::min({end - row, loop.size - first, most_rows});
       source.data = const_cast<std::byte*>(group.input) + offsets_at(rows_, 0, pass).input_stride;
       add_tile(group.accumulator, lanes,
-               transfer.read(source.at(0, first), width, rows, folds_ > 1), row);
+               transfer.read(source.at(0, first), width, rows, folds_ > 1), row,
+               is_direct && is_uncached_);
       row += rows;
     }
   }
@@ -377,15 +379,16 @@ class Reduction final : public Launch {
     return share_begin(rows, chunks, chunk) & -folds_;
   }
 
-  void add_tile(const Accumulator& accumulator, LaneSpan lanes, const Tile& tile,
-                int64_t row) const {
+  void add_tile(const Accumulator& accumulator, LaneSpan lanes, const Tile& tile, int64_t row,
+                bool is_uncached) const {
     const int64_t step = inner_.size;
     const int64_t folded = tile.rows & -folds_;
     const auto add = accumulator.quickest_add();
-    add(lanes,
-        {tile.data, tile.row_stride * folds_, tile.columns * folds_,
-         tile.rows >> std::countr_zero(static_cast<uint64_t>(folds_))},
-        row * step, folds_ * step);
+    const Tile whole = {tile.data, tile.row_stride * folds_, tile.columns * folds_,
+                        tile.rows >> std::countr_zero(static_cast<uint64_t>(folds_))};
+    is_uncached ? add_prefetching(accumulator, lanes, whole, itemsize(compiled_.element),
+                                  row * step, folds_ * step)
+                : add(lanes, whole, row * step, folds_ * step);
     if (folded == tile.rows) return;
     add(lanes, {tile.data + folded * tile.row_stride, 0, tile.columns * (tile.rows - folded), 1},
         (row + folded) * step, 0);
@@ -399,6 +402,9 @@ class Reduction final : public Launch {
   const Target& target_;
   const Reducer& reducer_;
   int32_t prefetch_distance_ = tuning().prefetch_distance;
+  /// Whether much of the input must come from the memory.
+  const bool is_uncached_ = work_of(plan_.kept_count * plan_.reduced_count,
+                                    itemsize(plan_.input_dtype)) > uncached_bytes() / 3;
 
   /// The kept loop along which blocks of outputs lie, and their length.
   size_t line_ = 0;

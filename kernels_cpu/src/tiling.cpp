@@ -65,12 +65,14 @@ bool pays_to_join(const Plan& plan, const Tiling& tiling, bool transposes) {
   return width < (tiling.bytes < uncached_bytes() / 3 ? 4 : 2) * kShortRow;
 }
 
-bool pays_to_read_per_line(const Plan& plan, const Program& program) {
-  // Shorter rows are quicker joined, since a chain then has fewer partial groups.
-  constexpr int64_t kLongRow = 256;
+bool pays_to_read_per_line(const Plan& plan, const Program& program, int64_t bytes) {
   const auto is_broadcast = [](const PlanOperand& input) { return input.strides[0] == 0; };
-  return program.is_one_chain && plan.sizes.size() > 1 && plan.sizes[0] >= kLongRow &&
-         std::any_of(plan.inputs().begin(), plan.inputs().end(), is_broadcast);
+  const int64_t broadcast = std::count_if(plan.inputs().begin(), plan.inputs().end(), is_broadcast);
+  // Shorter rows are quicker joined, since a chain then has fewer partial groups. While a call
+  // waits for the memory, spreading one or two inputs over the joined rows costs nothing.
+  const int64_t long_row = broadcast > 2 || bytes <= near_bytes() ? 64 : 256;
+  return program.is_one_chain && plan.sizes.size() > 1 && plan.sizes[0] >= long_row &&
+         broadcast > 0;
 }
 
 /// The bytes of buffer that one element of a tile needs.
@@ -215,7 +217,7 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
   tiling.row_loop = choose_row_loop(plan, transposing.value_or(1));
   if (tiling.row_loop != transposing.value_or(1)) tiling.first_late_loop = tiling.row_loop;
   const int64_t height = tiling.row_count(plan);
-  tiling.reads_per_line = !transposing && pays_to_read_per_line(plan, program);
+  tiling.reads_per_line = !transposing && pays_to_read_per_line(plan, program, tiling.bytes);
   const int64_t most_rows = tiling.reads_per_line ? std::min(height, kMostLines) : height;
   tiling.joined = height > 1 && !tiling.reads_per_line &&
                   width * slots <= kWholeVectors * kFewSlots &&

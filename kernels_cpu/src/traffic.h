@@ -11,6 +11,18 @@ namespace stridewise::cpu {
 /// Traffic use it in place of the tuned one.
 inline constexpr int32_t kPrefetchDistance = 2048;
 
+/// Rows with at most this stride share cache lines and pages enough to be prefetched as one run.
+inline constexpr int64_t kShortRowBytes = 512;
+
+/// Prefetches `data + offset`. The address may be outside the array, where pointer arithmetic would
+/// be undefined, so it is computed as an integer. A locality of 2 leaves it in the second cache.
+template <int kLocality = 3>
+[[gnu::always_inline]] inline void prefetch(const void* data, intptr_t offset) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(data) + offset), 0,
+                     kLocality);
+}
+
 /// Each thread has one. Kernels get none if their data is in the cache anyway.
 struct Traffic {
   /// Addresses that are needed soon, but that the current kernels do not touch.

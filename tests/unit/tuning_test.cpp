@@ -18,6 +18,7 @@ TEST(Tuning, ChangesNoResult) {
           softmax(x, 1), layer_norm(x, {523}),
           cosine_similarity(x.view({-1, 70}), x.view({-1, 70})), sum(x, {.dim = 0}),
           softmax(x.narrow(1, 0, 300), 1), sum(x.narrow(1, 0, 300), {.dim = 1}),
+          sum(astype(x, Float64), {.dim = 0}), argmax(x, {.dim = 0}), prod(x, {.dim = 0}),
           index_select(y, 0, arange(69, -1, -1))})
       all.push_back(bytes_of(nan_to_num(result)));
     return all;

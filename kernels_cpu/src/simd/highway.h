@@ -203,15 +203,6 @@ HWY_INLINE void repeat(auto body) {
 
 inline constexpr auto kPlus = [](auto a, auto b) HWY_ATTR { return Add(a, b); };
 
-/// Prefetches `data + offset`. The address may be outside the array, where pointer arithmetic would
-/// be undefined, so it is computed as an integer. A locality of 2 leaves it in the second cache.
-template <int kLocality = 3>
-HWY_INLINE void prefetch(const void* data, intptr_t offset) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(data) + offset), 0,
-                     kLocality);
-}
-
 /// Prefetches `bytes` bytes starting at `data + distance`, for a loop that runs forwards.
 HWY_INLINE void prefetch_ahead(const void* data, intptr_t bytes,
                                intptr_t distance = kPrefetchDistance) {

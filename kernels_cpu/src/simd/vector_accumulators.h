@@ -9,8 +9,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 
-inline constexpr int64_t kShortRowBytes = 512;
-
 /// One vector of `State` accumulators. The loop runs kVectors of them side by side. It calls
 /// `begin` with the first row, `add` with every row and its number broadcast to all lanes, and
 /// `end` to write back. Row number i has the position `position + i * step`.
