@@ -47,8 +47,10 @@ class Scan {
     const bool are_few_but_close = are_close && !scanner_.needs_many_lines &&
                                    across.size >= kManyLines / 2 &&
                                    along_.size < 4 * kChunkSheets * kSheet;
+    // Positions change often at the start of a line, where a plain loop mispredicts them.
+    const int64_t short_line = scanner_.needs_many_lines ? 4 * kStretch : kStretch;
     if (are_few_but_close ||
-        (across.size >= kManyLines && (are_close || !is_quick || along_.size < kStretch)))
+        (across.size >= kManyLines && (are_close || !is_quick || along_.size < short_line)))
       return run_across(index, are_close, work);
     if (across.size >= kManyLines && along_.size <= kSheet / 2)
       return run_blocks(index, kSheet / along_.size, work, &Worker::scan_whole_lines);

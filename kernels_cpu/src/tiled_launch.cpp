@@ -321,8 +321,7 @@ class TiledLaunch::Worker {
   const Tiling& tiling_;
   const Uniform* const uniforms_;
   const int64_t shift_;
-  Traffic traffic_ = {.distance = launch_.prefetch_distance_,
-                      .prefetches_short_lines = tiling_.reads_per_line};
+  Traffic traffic_ = {.distance = launch_.prefetch_distance_, .prefetches_short_lines = true};
   detail::SmallVector<Cursor, kMaxFusedCalls + kMaxFusedInputs + kMaxFusedOutputs> operands_;
   detail::SmallVector<void*, kUsualArguments> arrays_;
   detail::SmallVector<int64_t, kUsualArguments> row_steps_;

@@ -1,5 +1,7 @@
 #include "tiling.h"
 
+#include <numeric>
+
 #include "parallel.h"
 
 namespace stridewise::cpu {
@@ -103,6 +105,43 @@ int64_t best_length(const Plan& plan, const Program& program, const Tiling& tili
   return (passes > 2 ? kLinearTile / 2 : kLinearTile) * std::max<int64_t>(4 / widest, 1);
 }
 
+int64_t most_rows(const Plan& plan, const Tiling& tiling) {
+  return std::min(tiling.row_count(plan), tiling.reads_per_line ? kMostLines : INT64_MAX);
+}
+
+/// Sizes the tiles of a plan that needs no buffers. Only threads need more than one.
+Tiling with_direct_tiles(const Plan& plan, const Program& program, Tiling tiling) {
+  int64_t elements =
+      tiling.work < 2 * kGrain
+          ? plan.numel
+          : round_down(plan.numel / std::min(tiling.work / (kGrain / 16), kMostDirectTiles));
+  // A chain needs a few hundred elements to fill its registers.
+  if (!program.links.empty()) elements = std::max(elements, kLinearTile);
+  tiling.columns = tiling.joined ? plan.sizes[0] : std::min(plan.sizes[0], elements);
+  tiling.rows = std::clamp<int64_t>(elements / tiling.columns, 1, most_rows(plan, tiling));
+  return tiling;
+}
+
+/// Likewise for a copy that transposes. The mover cuts a tile into patches that suit the cache.
+Tiling with_moved_tiles(const Plan& plan, Tiling tiling) {
+  constexpr int64_t kFewestRows = 256;
+  const int64_t height = tiling.row_count(plan);
+  const int64_t elements = std::clamp(plan.numel / 64, kGrain, 32 * kGrain);
+  tiling.columns = std::min(plan.sizes[0], round_down(elements / std::min(height, kFewestRows)));
+  tiling.rows = std::min(height, round_down(elements / tiling.columns));
+  return tiling;
+}
+
+/// How many joined rows to stream at a time, up to `most`. They are few, so that reads and writes
+/// overlap. They fill whole cache lines, since the output's other lines are read first.
+int64_t streamed_rows(const Plan& plan, int64_t most) {
+  constexpr int64_t kBytes = 4096;
+  const int64_t row_bytes = plan.sizes[0] * itemsize(plan.outputs()[0].dtype);
+  const int64_t aligned = int64_t{kAlignment} / std::gcd(row_bytes, int64_t{kAlignment});
+  const int64_t rows = std::clamp<int64_t>(kBytes / row_bytes, std::min(aligned, most), most);
+  return rows < aligned ? rows : rows & -aligned;
+}
+
 /// Sizes the tiles of a plan that transposes an operand and does not join its rows. The buffers
 /// have room for `capacity` elements.
 Tiling with_transposed_tiles(const Plan& plan, Tiling tiling, int64_t capacity) {
@@ -140,7 +179,7 @@ bool ignores_its_input(const Plan& plan, const Program& program) {
 /// in the cache anyway.
 bool should_stream(const Plan& plan, int64_t bytes) {
   constexpr int64_t kLongRow = 256;
-  if (!streams_at(bytes)) return false;
+  if (!streams_at(bytes) || plan.outputs().empty()) return false;
   return std::all_of(plan.outputs().begin(), plan.outputs().end(), [&](const PlanOperand& output) {
     const int64_t size = itemsize(output.dtype);
     const bool rows_join = plan.sizes.size() > 1 && output.strides[1] == plan.sizes[0] * size;
@@ -218,35 +257,22 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
   if (tiling.row_loop != transposing.value_or(1)) tiling.first_late_loop = tiling.row_loop;
   const int64_t height = tiling.row_count(plan);
   tiling.reads_per_line = !transposing && pays_to_read_per_line(plan, program, tiling.bytes);
-  const int64_t most_rows = tiling.reads_per_line ? std::min(height, kMostLines) : height;
   tiling.joined = height > 1 && !tiling.reads_per_line &&
                   width * slots <= kWholeVectors * kFewSlots &&
                   pays_to_join(plan, tiling, transposing.has_value());
 
-  if (tiling.only_moves && transposing && std::min(width, height) >= kShortRow / 2) {
-    // The mover has patches of its own, so these tiles are only for the threads to share.
-    constexpr int64_t kFewestRows = 256;
-    const int64_t elements = std::clamp(plan.numel / 64, kGrain, 32 * kGrain);
-    tiling.columns = std::min(width, round_down(elements / std::min(height, kFewestRows)));
-    tiling.rows = std::min(height, round_down(elements / tiling.columns));
-    return tiling;
-  }
+  if (tiling.only_moves && transposing && std::min(width, height) >= kShortRow / 2)
+    return with_moved_tiles(plan, tiling);
   const int64_t bytes = buffered_bytes(plan, program, tiling);
-  if (bytes == 0 || (tiling.only_moves && !transposing)) {
-    // Only threads need more than one tile.
-    int64_t elements =
-        tiling.work < 2 * kGrain
-            ? plan.numel
-            : round_down(plan.numel / std::min(tiling.work / (kGrain / 16), kMostDirectTiles));
-    // A chain needs a few hundred elements to fill its registers.
-    if (!program.links.empty()) elements = std::max(elements, kLinearTile);
-    tiling.columns = tiling.joined ? width : std::min(width, elements);
-    tiling.rows = std::clamp<int64_t>(elements / tiling.columns, 1, most_rows);
-    return tiling;
-  }
+  if (bytes == 0 || (tiling.only_moves && !transposing))
+    return with_direct_tiles(plan, program, tiling);
   const int64_t capacity =
       std::max<int64_t>((kTileMemory - slots * static_cast<int64_t>(kAlignment)) / bytes, 1);
   if (transposing && !tiling.joined) return with_transposed_tiles(plan, tiling, capacity);
+  if (tiling.streams && tiling.joined && !transposing) {
+    tiling.rows = std::min(height, streamed_rows(plan, std::max<int64_t>(capacity / width, 1)));
+    return tiling;
+  }
   const int64_t elements =
       round_down(std::min(capacity, best_length(plan, program, tiling, bytes)));
   tiling.columns = tiling.joined ? width : std::min(width, elements);
@@ -254,7 +280,8 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
   // Rows that are not joined share the buffers of the temporaries, so more of them take no room.
   if (!tiling.joined && tiling.columns == width && bytes == program.scratch_bytes)
     least_rows = kGrain / 4 / work_of(width, program.cost) + 1;
-  tiling.rows = std::min(most_rows, std::max(round_down(elements / tiling.columns), least_rows));
+  tiling.rows = std::min(most_rows(plan, tiling),
+                         std::max(round_down(elements / tiling.columns), least_rows));
   return tiling;
 }
 

@@ -7,6 +7,7 @@
 // - Short rows are joined into one array, so that a kernel is called once per tile and not per row.
 // - If an operand is denser along another loop, the rows lie along that loop. A tile then uses
 //   whole cache lines of both kinds of operand, and the move transposes it.
+// - A copy needs no kernel and no buffer. The mover goes from one tensor to the other.
 #pragma once
 
 #include "program.h"

@@ -13,13 +13,26 @@ TEST(Tuning, ChangesNoResult) {
   const Tensor y = random.tensor({523, 70}, Int16).transpose(0, 1);
   const auto results = [&] {
     std::vector<std::vector<uint8_t>> all;
-    for (const Tensor& result :
-         {add(x, x), mul(x, 3), add(x, y), exp(x), copy(y), lt(x, y), amax(x), argmin(x),
-          softmax(x, 1), layer_norm(x, {523}),
-          cosine_similarity(x.view({-1, 70}), x.view({-1, 70})), sum(x, {.dim = 0}),
-          softmax(x.narrow(1, 0, 300), 1), sum(x.narrow(1, 0, 300), {.dim = 1}),
-          sum(astype(x, Float64), {.dim = 0}), argmax(x, {.dim = 0}), prod(x, {.dim = 0}),
-          index_select(y, 0, arange(69, -1, -1))})
+    for (const Tensor& result : {add(x, x),
+                                 add(x.view({-1, 7}), x.view({-1, 7})[0]),
+                                 mul(x.view({-1}).slice(0, 0, {}, 2), 3),
+                                 mul(x, 3),
+                                 add(x, y),
+                                 exp(x),
+                                 copy(y),
+                                 lt(x, y),
+                                 amax(x),
+                                 argmin(x),
+                                 softmax(x, 1),
+                                 layer_norm(x, {523}),
+                                 cosine_similarity(x.view({-1, 70}), x.view({-1, 70})),
+                                 sum(x, {.dim = 0}),
+                                 softmax(x.narrow(1, 0, 300), 1),
+                                 sum(x.narrow(1, 0, 300), {.dim = 1}),
+                                 sum(astype(x, Float64), {.dim = 0}),
+                                 argmax(x, {.dim = 0}),
+                                 prod(x, {.dim = 0}),
+                                 index_select(y, 0, arange(69, -1, -1))})
       all.push_back(bytes_of(nan_to_num(result)));
     return all;
   };
