@@ -419,7 +419,21 @@ Program::Program(const Target& target, const Computation& computation, std::span
     is_one_kernel = is_one_kernel && arguments[i].slot == i;
 }
 
-void Program::run(const ChainTile& tile) const {
+std::vector<Link> Program::links_per_line(const std::function<bool(size_t)>& is_per_line) const {
+  std::vector<Link> own = links;
+  for (const Instruction& instruction : instructions) {
+    if (instruction.chain == nullptr) continue;
+    for (Link* link = &own[instruction.links - links.data()]; link->action != Link::Action::End;
+         ++link) {
+      if (link->operand < Link::Operand::Local &&
+          is_per_line(arguments[instruction.first_argument + link->index].slot))
+        link->read_per_line();
+    }
+  }
+  return own;
+}
+
+void Program::run(const ChainTile& tile, const Link* own_links) const {
   for (const Instruction& instruction : instructions) {
     const size_t first = instruction.first_argument;
     const size_t end =
@@ -430,8 +444,9 @@ void Program::run(const ChainTile& tile) const {
     if (is_dense) {
       instruction.run(tile.arrays + first, tile.lines * tile.columns, tile.uniforms, tile.traffic);
     } else {
-      instruction.chain(instruction.links, {tile.arrays + first, tile.strides + first, tile.columns,
-                                            tile.lines, tile.uniforms, tile.traffic});
+      instruction.chain(own_links + (instruction.links - links.data()),
+                        {tile.arrays + first, tile.strides + first, tile.columns, tile.lines,
+                         tile.uniforms, tile.traffic});
     }
   }
 }

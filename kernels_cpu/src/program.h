@@ -83,7 +83,12 @@ struct Program {
 
   /// The same for a tile of several lines. An array has no gaps between them unless its tensor
   /// `takes_strides`. If that is also `is_per_line`, it has an element for each, and a stride of 0.
-  void run(const ChainTile& tile) const;
+  /// `own_links` are `links`, or a result of `links_per_line`.
+  void run(const ChainTile& tile, const Link* own_links) const;
+
+  /// A copy of the links that takes one element for each line from the inputs that
+  /// `is_per_line(slot)`. Only chains may use those.
+  std::vector<Link> links_per_line(const std::function<bool(size_t)>& is_per_line) const;
 
   /// The one uniform of a program that fills a tensor, as a mover's source.
   Grid filler(const Uniform* uniforms) const {

@@ -1,5 +1,7 @@
 #include "row_tiling.h"
 
+#include <numeric>
+
 #include "parallel.h"
 #include "stridewise/reproducible.h"
 #include "tiling.h"
@@ -132,10 +134,11 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, int64_t strands)
   const int64_t tile = elements_per_tile(phases.of_elements(is_across, true));
   const int64_t work = std::max<int64_t>(length, 1);
   if (is_across) {
-    // With several phases, a strip of rows should stay in the cache between them.
-    const int64_t strip = phases.of_elements(true, true).phases.size() > 1
-                              ? std::max(kCachedElements / work, 8 * kVector)
-                              : tile;
+    // With several phases, a strip of rows should stay in the cache between them. Strands are
+    // better off with long lines if that strip would be narrow.
+    const bool has_strips = phases.of_elements(true, true).phases.size() > 1 &&
+                            (strands == 1 || kCachedElements / work >= 16 * kVector);
+    const int64_t strip = has_strips ? std::max(kCachedElements / work, 8 * kVector) : tile;
     // Short rows are transposed on their way into a tile, which is quickest if it has them whole.
     block_rows =
         std::max(tile / width, is_transposed ? std::min(strip, tile / 4) : kVector) & -kVector;
@@ -146,6 +149,9 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, int64_t strands)
   const int64_t most_rows =
       fixed_lanes > 1 ? in_whole_groups(capacity / (kFirstChunkSet + 1 + fixed_lanes)) : capacity;
   block_rows = std::clamp(block_rows, strands, std::min(height, most_rows)) / strands * strands;
+  if (const int64_t whole = std::lcm(strands, kVector);
+      is_across && whole < block_rows && block_rows < height)
+    block_rows -= block_rows % whole;
   tile_rows = is_across || is_transposed
                   ? block_rows
                   : std::min(std::max(in_whole_groups(tile / width), least_rows), block_rows);
@@ -221,6 +227,17 @@ int64_t RowTiling::chunk_begin(const Plan& plan, int64_t chunk) const {
   const int64_t tiles_in_segment = (width - 1) / tile_elements + 1;
   const int64_t tile = share_begin(tiles, chunks, chunk);
   return tile / tiles_in_segment * width + tile % tiles_in_segment * tile_elements;
+}
+
+bool RowTiling::reads_per_line(const Plan& plan, const ElementPhases::Phase& phase,
+                               size_t slot) const {
+  if (slot >= phase.steps->part.inputs.size() || phase.steps->program.takes_strides[slot] == 0)
+    return false;
+  const PhaseProgram::Tensor& tensor = phase.steps->tensors[slot];
+  if (tensor.kind != PhaseProgram::Tensor::Kind::Operand) return false;
+  const Dims& strides = plan.operands[tensor.index].strides;
+  return strides[is_across ? row_loop : element_loop] == 0 &&
+         strides[is_across ? element_loop : row_loop] == itemsize(tensor.dtype);
 }
 
 bool RowTiling::is_dense(const Plan& plan, const PlanOperand& operand) const {

@@ -31,7 +31,7 @@ bool streams_from_buffer(const RowRun& run, size_t index) {
 
 /// Calls `take(bytes)` for each of a worker's buffers, and `keep` with what that returns.
 void RowWorker::lay_out(const RowRun& run, auto take, auto keep) {
-  const auto& [phases, plan, tiling, tensors, uniforms, context] = run;
+  const auto& [phases, plan, tiling, own_links, tensors, uniforms, context] = run;
   const int64_t rows = tiling.block_rows;
 
   keep(take((std::ssize(phases.accumulations) / tiling.accumulations_per_lane_block + 1) *
@@ -131,6 +131,7 @@ void RowWorker::spread(const Program& program, std::byte* scratch, int64_t count
 /// Whether one of the tensors of a phase's program goes through its buffer.
 bool RowWorker::is_buffered(const ElementPhases::Phase& phase, size_t slot) const {
   const Cursor& cursor = cursors_[phase.tensors[slot]];
+  if (!cursor.has_lines && tiling_.reads_per_line(plan_, phase, slot)) return false;
   return cursor.streams_from_buffer ||
          (!cursor.is_dense && !(cursor.has_lines && phase.steps->program.takes_strides[slot] != 0));
 }
@@ -304,19 +305,19 @@ void RowWorker::start_accumulations(size_t phase) const {
   }
 }
 
-/// Gives each strand the total of its row's strands. To copy a lane, it starts an empty one and
-/// merges into that.
+/// Gives each strand the total of its row's strands. To copy lanes, it starts empty ones and
+/// merges into those.
 void RowWorker::merge_strands(size_t phase) const {
-  const LaneSpan total = lanes_of(phases_.accumulations.size());
   for (const ElementPhases::Feed& feed : variant_.phases[phase].feeds) {
     const Accumulator& accumulator = *phases_.accumulations[feed.accumulation].accumulator;
     for (int64_t first = 0; first < rows_; first += tiling_.strands) {
       const LaneSpan strands = lanes_of(feed.accumulation).from(first);
       accumulator.collapse(strands, 1, tiling_.strands);
-      accumulator.start(total, strands, 1, 1);
-      accumulator.merge(total, strands, 1);
-      accumulator.start(strands, total, 1, tiling_.strands);
-      for (int64_t i = 0; i < tiling_.strands; ++i) accumulator.merge(strands.from(i), total, 1);
+      for (int64_t done = 1; done < tiling_.strands; done *= 2) {
+        const int64_t count = std::min(done, tiling_.strands - done);
+        accumulator.start(strands.from(done), strands, count, 1);
+        accumulator.merge(strands.from(done), strands, count);
+      }
     }
   }
 }
@@ -443,8 +444,9 @@ RowWorker::Lines RowWorker::lines_of(const Cursor& cursor, const Window& window)
   if (cursor.kind == TensorKind::Reduced)
     return {cursor.buffer, columns_in(window) * cursor.itemsize};
   const int64_t stride = tiling_.is_across ? cursor.element_stride : cursor.row_stride;
+  const bool is_per_line = cursor.kind == TensorKind::RowValue || !cursor.has_lines;
   return {cursor.origin + window.row * cursor.row_stride + window.element * cursor.element_stride,
-          cursor.kind == TensorKind::RowValue ? 0 : stride};
+          is_per_line ? 0 : stride};
 }
 
 /// Loads a tile into the cursor's buffer, without gaps between its lines, or stores it from there.
@@ -501,7 +503,8 @@ void RowWorker::run_steps(size_t index, const Window& window, int64_t set) {
     arrays[i] = lines.first;
     strides[i] = lines.stride;
   }
-  program.run({arrays.data(), strides.data(), columns, lines_in(window), run_.uniforms, traffic_});
+  program.run({arrays.data(), strides.data(), columns, lines_in(window), run_.uniforms, traffic_},
+              (run_.own_links.empty() ? program.links : run_.own_links[index]).data());
   for (size_t slot = input_count; slot < program.tensor_count; ++slot) {
     if (is_buffered(phase, slot)) move_tile(cursors_[phase.tensors[slot]], window, false);
   }

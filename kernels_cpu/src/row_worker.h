@@ -10,6 +10,8 @@ struct RowRun {
   const Phases& phases;
   const Plan& plan;
   const RowTiling& tiling;
+  /// The links of each phase, if some phase `reads_per_line`. Otherwise it is empty.
+  std::span<const std::vector<Link>> own_links;
   std::byte* const* tensors;
   const Uniform* uniforms;
   const Context& context;

@@ -18,16 +18,6 @@ int64_t divide_up(int64_t count, int64_t size) {
   return count <= size ? 1 : (count + size - 1) / size;
 }
 
-std::vector<Link> links_per_line(const Program& program, const Plan& plan, const Tiling& tiling) {
-  std::vector<Link> links = program.links;
-  for (Link& link : links) {
-    if (link.operand < Link::Operand::Local &&
-        tiling.is_per_line(plan, program.arguments[link.index].slot))
-      link.read_per_line();
-  }
-  return links;
-}
-
 void move_on(void** arrays, const int64_t* steps, size_t count, int64_t times) {
   for (size_t i = 0; i < count; ++i)
     arrays[i] = static_cast<std::byte*>(arrays[i]) + times * steps[i];
@@ -263,7 +253,7 @@ class TiledLaunch::Worker {
     if (tiling_.reads_per_line)
       return program_.instructions[0].chain(launch_.own_links_.data(), tile);
     if (rows > 1 && program_.is_one_chain && program_.instructions[0].function == nullptr)
-      return program_.run(tile);
+      return program_.run(tile, program_.links.data());
     while (true) {
       program_.run(arrays_.data(), columns, uniforms_, traffic);
       if (--rows == 0) return;
@@ -351,7 +341,9 @@ TiledLaunch::TiledLaunch(const Program& program, const Plan& plan)
     is_flat_ =
         is_flat_ && i < plan.input_count && (is_one_tile_ || operand.strides[loops - 1] == 0);
   }
-  if (tiling_.reads_per_line) own_links_ = links_per_line(program, plan, tiling_);
+  if (tiling_.reads_per_line)
+    own_links_ =
+        program.links_per_line([&](size_t slot) { return tiling_.is_per_line(plan, slot); });
   tile_length_ = tiling_.only_moves ? 0 : tiling_.columns * (tiling_.joined ? tiling_.rows : 1);
   // If there is room, each slot starts on a cache line. One more line takes what a spread writes
   // past its end.

@@ -102,6 +102,33 @@ TEST(FusedRows, TakeGroupsOfChannelsThatLieLast) {
   }
 }
 
+TEST(FusedRows, TakeAWeightAndAMaskForEachChannel) {
+  const auto function = [](const auto& x, const auto& weight, const auto& mask) {
+    const auto scaled = where(mask, x * weight, 1) - amax(x, {.dim = {2, 3}, .keepdim = true});
+    return floor(scaled) * weight - sum(scaled, {.dim = {2, 3}, .keepdim = true}) + weight;
+  };
+  const auto fused = fuse(function);
+  // Each is a batch, groups, channels and positions. The last has chunks.
+  for (const Shape& shape : {Shape{2, 3, 2, 16}, Shape{3, 7, 10, 50}, Shape{1, 2, 128, 33},
+                             Shape{2, 5, 3, 4}, Shape{2, 1, 9, 300}, Shape{1, 2, 5, 60000}}) {
+    const Tensor numbers = arange(shape[0] * shape[1] * shape[2] * shape[3]).view(shape);
+    const Tensor channels = arange(shape[1] * shape[2]).view({shape[1], shape[2], 1});
+    const Tensor mask = remainder(channels, 3) > 0;
+    for (const DType dtype : {Float16, Float32, Float64}) {
+      const Tensor x = astype(remainder(numbers * numbers, 97), widen_half(dtype));
+      const Tensor weight = astype(remainder(channels, 7), dtype);
+      // With the batch last, a tile's lines lie across the rows.
+      const Tensor across = repeat(x, {8, 1, 1, 1}).movedim(0, 3).contiguous().movedim(3, 0);
+      for (const Tensor& input : {x, shape[3] < 1000 ? across : x}) {
+        const auto expected = bytes_of(function(input, weight, mask).contiguous());
+        for_each_target([&] {
+          EXPECT_EQ(bytes_of(fused(input, weight, mask).contiguous()), expected) << input.spec();
+        });
+      }
+    }
+  }
+}
+
 TEST(FusedRows, WriteAnOutputThatLiesAcrossThem) {
   const auto function = [](const auto& x) {
     return x * 2 - sum(x * 2, {.dim = 1, .keepdim = true});
