@@ -318,18 +318,39 @@ class Reduction final : public Launch {
     Grid source = {const_cast<std::byte*>(group.input),
                    across_ ? line().input_stride : inner_.input_stride, loop.input_stride};
     const bool is_direct = transfer.is_direct(source, width, folds_ > 1);
-    const int64_t most_rows =
-        is_direct ? loop.size : Transfer::most_read(plan_, compiled_.element) / width & -folds_;
+    const Accumulator::Add add_halves = half_kernel(group.accumulator, source, width);
+    const int64_t most_rows = is_direct || add_halves != nullptr
+                                  ? loop.size
+                                  : Transfer::most_read(plan_, compiled_.element) / width & -folds_;
     for (int64_t row = chunk_begin(all_rows, group.run.chunks, chunk); row < end;) {
       const int64_t pass = row < loop.size ? 0 : row / loop.size;
       const int64_t first = row - pass * loop.size;
       const int64_t rows = std::min({end - row, loop.size - first, most_rows});
       source.data = const_cast<std::byte*>(group.input) + offsets_at(rows_, 0, pass).input_stride;
-      add_tile(group.accumulator, lanes,
-               transfer.read(source.at(0, first), width, rows, folds_ > 1), row,
-               is_direct && is_uncached_);
+      const Grid part = source.at(0, first);
+      if (add_halves != nullptr) {
+        add_folded(add_halves, lanes, {part.data, part.row_stride, width, rows}, row);
+      } else {
+        const auto add = [&](LaneSpan to, const Tile& tile, int64_t position, int64_t step) {
+          is_direct&& is_uncached_ ? add_prefetching(group.accumulator, to, tile,
+                                                     itemsize(compiled_.element), position, step)
+                                   : group.accumulator.quickest_add()(to, tile, position, step);
+        };
+        add_folded(add, lanes, transfer.read(part, width, rows, folds_ > 1), row);
+      }
       row += rows;
     }
+  }
+
+  /// The kernel that adds the source's halves where they lie, or null.
+  Accumulator::Add half_kernel(const Accumulator& accumulator, const Grid& source,
+                               int64_t width) const {
+    const int64_t size = itemsize(plan_.input_dtype);
+    if (!kHalves.contains(plan_.input_dtype) ||
+        !holds_values(plan_.value_dtype, plan_.input_dtype) || source.column_stride != size ||
+        (folds_ > 1 && source.row_stride != width * size) || width < kLeastHalves)
+      return nullptr;
+    return plan_.input_dtype == DType::Float16 ? accumulator.add_float16 : accumulator.add_bfloat16;
   }
 
   /// Whether a chain takes the rows. It widens halves as it loads them, which spares a cast.
@@ -379,16 +400,13 @@ class Reduction final : public Launch {
     return share_begin(rows, chunks, chunk) & -folds_;
   }
 
-  void add_tile(const Accumulator& accumulator, LaneSpan lanes, const Tile& tile, int64_t row,
-                bool is_uncached) const {
+  void add_folded(auto add, LaneSpan lanes, const Tile& tile, int64_t row) const {
     const int64_t step = inner_.size;
     const int64_t folded = tile.rows & -folds_;
-    const auto add = accumulator.quickest_add();
-    const Tile whole = {tile.data, tile.row_stride * folds_, tile.columns * folds_,
-                        tile.rows >> std::countr_zero(static_cast<uint64_t>(folds_))};
-    is_uncached ? add_prefetching(accumulator, lanes, whole, itemsize(compiled_.element),
-                                  row * step, folds_ * step)
-                : add(lanes, whole, row * step, folds_ * step);
+    add(lanes,
+        {tile.data, tile.row_stride * folds_, tile.columns * folds_,
+         tile.rows >> std::countr_zero(static_cast<uint64_t>(folds_))},
+        row * step, folds_ * step);
     if (folded == tile.rows) return;
     add(lanes, {tile.data + folded * tile.row_stride, 0, tile.columns * (tile.rows - folded), 1},
         (row + folded) * step, 0);

@@ -77,9 +77,6 @@ std::optional<size_t> loop_to_go_across(const Plan& plan, size_t element_loop) {
   return std::nullopt;
 }
 
-/// Chains and accumulators take 4 or 16 lines at a time.
-int64_t in_whole_groups(int64_t rows) { return rows & -(rows >= 16 ? 16 : (rows >= 4 ? 4 : 1)); }
-
 int64_t elements_per_tile(const ElementPhases& variant) {
   const int64_t fitting =
       (kRowMemory - 2 * LaneBlock::kBytes) / std::max<int64_t>(variant.tile_bytes, 1);

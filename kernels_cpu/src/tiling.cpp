@@ -67,14 +67,16 @@ bool pays_to_join(const Plan& plan, const Tiling& tiling, bool transposes) {
   return width < (tiling.bytes < uncached_bytes() / 3 ? 4 : 2) * kShortRow;
 }
 
-bool pays_to_read_per_line(const Plan& plan, const Program& program, int64_t bytes) {
-  const auto is_broadcast = [](const PlanOperand& input) { return input.strides[0] == 0; };
-  const int64_t broadcast = std::count_if(plan.inputs().begin(), plan.inputs().end(), is_broadcast);
-  // Shorter rows are quicker joined, since a chain then has fewer partial groups. While a call
-  // waits for the memory, spreading one or two inputs over the joined rows costs nothing.
-  const int64_t long_row = broadcast > 2 || bytes <= near_bytes() ? 64 : 256;
-  return program.is_one_chain && plan.sizes.size() > 1 && plan.sizes[0] >= long_row &&
-         broadcast > 0;
+/// Short rows that end in part of a vector are quicker joined. So are those beside a half, which a
+/// chain widens line by line.
+bool pays_to_read_per_line(const Plan& plan, const Program& program) {
+  DTypeSet broadcast;
+  for (const PlanOperand& input : plan.inputs()) {
+    if (input.strides[0] == 0) broadcast |= input.dtype;
+  }
+  const int64_t width = plan.sizes[0];
+  const bool is_long = broadcast.intersects(kHalves) ? width >= 64 : width >= 48 || width % 16 == 0;
+  return program.is_one_chain && plan.sizes.size() > 1 && broadcast != DTypeSet() && is_long;
 }
 
 /// The bytes of buffer that one element of a tile needs.
@@ -117,8 +119,12 @@ Tiling with_direct_tiles(const Plan& plan, const Program& program, Tiling tiling
           : round_down(plan.numel / std::min(tiling.work / (kGrain / 16), kMostDirectTiles));
   // A chain needs a few hundred elements to fill its registers.
   if (!program.links.empty()) elements = std::max(elements, kLinearTile);
+  // The tiles of a flat loop run as one, but any others must pay for their start.
+  if (plan.sizes.size() > 1)
+    elements = std::max(elements, round_down(kGrain / 2 / std::max(program.cost, 2)));
   tiling.columns = tiling.joined ? plan.sizes[0] : std::min(plan.sizes[0], elements);
   tiling.rows = std::clamp<int64_t>(elements / tiling.columns, 1, most_rows(plan, tiling));
+  if (tiling.rows < tiling.row_count(plan)) tiling.rows = in_whole_groups(tiling.rows);
   return tiling;
 }
 
@@ -256,7 +262,7 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
   tiling.row_loop = choose_row_loop(plan, transposing.value_or(1));
   if (tiling.row_loop != transposing.value_or(1)) tiling.first_late_loop = tiling.row_loop;
   const int64_t height = tiling.row_count(plan);
-  tiling.reads_per_line = !transposing && pays_to_read_per_line(plan, program, tiling.bytes);
+  tiling.reads_per_line = !transposing && pays_to_read_per_line(plan, program);
   tiling.joined = height > 1 && !tiling.reads_per_line &&
                   width * slots <= kWholeVectors * kFewSlots &&
                   pays_to_join(plan, tiling, transposing.has_value());

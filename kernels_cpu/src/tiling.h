@@ -22,6 +22,11 @@ inline constexpr int64_t kTileMemory = int64_t{64} << 10;
 /// The length from which a flat loop pays for aligning its tiles.
 inline constexpr int64_t kAlignedFrom = 2048;
 
+/// Chains and accumulators take 4 or 16 lines at a time.
+inline int64_t in_whole_groups(int64_t rows) {
+  return rows & -(rows >= 16 ? 16 : (rows >= 4 ? 4 : 1));
+}
+
 /// About how many bytes a plan reads and writes.
 int64_t bytes_moved(const Plan& plan);
 

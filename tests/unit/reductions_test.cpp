@@ -150,6 +150,19 @@ TEST(Reductions, TakeAShortMiddleDimensionInAnyLayout) {
   });
 }
 
+TEST(Reductions, SumColumnsOfHalvesAsThoseOfFloats) {
+  for_each_target([] {
+    for (const DType dtype : {Float16, BFloat16}) {
+      for (const int64_t width : {15, 16, 21, 100, 1031}) {
+        const Tensor x = astype(sin(arange(77 * width)) * 1000, dtype).view({77, width});
+        EXPECT_EQ(bytes_of(sum(x, {.dim = 0, .dtype = Float32})),
+                  bytes_of(sum(astype(x, Float32), {.dim = 0})))
+            << width;
+      }
+    }
+  });
+}
+
 TEST(Reductions, TakeManyShortRowsForEachOutput) {
   for_each_target([] {
     for (const int64_t width : {16, 49, 256}) {

@@ -213,7 +213,9 @@ struct Loops {
       shortest_along<State, T>(),
       std::integral<T> || ExactState<State>,
       std::is_same_v<State, ops::ShiftedExponentials<float>> ? add_columns_to_exponentials
-                                                             : nullptr};
+                                                             : nullptr,
+      std::is_same_v<State, ops::Total<float>> ? add_half_columns<stridewise::Half> : nullptr,
+      std::is_same_v<State, ops::Total<float>> ? add_half_columns<BFloat16> : nullptr};
 };
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

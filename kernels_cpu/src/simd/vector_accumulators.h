@@ -38,6 +38,44 @@ struct VectorAccumulator<ops::Total<float>> {
   Vec<ScalableTag<double>> sum;
 };
 
+/// Adds each column of halves to its `ops::Total<float>`, in order.
+template <class T>
+[[gnu::flatten]] void add_half_columns(LaneSpan lanes, const Tile& tile, int64_t /*position*/,
+                                       int64_t /*step*/) {
+  constexpr int64_t kBand = 8;
+  constexpr int64_t kLanes = HWY_LANES(float);
+  const ScalableTag<float> d;
+  const ScalableTag<double> wide;
+  const Rebind<float, decltype(wide)> half;
+  double* const sums = States<ops::Total<float>>{lanes}.field<double>(0);
+  const int64_t stride = tile.row_stride;
+  const int64_t last_column = tile.columns - kLanes;
+  for (int64_t first = 0; first < tile.rows; first += kBand) {
+    const int64_t end = std::min(first + kBand, tile.rows);
+    const auto added = [&](int64_t column) HWY_ATTR {
+      auto low = LoadU(wide, sums + column);
+      auto high = LoadU(wide, sums + column + kLanes / 2);
+#pragma GCC unroll 8
+      for (int64_t row = first; row < end; ++row) {
+        const T* from = reinterpret_cast<const T*>(tile.data + row * stride) + column;
+        prefetch(from, kBand * stride);
+        const auto x = load(d, from);
+        low = plus_converted(low, PromoteTo(wide, LowerHalf(half, x)));
+        high = plus_converted(high, PromoteTo(wide, UpperHalf(half, x)));
+      }
+      return std::array{low, high};
+    };
+    const auto keep = [&](int64_t column, const auto& both) HWY_ATTR {
+      StoreU(both[0], wide, sums + column);
+      StoreU(both[1], wide, sums + column + kLanes / 2);
+    };
+    // The last vector may overlap the one before, so it starts from the old sums too.
+    const auto last = added(last_column);
+    for (int64_t column = 0; column < last_column; column += kLanes) keep(column, added(column));
+    keep(last_column, last);
+  }
+}
+
 template <>
 struct VectorAccumulator<ops::TotalOfNumbers<float>> {
   using State = ops::TotalOfNumbers<float>;

@@ -42,6 +42,8 @@ struct Tile {
 };
 
 struct Accumulator {
+  using Add = void (*)(LaneSpan lanes, const Tile& tile, int64_t position, int64_t step);
+
   /// The number of lanes that fit in a LaneBlock.
   int64_t capacity;
   /// The number of lanes needed to hide the latency of `add`. If the number affects rounding, it is
@@ -52,7 +54,7 @@ struct Accumulator {
   void (*start)(LaneSpan lanes, LaneSpan like, int64_t count, int64_t repeats);
   /// Adds column i of the tile to lane i. Row r has the index `position + r * step` along the
   /// reduction, which `argmax` and `argmin` record.
-  void (*add)(LaneSpan lanes, const Tile& tile, int64_t position, int64_t step);
+  Add add;
   void (*merge)(LaneSpan lanes, LaneSpan others, int64_t count);
   /// Merges `repeats` runs of `count` lanes into the first run. Positions in run j are offset by j.
   void (*collapse)(LaneSpan lanes, int64_t count, int64_t repeats);
@@ -68,9 +70,13 @@ struct Accumulator {
   bool is_exact = false;
   /// If it is not null, this does the work of `add` in less time, but with bits that depend on the
   /// target.
-  void (*add_tuned)(LaneSpan lanes, const Tile& tile, int64_t position, int64_t step) = nullptr;
+  Add add_tuned = nullptr;
+  /// If they are not null, these do the same as `add` for a tile of halves, which then needs no
+  /// cast. It must have at least kLeastHalves columns.
+  Add add_float16 = nullptr;
+  Add add_bfloat16 = nullptr;
 
-  auto quickest_add() const { return add_tuned != nullptr ? add_tuned : add; }
+  Add quickest_add() const { return add_tuned != nullptr ? add_tuned : add; }
 };
 
 struct Scanner {
@@ -86,6 +92,7 @@ struct Scanner {
   bool needs_many_lines = false;
 };
 
+inline constexpr int64_t kLeastHalves = 16;
 /// From this length on, a line pays for `add_along`.
 inline constexpr int64_t kLeastAlong = 16;
 /// Below this length, a line is not worth setting up tiles and lanes for.
