@@ -22,6 +22,8 @@ DTYPES = (
 ).split()
 FLAT = (52, 770)
 LARGE = (4000, 3000)
+# For the ops that have something for each channel.
+IMAGES = [(4, 64, 28, 28), (4, 256, 14, 14), (4, 512, 7, 7)]
 # Shapes and dims: long, short and very short rows, outer and middle axes, and a single row.
 AXES = [
     ((300, 768), 1),
@@ -37,6 +39,7 @@ LAYOUTS: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
     "contiguous": lambda x: x,
     "transposed": lambda x: x.mT.contiguous().mT,
     "cropped": lambda x: torch.cat([x, x], -1).chunk(2, -1)[0],
+    "channels-last": lambda x: x.contiguous(memory_format=torch.channels_last),
 }
 # Ordinary values come from the first of these in which the op is defined.
 RANGES = [(-4, 4), (0.05, 4), (-0.99, 0.99), (0.01, 0.99), (1, 5)]
@@ -72,9 +75,14 @@ def parameters(op: str) -> dict[str, tuple[str, bool]]:
     return {name: (kind, not has_default) for kind, name, has_default in found}
 
 
+def has_channels(op: str) -> bool:
+    return op == "prelu" or not {"num_groups", "running_mean"}.isdisjoint(parameters(op))
+
+
 def passed(op: str) -> list[str]:
-    """The required parameters, and those without which the op would do little."""
+    """The required parameters, and those that users mostly give."""
     wanted = {"dim", "min", "max", "repeats"} if op != "aminmax" else {"dim"}
+    wanted |= {"weight", "bias"} if op.endswith("_norm") else set()
     return [name for name, (_, required) in parameters(op).items() if required or name in wanted]
 
 
@@ -137,7 +145,7 @@ def arguments(case: Case, bounds: tuple[float, float]) -> dict[str, Any]:
         "k": lambda: min(length // 2, 20),
         "dtype": lambda: "float64" if case.dtype == "float32" else "float32",
         "normalized_shape": lambda: [shape[-1]],
-        "num_groups": lambda: 2,
+        "num_groups": lambda: math.gcd(shape[1], 32),
         "running_mean": lambda: new(shape[1:2]),
         "running_var": lambda: new(shape[1:2]).abs(),
         "sorted_sequence": table,
@@ -153,11 +161,12 @@ def arguments(case: Case, bounds: tuple[float, float]) -> dict[str, Any]:
         "embedding": rows,
         "embedding_bag": rows,
         "one_hot": {"input": lambda: indices(shape[:1], shape[1]).to(getattr(torch, case.dtype))},
-        "prelu": {"weight": lambda: new(shape[1:2])},
         "select_scatter": {"src": lambda: new().select(dim, 0).contiguous()},
         "scatter_reduce": {"reduce": lambda: "amax"},
         "bincount": {"input": lambda: new().flatten()},
     }
+    if op == "prelu" or op.endswith("_norm"):
+        by_name["weight"] = by_name["bias"] = lambda: new(shape[1:2])
     makers = by_name | by_op.get(op, {})
     given = {}
     for seed, name in enumerate(passed(op)):
@@ -198,3 +207,7 @@ def cases_of(op: str) -> Iterator[Case]:
         for layout in ["transposed", "cropped"]:
             for shape in [layouts[0][0], LARGE]:
                 yield Case(op, "float32", shape, dim, layout=layout)
+    for shape in IMAGES if has_channels(op) else []:
+        for dtype in ["float32", "bfloat16"]:
+            for layout in ["contiguous", "channels-last"]:
+                yield Case(op, dtype, shape, layout=layout)
