@@ -87,7 +87,7 @@ struct Program {
   void run(const ChainTile& tile, const Link* own_links) const;
 
   /// A copy of the links that takes one element for each line from the inputs that
-  /// `is_per_line(slot)`. Only chains may use those.
+  /// `is_per_line(slot)`. Those inputs must be ones that only chains read.
   std::vector<Link> links_per_line(const std::function<bool(size_t)>& is_per_line) const;
 
   /// The one uniform of a program that fills a tensor, as a mover's source.

@@ -119,9 +119,10 @@ class Reduction final : public Launch {
     for_ranges(context, blocks, by_chunks ? 0 : work, [&](int64_t begin, int64_t end) {
       Workspace space = {.transfer = transfer()};
       for (int64_t block = begin; block < end; ++block) {
-        const int64_t late = block / early_ / blocks_in_line;
-        const ReductionLoop offsets = offsets_at(plan_.kept, line_, late * early_ + block % early_);
-        const int64_t first = block / early_ % blocks_in_line * length;
+        const int64_t outer_line = block / inner_lines_ / blocks_in_line;
+        const ReductionLoop offsets =
+            offsets_at(plan_.kept, line_, outer_line * inner_lines_ + block % inner_lines_);
+        const int64_t first = block / inner_lines_ % blocks_in_line * length;
         reduce_block(run, space, input + offsets.input_stride + first * line().input_stride,
                      output + offsets.output_stride + first * line().output_stride,
                      std::min(length, line().size - first));
@@ -170,8 +171,9 @@ class Reduction final : public Launch {
            (reducer_.survey == nullptr || reducer_.survey->add_along != nullptr);
   }
 
-  /// Whether a short reduction is quickest with `add_along`. Movers have vector code for small
-  /// steps.
+  /// Whether a short reduction is quickest with `add_along`. Its rows may take every second to
+  /// fourth element, which movers gather with vector code, unless other outputs' elements lie in
+  /// between.
   bool suits_row_kernel(bool rows_are_outer) const {
     const int64_t most_step = (rows_are_outer ? 1 : 4) * itemsize(plan_.input_dtype);
     return has_row_kernel() && rows_[0].input_stride > 0 && rows_[0].input_stride <= most_step &&
@@ -194,13 +196,14 @@ class Reduction final : public Launch {
     const bool is_short = plan_.reduced_count < kShortReduction &&
                           !suits_row_kernel(rows_are_outer) && !suits_folds();
     line_ = is_short || !rows_are_outer ? first_long_loop(plan_.kept) : 0;
-    for (size_t loop = 0; loop < line_; ++loop) early_ *= plan_.kept[loop].size;
+    for (size_t loop = 0; loop < line_; ++loop) inner_lines_ *= plan_.kept[loop].size;
     across_ = is_short ? line().size >= 4 : rows_are_outer;
     // An output with many short rows would take a kernel call for each. They are better added as a
     // tile.
-    constexpr int64_t kMany = 256;
-    const bool has_many_rows = rows_[0].size <= std::min(kMany, capacity() / 2) &&
-                               plan_.reduced_count >= kMany * rows_[0].size;
+    constexpr int64_t kLongestRow = 256;
+    constexpr int64_t kManyRows = 256;
+    const bool has_many_rows = rows_[0].size <= std::min(kLongestRow, capacity() / 2) &&
+                               plan_.reduced_count >= kManyRows * rows_[0].size;
     along_ = !across_ && has_row_kernel() && !has_many_rows;
     if (across_) {
       std::swap(rows_[0], rows_[first_long_loop(rows_)]);
@@ -332,9 +335,9 @@ class Reduction final : public Launch {
         add_folded(add_halves, lanes, {part.data, part.row_stride, width, rows}, row);
       } else {
         const auto add = [&](LaneSpan to, const Tile& tile, int64_t position, int64_t step) {
-          is_direct&& is_uncached_ ? add_prefetching(group.accumulator, to, tile,
-                                                     itemsize(compiled_.element), position, step)
-                                   : group.accumulator.quickest_add()(to, tile, position, step);
+          if (!is_direct || !is_uncached_)
+            return group.accumulator.quickest_add()(to, tile, position, step);
+          add_prefetching(group.accumulator, to, tile, itemsize(compiled_.element), position, step);
         };
         add_folded(add, lanes, transfer.read(part, width, rows, folds_ > 1), row);
       }
@@ -427,9 +430,9 @@ class Reduction final : public Launch {
   /// The kept loop along which blocks of outputs lie, and their length.
   size_t line_ = 0;
   int64_t block_ = 1;
-  /// The size of the kept loops inside that one. Their blocks share cache lines, so they follow
-  /// each other.
-  int64_t early_ = 1;
+  /// How many lines the kept loops inside that one count. Their blocks share cache lines, so they
+  /// run one after another.
+  int64_t inner_lines_ = 1;
   /// Whether the columns are a block's outputs. If not, they are `inner_`, a short reduced loop.
   bool across_ = false;
   ReductionLoop inner_ = {1, 0, 0};

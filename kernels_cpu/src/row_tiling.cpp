@@ -111,9 +111,11 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, int64_t strands)
     return lies_across(operand, element_loop, row_loop);
   };
   const bool is_transposed = is_across_tile(leader_of(plan, element_loop, row_loop));
-  // If any operand is transposed, a tile needs enough rows to use its cache lines whole.
-  const int64_t least_rows =
-      std::any_of(plan.operands.begin(), plan.operands.end(), is_across_tile) ? 2 * kVector : 1;
+  // If any operand is transposed, a tile needs enough rows to use its cache lines whole. They
+  // include all strands of their rows, so that no block has fewer, whatever the tuning.
+  const int64_t least_rows = std::any_of(plan.operands.begin(), plan.operands.end(), is_across_tile)
+                                 ? (2 * kVector + strands - 1) / strands * strands
+                                 : 1;
 
   int64_t capacity = LaneBlock::kBytes;
   int64_t short_row = kVector;

@@ -79,8 +79,8 @@ struct RowTiling {
   }
   /// Whether they also follow each other without gaps, as the other kernels need.
   bool is_dense(const Plan& plan, const PlanOperand& operand) const;
-  /// Whether the chains of a phase take one element for each line from the input in a slot, where
-  /// it lies. So they do with a weight for each channel.
+  /// Whether the input in a slot has one element for each line of a tile, and the phase's chains
+  /// read that where it lies. A weight for each channel is such an input.
   bool reads_per_line(const Plan& plan, const ElementPhases::Phase& phase, size_t slot) const;
 
  private:

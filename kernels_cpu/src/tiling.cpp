@@ -67,8 +67,8 @@ bool pays_to_join(const Plan& plan, const Tiling& tiling, bool transposes) {
   return width < (tiling.bytes < uncached_bytes() / 3 ? 4 : 2) * kShortRow;
 }
 
-/// Short rows that end in part of a vector are quicker joined. So are those beside a half, which a
-/// chain widens line by line.
+/// Short rows that end in part of a vector are quicker joined. So are any short rows if a broadcast
+/// input is float16 or bfloat16, since a chain widens those one at a time.
 bool pays_to_read_per_line(const Plan& plan, const Program& program) {
   DTypeSet broadcast;
   for (const PlanOperand& input : plan.inputs()) {
@@ -128,7 +128,8 @@ Tiling with_direct_tiles(const Plan& plan, const Program& program, Tiling tiling
   return tiling;
 }
 
-/// Likewise for a copy that transposes. The mover cuts a tile into patches that suit the cache.
+/// Sizes the tiles of a copy that transposes. They can be large, since the mover cuts them into
+/// patches that suit the cache.
 Tiling with_moved_tiles(const Plan& plan, Tiling tiling) {
   constexpr int64_t kFewestRows = 256;
   const int64_t height = tiling.row_count(plan);
@@ -139,7 +140,7 @@ Tiling with_moved_tiles(const Plan& plan, Tiling tiling) {
 }
 
 /// How many joined rows to stream at a time, up to `most`. They are few, so that reads and writes
-/// overlap. They fill whole cache lines, since the output's other lines are read first.
+/// overlap. They fill whole cache lines, since a line that is written in part must be read first.
 int64_t streamed_rows(const Plan& plan, int64_t most) {
   constexpr int64_t kBytes = 4096;
   const int64_t row_bytes = plan.sizes[0] * itemsize(plan.outputs()[0].dtype);

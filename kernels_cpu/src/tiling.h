@@ -54,7 +54,7 @@ struct Tiling {
   bool reads_per_line = false;
   /// Whether a mover does all the work, and no kernel runs.
   bool only_moves = false;
-  /// Whether the outputs go from buffers past the cache.
+  /// Whether movers write the outputs past the cache.
   bool streams = false;
   /// Whether chains write them there instead.
   bool chains_stream = false;

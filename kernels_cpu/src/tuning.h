@@ -25,8 +25,9 @@ inline bool streams_at(int64_t bytes) {
   return bytes >= uncached_bytes() && tuning().streaming_pays;
 }
 
-/// Where short rows have gaps between them, a fixed distance would mostly prefetch the gaps. This
-/// gives one of whole rows for those, and nothing for any other rows.
+/// The prefetch distance for short rows with gaps between them, or nullopt for any other rows. It
+/// is whole rows, since a fixed distance would mostly prefetch the gaps. If they are very wide it
+/// is 0, which turns prefetching off.
 inline std::optional<int32_t> distance_over_gaps(int64_t row_bytes, int64_t stride) {
   if (row_bytes == 0 || stride <= row_bytes + 64 || row_bytes >= int64_t{8} * kPrefetchDistance)
     return std::nullopt;

@@ -112,6 +112,23 @@ TEST(Tuning, KeepsTheOrderOfASumBesideAStreamedOutput) {
   set_tuning(own);
 }
 
+TEST(Tuning, KeepsTheOrderOfASumOverStrands) {
+  const Tensor large =
+      astype(exp(sin(arange(2 * 32 * 10 * 200)) * 40), Float32).view({2, 32, 10, 200});
+  const Tensor x = cat({large, neg(large.flip({3}))}, 3);
+  const Tensor channels_last = zeros({2, 400, 32, 10}).permute({0, 2, 3, 1});
+  const auto function = fuse([](const Traced& a, const Traced& b) {
+    const Traced z = a + b;
+    return b - sum(z, {.dim = {2, 3}, .keepdim = true});
+  });
+  const Tuning own = tuning();
+  set_tuning({.prefetcher_follows_rows = false});
+  const auto expected = bytes_of(function(x, channels_last).contiguous());
+  set_tuning({.prefetcher_follows_rows = true});
+  EXPECT_TRUE(bytes_of(function(x, channels_last).contiguous()) == expected);
+  set_tuning(own);
+}
+
 TEST(Tuning, RefusesAnImpossibleCache) {
   const Tuning before = tuning();
   EXPECT_REFUSAL(set_tuning({.second_cache = 0}), InvalidArgument, "set_tuning", "0 bytes");

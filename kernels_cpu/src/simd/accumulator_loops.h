@@ -48,7 +48,9 @@ constexpr int64_t shortest_along() {
   if (requires(State state) { state.position; })
     return std::integral<T> && sizeof(T) == 8 ? 48 : 96;
   if (std::is_same_v<State, ops::ShiftedExponentials<double>>) return 40;
-  return ops::DefersNormalizing<State> || sizeof(T) == 1 ? 64 : kLeastAlong;
+  // Bools mostly come from a cast, and transposing the wider input costs more than it saves.
+  if (sizeof(T) == 1 && !std::is_same_v<T, bool>) return 40;
+  return ops::DefersNormalizing<State> ? 64 : kLeastAlong;
 }
 
 /// The kernels that take no elements.

@@ -24,7 +24,7 @@ struct ExponentialFields {
   double* sums;
 };
 
-/// The terms are 2^kDoublings times too large, so that none that matters is a subnormal float.
+/// The terms are 2^kDoublings times too large, so that none that matters is subnormal.
 constexpr int kDoublings = 80;
 constexpr double kScale = 0x1p80;
 

@@ -20,7 +20,7 @@ HWY_INLINE T* element(Grid grid, int64_t column, int64_t row) {
 template <class T>
 inline constexpr int64_t kPerBlock = 16 / sizeof(T);
 template <class T>
-inline constexpr int64_t kPerLine = 64 / sizeof(T);
+inline constexpr int64_t kPerCacheLine = 64 / sizeof(T);
 
 /// Transposes the first blocks of all vectors with each other, and likewise the other blocks, by
 /// rounds of perfect shuffles. Stores the vectors in consecutive rows.
@@ -92,8 +92,8 @@ HWY_INLINE void transpose_square(Grid to, Grid from, bool streams) {
     store_transposed(strips[strip], to.at(0, strip * kSide), streams);
   });
 #else
-  for (int64_t row = 0; row < kPerLine<T>; row += kSide) {
-    for (int64_t column = 0; column < kPerLine<T>; column += HWY_LANES(T))
+  for (int64_t row = 0; row < kPerCacheLine<T>; row += kSide) {
+    for (int64_t column = 0; column < kPerCacheLine<T>; column += HWY_LANES(T))
       transpose_strip(d, to.at(column, row), from.at(column, row), streams);
   }
 #endif
@@ -102,14 +102,14 @@ HWY_INLINE void transpose_square(Grid to, Grid from, bool streams) {
 /// Brings `count` elements into the second cache. They may be outside any array.
 template <class T>
 HWY_INLINE void prefetch_run(const std::byte* origin, intptr_t offset, int64_t count) {
-  for (int64_t i = 0; i < count; i += kPerLine<T>) prefetch<2>(origin, offset + i * sizeof(T));
+  for (int64_t i = 0; i < count; i += kPerCacheLine<T>) prefetch<2>(origin, offset + i * sizeof(T));
 }
 
 /// For a grid of at least one square. The last squares overlap the others.
 template <class T>
 HWY_INLINE void transpose_squares(Grid to, Grid from, int64_t columns, int64_t rows,
                                   MoveHints hints) {
-  constexpr int64_t kSide = kPerLine<T>;
+  constexpr int64_t kSide = kPerCacheLine<T>;
   constexpr int64_t kPatchColumns = std::max<int64_t>(64, 2 * kSide);
   constexpr int64_t kPatchRows = (64 << 10) / sizeof(T) / kPatchColumns;
   // A strip of bytes leaves more lines unfinished than a CPU has buffers to combine writes in.
@@ -179,7 +179,7 @@ template <class T>
                                              MoveHints hints) {
   // Stating the known strides lets the compiler use them.
   to.column_stride = from.row_stride = sizeof(T);
-  if (columns >= kPerLine<T> && rows >= kPerLine<T>) {
+  if (columns >= kPerCacheLine<T> && rows >= kPerCacheLine<T>) {
     transpose_squares<T>(to, from, columns, rows, hints);
     return true;
   }

@@ -44,6 +44,7 @@ template <class T>
                                        int64_t /*step*/) {
   constexpr int64_t kBand = 8;
   constexpr int64_t kLanes = HWY_LANES(float);
+  static_assert(kLanes <= kLeastHalves);
   const ScalableTag<float> d;
   const ScalableTag<double> wide;
   const Rebind<float, decltype(wide)> half;

@@ -63,7 +63,7 @@ struct Accumulator {
   /// of the first column.
   ChainAction action = {};
   void (*add_along)(LaneSpan lanes, const Tile& tile, int64_t position, Traffic* traffic) = nullptr;
-  /// Many rows that are shorter than this are quicker with `add`, although that takes a
+  /// If there are many rows, those shorter than this are quicker with `add`, although that takes a
   /// transposition.
   int64_t shortest_along = 0;
   /// Whether its result is the same for any order of the elements.
@@ -92,6 +92,7 @@ struct Scanner {
   bool needs_many_lines = false;
 };
 
+/// The floats in the widest vector.
 inline constexpr int64_t kLeastHalves = 16;
 /// From this length on, a line pays for `add_along`.
 inline constexpr int64_t kLeastAlong = 16;
