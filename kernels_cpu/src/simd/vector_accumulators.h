@@ -48,7 +48,7 @@ template <class T>
   const ScalableTag<float> d;
   const ScalableTag<double> wide;
   const Rebind<float, decltype(wide)> half;
-  double* const sums = States<ops::Total<float>>{lanes}.field<double>(0);
+  auto* const sums = States<ops::Total<float>>{lanes}.field<double>(0);
   const int64_t stride = tile.row_stride;
   const int64_t last_column = tile.columns - kLanes;
   for (int64_t first = 0; first < tile.rows; first += kBand) {
