@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "traffic.h"
+#include "prefetch.h"
 
 namespace stridewise::cpu {
 
@@ -54,10 +54,12 @@ void add_prefetching(const Accumulator& accumulator, LaneSpan lanes, const Tile&
                      int64_t position, int64_t step) {
   constexpr int64_t kRows = 8;
   constexpr int64_t kBytes = 256;
-  // The kernels prefetch short rows themselves, and the tuned ones all rows. A state of one number
-  // takes so little work that enough loads are in flight anyway.
+  constexpr int64_t kPage = 4096;
+  // The kernels prefetch short rows themselves, and the tuned ones all rows. With a state of one
+  // number, the hardware keeps up if each row has its own pages, since it follows one run in each.
   const bool is_one_number = accumulator.capacity * int64_t{sizeof(double)} == LaneBlock::kBytes;
-  if (tile.row_stride <= kShortRowBytes || accumulator.add_tuned != nullptr || is_one_number)
+  if (tile.row_stride <= kShortRowBytes || accumulator.add_tuned != nullptr ||
+      (is_one_number && tile.row_stride >= kPage))
     return accumulator.quickest_add()(lanes, tile, position, step);
   for (int64_t row = 0; row < tile.rows; row += kRows) {
     for (int64_t column = 0; column < tile.columns; column += kBytes / size) {
@@ -67,10 +69,9 @@ void add_prefetching(const Accumulator& accumulator, LaneSpan lanes, const Tile&
       // After the last rows, the next tile is likely to begin where this one's first row ends.
       const intptr_t ahead = row + kRows < tile.rows ? kRows * tile.row_stride
                                                      : tile.columns * size - row * tile.row_stride;
-      for (int64_t i = 0; i < std::min(kRows, tile.rows); ++i) {
-        for (int64_t byte = 0; byte < piece.columns * size; byte += 64)
-          prefetch<2>(piece.data, ahead + i * tile.row_stride + byte);
-      }
+      for (int64_t i = 0; i < std::min(kRows, tile.rows); ++i)
+        prefetch_ahead<Cache::Second>(piece.data, piece.columns * size,
+                                      ahead + i * tile.row_stride);
       accumulator.add(lanes.from(column), piece, position + row * step, step);
     }
   }

@@ -7,7 +7,7 @@
 namespace stridewise::cpu {
 
 /// Adds each row of a tile to its lane, for an accumulator without `add_along`. It folds the row
-/// into the spare lanes first, as reduce.cpp explains.
+/// into the spare lanes first, as reduction_tiling.h explains.
 void add_by_folding(const Accumulator& accumulator, LaneSpan lanes, LaneSpan spare,
                     const Tile& tile, int64_t size, int64_t position);
 

@@ -24,7 +24,8 @@ struct Program {
       if (!is_built_in)
         return function(arrays, count,
                         uniform != kNoIndex ? uniforms[uniform].as<const void*>() : state);
-      if (traffic != nullptr) traffic->kernel_distance = touches_tensor ? traffic->distance : 0;
+      if (traffic != nullptr)
+        traffic->kernel_prefetcher = touches_tensor ? traffic->prefetcher : Prefetcher();
       const KernelState current = {
           uniform != kNoIndex ? uniforms[uniform].as<Settings>() : own_state.settings, traffic,
           own_state.has_uniform_second};

@@ -13,7 +13,7 @@ inline void reduce_in_chain(const ChainTable& chains, Link::Action action, LaneS
                   Link(action, Link::Operand::Lanes, 1), Link(Link::Action::End)};
   links[0].dtype = dtype;
   links[0].prefetches =
-      traffic != nullptr && traffic->prefetches_short_lines && traffic->kernel_distance != 0;
+      traffic != nullptr && traffic->prefetches_short_lines && traffic->kernel_prefetcher;
   void* const arrays[] = {const_cast<std::byte*>(tile.data), &lanes};
   const int64_t strides[] = {tile.row_stride, 0};
   chains.of_floats.run(links, {arrays, strides, tile.columns, tile.rows, nullptr,

@@ -191,11 +191,13 @@ void RowTiling::choose_traffic(const Plan& plan) {
   // Rows take more work than a flat loop, so prefetching may pay even from the second cache.
   prefetches = is_followed ? is_far : bytes > tuning().second_cache / 2;
   streams = streams_at(bytes);
-  prefetch_distance = tuning().prefetch_distance;
+  // With several phases, the one that loads a block does little else, and so makes no pause.
+  prefetcher =
+      variant->phases.size() > 1 && !is_across ? prefetcher_of_steady_loop() : usual_prefetcher();
   if (const PlanOperand& leader = leader_of(plan, element_loop, row_loop); !is_across) {
     const int64_t row_bytes = plan.sizes[element_loop] * itemsize(leader.dtype);
-    prefetch_distance =
-        distance_over_gaps(row_bytes, leader.strides[row_loop]).value_or(prefetch_distance);
+    prefetcher.distance =
+        distance_over_gaps(row_bytes, leader.strides[row_loop]).value_or(prefetcher.distance);
   }
   if (!is_far || block_elements > kCachedElements / 2) return;
   // A single phase reads without a pause, so it needs no prefetching of whole blocks. But the
@@ -214,10 +216,10 @@ void RowTiling::choose_traffic(const Plan& plan) {
         prefetched_operands.size() < Traffic().ranges.size())
       prefetched_operands.push_back(i);
   }
-  chooses_prefetching =
-      is_followed && !prefetched_operands.empty() && block_elements <= 2 * kBlockElements;
+  chooses_prefetching = prefetcher && is_followed && !prefetched_operands.empty() &&
+                        block_elements <= 2 * kBlockElements;
   // A chain takes several short rows at a time, and so comes to each place sooner.
-  if (chooses_prefetching && length < 16 * kVector) prefetch_distance *= 2;
+  if (chooses_prefetching && length < 16 * kVector) prefetcher.distance *= 2;
 }
 
 int64_t RowTiling::chunk_begin(const Plan& plan, int64_t chunk) const {

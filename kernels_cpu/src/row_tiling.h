@@ -55,8 +55,8 @@ struct RowTiling {
   /// Whether there is enough data to prefetch, and too much for all caches.
   bool prefetches = false;
   bool streams = false;
-  /// How far ahead the kernels prefetch the rows that they work on.
-  int32_t prefetch_distance = 0;
+  /// How the kernels prefetch the rows that they work on.
+  Prefetcher prefetcher;
   /// As in Traffic.
   bool prefetches_short_lines = false;
   /// Whether each block is prefetched either during the one before or by its own kernels, as the

@@ -71,7 +71,7 @@ RowWorker::RowWorker(const RowRun& run, std::byte* memory)
       variant_(*run.tiling.variant),
       arrays_(phases_.values.size()),
       origins_(plan_.operands.size()),
-      own_traffic_{.distance = tiling_.prefetch_distance,
+      own_traffic_{.prefetcher = tiling_.prefetcher,
                    .prefetches_short_lines = tiling_.prefetches_short_lines},
       traffic_(tiling_.prefetches ? &own_traffic_ : nullptr) {
   lay_out(
@@ -249,7 +249,7 @@ void RowWorker::prefetch_next_block() {
   if (!tiling_.chooses_prefetching) return;
   // The ticks suffice if they bring two thirds of the block. Those of cheap phases are too few.
   const bool ticks_suffice = 2 * share <= 3 * kLongestBurst;
-  traffic.distance = ticks_suffice ? 0 : tiling_.prefetch_distance;
+  traffic.prefetcher = ticks_suffice ? Prefetcher() : tiling_.prefetcher;
   traffic.prefetches_short_lines = !ticks_suffice;
   if (!ticks_suffice) traffic.range_count = 0;
 }
@@ -518,7 +518,7 @@ void RowWorker::accumulate(const ElementPhases::Feed& feed, const Window& window
   const Accumulator& accumulator = *phases_.accumulations[feed.accumulation].accumulator;
   const LaneSpan lanes = lanes_of(feed.accumulation, set).from(window.row);
   const int64_t position = segment_ * plan_.sizes[tiling_.element_loop] + window.element;
-  own_traffic_.kernel_distance = is_in_memory ? own_traffic_.distance : 0;
+  own_traffic_.kernel_prefetcher = is_in_memory ? own_traffic_.prefetcher : Prefetcher();
   if (phases_.keeps_fixed_order(feed.accumulation)) {
     const int64_t runs = tiling_.fixed_lanes;
     const int64_t size = cursor.itemsize;

@@ -67,7 +67,8 @@ class TiledLaunch final : public Launch {
   bool is_flat_ = false;
   /// Whether the data is beyond the caches beside the core, so that kernels get a Traffic.
   bool is_far_ = false;
-  int32_t prefetch_distance_ = 0;
+  Prefetcher prefetcher_;
+  bool avoids_bursts_ = false;
   const Tiling tiling_;
   /// The buffers of the tensors come first, and those of the uniforms and temporaries after them.
   int64_t tensor_bytes_ = 0;
@@ -311,7 +312,9 @@ class TiledLaunch::Worker {
   const Tiling& tiling_;
   const Uniform* const uniforms_;
   const int64_t shift_;
-  Traffic traffic_ = {.distance = launch_.prefetch_distance_, .prefetches_short_lines = true};
+  Traffic traffic_ = {.prefetcher = launch_.prefetcher_,
+                      .prefetches_short_lines = true,
+                      .avoids_bursts = launch_.avoids_bursts_};
   detail::SmallVector<Cursor, kMaxFusedCalls + kMaxFusedInputs + kMaxFusedOutputs> operands_;
   detail::SmallVector<void*, kUsualArguments> arrays_;
   detail::SmallVector<int64_t, kUsualArguments> row_steps_;
@@ -356,7 +359,9 @@ TiledLaunch::TiledLaunch(const Program& program, const Plan& plan)
   is_flat_ =
       is_flat_ && buffer_bytes_ <= kTileMemory && program.arguments.size() <= kUsualArguments;
   is_far_ = !is_one_tile_ && tiling_.bytes > near_bytes();
-  if (is_far_) prefetch_distance_ = prefetch_distance_of(program, plan, tiling_);
+  if (!is_far_) return;
+  prefetcher_ = prefetcher_of(program, plan, tiling_);
+  avoids_bursts_ = tuning().bursts_stall;
 }
 
 void TiledLaunch::sweep(std::byte* const* tensors, const Uniform* uniforms, int64_t begin,
@@ -386,8 +391,9 @@ void TiledLaunch::sweep(std::byte* const* tensors, const Uniform* uniforms, int6
     }
   }
   if (is_one_tile_) return program_.run(arrays.data(), length, uniforms, nullptr);
-  Traffic own = {.distance = prefetch_distance_,
-                 .writes_past_cache = tiling_.chains_stream && !is_in_place(plan_, tensors)};
+  Traffic own = {.prefetcher = prefetcher_,
+                 .writes_past_cache = tiling_.chains_stream && !is_in_place(plan_, tensors),
+                 .avoids_bursts = avoids_bursts_};
   Traffic* traffic = is_far_ ? &own : nullptr;
   program_.run(arrays.data(), length, uniforms, traffic);
   std::array<int64_t, kUsualArguments> steps;

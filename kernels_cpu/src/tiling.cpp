@@ -194,32 +194,54 @@ bool should_stream(const Plan& plan, int64_t bytes) {
   });
 }
 
-/// The distance for the first operand whose rows have gaps between them, or else the usual one.
-int32_t distance_along_rows(const Plan& plan, const Tiling& tiling) {
+/// The distance for the first operand whose rows have gaps between them, if there is one.
+std::optional<intptr_t> distance_for_gaps(const Plan& plan, const Tiling& tiling) {
   for (size_t i = 0; i < plan.operands.size() && !tiling.joined; ++i) {
     const int64_t bytes = plan.sizes[0] * itemsize(plan.operands[i].dtype);
     const std::optional distance = distance_over_gaps(bytes, tiling.row_stride(plan.operands[i]));
-    if (distance && tiling.is_direct(plan, i)) return *distance;
+    if (distance && tiling.is_direct(plan, i)) return distance;
   }
-  return tuning().prefetch_distance;
+  return std::nullopt;
+}
+
+/// Whether one loop goes through all operands in their order. A chain that has several rows does
+/// not, since it comes back for their ends.
+bool is_steady(const Program& program, const Plan& plan, const Tiling& tiling) {
+  const auto is_dense = [](const PlanOperand& operand) {
+    return operand.strides[0] == itemsize(operand.dtype);
+  };
+  return program.instructions.size() == 1 &&
+         (plan.sizes.size() == 1 || tiling.joined || program.instructions[0].function != nullptr) &&
+         std::all_of(plan.operands.begin(), plan.operands.end(), is_dense);
+}
+
+/// Whether each row of each output begins on a cache line if the first does.
+bool has_aligned_rows(const Plan& plan) {
+  return std::all_of(plan.outputs().begin(), plan.outputs().end(), [](const PlanOperand& output) {
+    return std::all_of(output.strides.begin() + 1, output.strides.end(),
+                       [](int64_t stride) { return stride % int64_t{kAlignment} == 0; });
+  });
 }
 
 }  // namespace
 
-int32_t prefetch_distance_of(const Program& program, const Plan& plan, const Tiling& tiling) {
+Prefetcher prefetcher_of(const Program& program, const Plan& plan, const Tiling& tiling) {
   // One cheap kernel on two arrays has enough loads in flight for a good prefetcher to follow.
   if (tuning().prefetcher_follows_rows && program.is_one_kernel && program.cost == 1 &&
       plan.input_count == 2 && plan.sizes.size() == 1)
-    return 0;
+    return {};
   // A tile that is narrower than its rows goes down them, so its kernels look some rows ahead.
   const PlanOperand& last = plan.operands[plan.operands.size() - 1];
   const int64_t stride = tiling.row_stride(last);
   const bool goes_down = tiling.columns < plan.sizes[0] && tiling.rows > 4;
   constexpr int64_t kMostRows = 8;
-  if (!goes_down || stride <= kPrefetchDistance || stride >= INT32_MAX / kMostRows)
-    return distance_along_rows(plan, tiling);
-  const int64_t rows = tuning().prefetch_distance / (tiling.columns * itemsize(last.dtype));
-  return static_cast<int32_t>(std::clamp<int64_t>(rows, 2, kMostRows) * stride);
+  if (goes_down && stride > kPrefetchDistance) {
+    const int64_t rows = tuning().prefetch_distance / (tiling.columns * itemsize(last.dtype));
+    return prefetcher_at(std::clamp<int64_t>(rows, 2, kMostRows) * stride);
+  }
+  if (const std::optional distance = distance_for_gaps(plan, tiling))
+    return prefetcher_at(*distance);
+  return is_steady(program, plan, tiling) ? prefetcher_of_steady_loop() : usual_prefetcher();
 }
 
 int64_t bytes_moved(const Plan& plan) {
@@ -255,9 +277,12 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
   const std::optional<size_t> transposing = transposing_loop(plan);
   // Of the copies, only a transposition streams. The others leave that to memcpy.
   const bool streams = (!tiling.only_moves || transposing) && should_stream(plan, tiling.bytes);
-  // A chain needs whole aligned vectors, which a flat loop's tiles have.
-  tiling.chains_stream = streams && program.ends_in_chains && plan.sizes.size() == 1;
-  tiling.streams = streams && !tiling.chains_stream;
+  // A chain needs whole aligned vectors, which a flat loop's tiles have. Any output can go through
+  // a buffer instead, but then loads and stores come in bursts.
+  const bool uses_buffers = transposing || !tuning().bursts_stall;
+  tiling.chains_stream = streams && program.ends_in_chains &&
+                         (uses_buffers ? plan.sizes.size() == 1 : has_aligned_rows(plan));
+  tiling.streams = streams && uses_buffers && !tiling.chains_stream;
   tiling.work =
       program.cost > 1 ? work_of(plan.numel, program.cost) : tiling.bytes / kBytesOfAddition;
   tiling.row_loop = choose_row_loop(plan, transposing.value_or(1));
@@ -267,6 +292,8 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
   tiling.joined = height > 1 && !tiling.reads_per_line &&
                   width * slots <= kWholeVectors * kFewSlots &&
                   pays_to_join(plan, tiling, transposing.has_value());
+  // Joining would put an output with gaps into a buffer.
+  if (tiling.joined && !joins_freely(plan, tiling)) tiling.chains_stream = false;
 
   if (tiling.only_moves && transposing && std::min(width, height) >= kShortRow / 2)
     return with_moved_tiles(plan, tiling);

@@ -86,7 +86,7 @@ struct Tiling {
 
 Tiling choose_tiling(const Plan& plan, const Program& program);
 
-/// How many bytes ahead the kernels prefetch, if the data is beyond the caches beside the core.
-int32_t prefetch_distance_of(const Program& program, const Plan& plan, const Tiling& tiling);
+/// How the kernels prefetch, if the data is beyond the caches beside the core.
+Prefetcher prefetcher_of(const Program& program, const Plan& plan, const Tiling& tiling);
 
 }  // namespace stridewise::cpu

@@ -7,11 +7,11 @@ namespace stridewise::cpu {
 namespace {
 
 void apply(KernelFunction cast, const std::byte* from, std::byte* to, int64_t count,
-           intptr_t prefetch_distance = 0) {
+           Prefetcher prefetcher = {}) {
   void* const arrays[] = {const_cast<std::byte*>(from), to};
-  Traffic traffic = {.kernel_distance = prefetch_distance};
+  Traffic traffic = {.kernel_prefetcher = prefetcher};
   const KernelState state = {.settings = {}, .traffic = &traffic};
-  cast(arrays, count, prefetch_distance != 0 ? &state : nullptr);
+  cast(arrays, count, prefetcher ? &state : nullptr);
 }
 
 }  // namespace
@@ -25,9 +25,9 @@ Transfer::Transfer(const Target& target, const ReductionPlan& plan, DType elemen
       input_size_(itemsize(plan.input_dtype)),
       element_size_(itemsize(element)),
       output_size_(itemsize(plan.output_dtype)),
-      prefetch_distance_(work_of(plan.kept_count * plan.reduced_count, input_size_) > near_bytes()
-                             ? tuning().prefetch_distance
-                             : 0),
+      prefetcher_(work_of(plan.kept_count * plan.reduced_count, input_size_) > near_bytes()
+                      ? usual_prefetcher()
+                      : Prefetcher()),
       target_(target) {}
 
 Transfer::Casts Transfer::casts(const Target& target, DType from, DType via, DType to) {
@@ -51,8 +51,8 @@ Tile Transfer::read(const Grid& source, int64_t columns, int64_t rows, bool dens
       columns >= kLongRow && source.row_stride != columns * input_size_) {
     // Casting long rows where they lie saves gathering them first.
     const Tile tile = {buffers_[0].bytes.data(), columns * element_size_, columns, rows};
-    const int64_t to_next_tile =
-        prefetch_distance_ != 0 && rows > 1 ? rows * source.row_stride : prefetch_distance_;
+    Prefetcher to_next_tile = prefetcher_;
+    if (is_far() && rows > 1) to_next_tile.distance = rows * source.row_stride;
     for (int64_t row = 0; row < rows; ++row)
       apply(last, source.at(0, row).data, &buffers_[0].bytes[row * tile.row_stride], columns,
             to_next_tile);
@@ -71,7 +71,7 @@ Tile Transfer::read(const Grid& source, int64_t columns, int64_t rows, bool dens
   for (const KernelFunction cast : input_casts_) {
     if (cast == nullptr) continue;
     std::byte* buffer = buffers_[--next % 2].bytes.data();
-    apply(cast, data, buffer, columns * rows, data == source.data ? prefetch_distance_ : 0);
+    apply(cast, data, buffer, columns * rows, data == source.data ? prefetcher_ : Prefetcher());
     data = buffer;
   }
   return {data, columns * element_size_, columns, rows};

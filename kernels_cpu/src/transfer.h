@@ -22,7 +22,7 @@ class Transfer {
   }
 
   /// Whether the input is too large for the caches beside the core.
-  bool is_far() const { return prefetch_distance_ != 0; }
+  bool is_far() const { return static_cast<bool>(prefetcher_); }
   /// Whether `read` can return the source itself, in which case nothing limits it.
   bool is_direct(const Grid& source, int64_t columns, bool dense) const;
   /// Returns a tile of `element` values, valid until the next `read` or `write`. With `dense`,
@@ -59,8 +59,8 @@ class Transfer {
   int64_t input_size_;
   int64_t element_size_;
   int64_t output_size_;
-  /// How far ahead a cast prefetches the input, or 0.
-  int32_t prefetch_distance_;
+  /// How a cast prefetches the input.
+  Prefetcher prefetcher_;
   /// The address of the last source that `read` has moved, or 0.
   intptr_t last_moved_ = 0;
   const Target& target_;

@@ -20,7 +20,7 @@ class SharedTuning {
 
   Tuning load() const {
     return {first_cache_,  second_cache_, last_cache_, streaming_pays_,
-            lowers_clock_, follows_rows_, distance_};
+            lowers_clock_, follows_rows_, distance_,   bursts_stall_};
   }
 
   void store(const Tuning& tuning) {
@@ -31,6 +31,7 @@ class SharedTuning {
     lowers_clock_ = tuning.wide_vectors_lower_clock;
     follows_rows_ = tuning.prefetcher_follows_rows;
     distance_ = tuning.prefetch_distance;
+    bursts_stall_ = tuning.bursts_stall;
   }
 
  private:
@@ -41,6 +42,7 @@ class SharedTuning {
   std::atomic<bool> lowers_clock_;
   std::atomic<bool> follows_rows_;
   std::atomic<int32_t> distance_;
+  std::atomic<bool> bursts_stall_;
 };
 
 /// What the system does not tell keeps its default.
@@ -62,8 +64,13 @@ Tuning of_this_cpu() {
   found.streaming_pays = !is_skylake;
   found.wide_vectors_lower_clock = is_skylake;
   found.prefetcher_follows_rows = __builtin_cpu_is("amd");
-  // One core of a Zen 5 reads some 40 GB a second. Zen 4 is taken to be like it.
-  if (__builtin_cpu_is("amd") && __builtin_cpu_supports("avx512f")) found.prefetch_distance = 4096;
+  if (__builtin_cpu_is("amd") && __builtin_cpu_supports("avx512f")) {
+    // One core of a Zen 5 reads some 40 GB a second. On Zen 4, prefetches into the first cache
+    // halve a loop's bandwidth, and the second cache has room for a longer distance.
+    const bool is_zen4 = __builtin_cpu_is("amdfam19h");
+    found.prefetch_distance = is_zen4 ? 8192 : 4096;
+    found.bursts_stall = is_zen4;
+  }
 #endif
   return found;
 }

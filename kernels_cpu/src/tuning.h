@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "prefetch.h"
 #include "stridewise/simd.h"
-#include "traffic.h"
 
 namespace stridewise::cpu {
 
@@ -25,15 +25,28 @@ inline bool streams_at(int64_t bytes) {
   return bytes >= uncached_bytes() && tuning().streaming_pays;
 }
 
+/// A prefetcher into the cache that suits this CPU.
+inline Prefetcher prefetcher_at(intptr_t distance) {
+  return {distance, tuning().bursts_stall ? Cache::Second : Cache::First};
+}
+
+inline Prefetcher usual_prefetcher() { return prefetcher_at(tuning().prefetch_distance); }
+
+/// For a loop that goes through long runs of memory without a pause. Where bursts stall, the
+/// hardware alone brings those sooner.
+inline Prefetcher prefetcher_of_steady_loop() {
+  return prefetcher_at(tuning().bursts_stall ? 0 : tuning().prefetch_distance);
+}
+
 /// The prefetch distance for short rows with gaps between them, or nullopt for any other rows. It
 /// is whole rows, since a fixed distance would mostly prefetch the gaps. If they are very wide it
 /// is 0, which turns prefetching off.
-inline std::optional<int32_t> distance_over_gaps(int64_t row_bytes, int64_t stride) {
+inline std::optional<intptr_t> distance_over_gaps(int64_t row_bytes, int64_t stride) {
   if (row_bytes == 0 || stride <= row_bytes + 64 || row_bytes >= int64_t{8} * kPrefetchDistance)
     return std::nullopt;
   // Other operands get the same distance, so it must not be huge.
   if (stride > 8 * row_bytes) return 0;
-  return static_cast<int32_t>((kPrefetchDistance + row_bytes - 1) / row_bytes * stride);
+  return (kPrefetchDistance + row_bytes - 1) / row_bytes * stride;
 }
 
 }  // namespace stridewise::cpu

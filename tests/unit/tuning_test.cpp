@@ -11,12 +11,20 @@ TEST(Tuning, ChangesNoResult) {
   Random random(1);
   const Tensor x = random.tensor({70, 523}, Float32);
   const Tensor y = random.tensor({523, 70}, Int16).transpose(0, 1);
+  const Tensor aligned_rows = random.tensor({37, 1104}, Float32);
+  const auto chain =
+      fuse([](const Traced& a, const Traced& b) { return where(a > b, a * 3, exp(b)) - 1; });
   const auto results = [&] {
     std::vector<std::vector<uint8_t>> all;
     for (const Tensor& result : {add(x, x),
                                  add(x.view({-1, 7}), x.view({-1, 7})[0]),
                                  mul(x.view({-1}).slice(0, 0, {}, 2), 3),
                                  mul(x, 3),
+                                 chain(x, x.flip({0})),
+                                 chain(x, x[0]),
+                                 chain(aligned_rows, aligned_rows.narrow(1, 0, 1)),
+                                 add(aligned_rows, aligned_rows[1]),
+                                 sum(aligned_rows.view({-1, 138}), {.dim = 0}),
                                  add(x, y),
                                  exp(x),
                                  copy(y),
@@ -41,7 +49,8 @@ TEST(Tuning, ChangesNoResult) {
     const auto expected = results();
     for (const Tuning& other :
          {Tuning{64, 64, 64, true, false}, Tuning{64, 64, 64, false, true},
-          Tuning{64, 64, 1 << 30, true, true}, Tuning{64, 64, 64, true, false, true, 100}}) {
+          Tuning{64, 64, 1 << 30, true, true}, Tuning{64, 64, 64, true, false, true, 100},
+          Tuning{64, 64, 64, true, false, true, 100, true}}) {
       set_tuning(other);
       EXPECT_EQ(tuning(), other);
       EXPECT_TRUE(results() == expected);

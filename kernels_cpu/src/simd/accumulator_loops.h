@@ -12,7 +12,7 @@ namespace stridewise::cpu::STRIDEWISE_TARGET {
 /// Hardware prefetchers cope badly with column-wise reads of several short rows.
 HWY_INLINE void prefetch_short_rows(const Tile& band) {
   if (band.row_stride > 0 && band.row_stride <= kShortRowBytes)
-    prefetch_ahead(band.data, band.rows * band.row_stride);
+    prefetch_ahead<Cache::Second>(band.data, band.rows * band.row_stride);
 }
 
 template <class State>

@@ -22,11 +22,10 @@ struct BoundLink {
   int64_t stride;
   const LaneSpan* lanes;
   T uniform;
-  /// How many bytes ahead to prefetch the array, or 0.
-  int32_t prefetch_distance;
   uint8_t code;
   DType dtype;
-  /// Whether to store past the cache.
+  /// Whether to prefetch the array, and whether to store past the cache.
+  bool prefetches;
   bool streams;
 };
 
@@ -45,7 +44,6 @@ struct BoundChain {
   HWY_INLINE BoundChain(const Link* link, const ChainTile& tile) : tile(tile) {
     constexpr uint8_t kEnd = Link(Link::Action::End).code;
     const Traffic* traffic = tile.traffic;
-    Doubles* sums = pending_sums;
     for (end = links; (end->code = link->code) != kEnd; ++end, ++link) {
       switch (link->operand) {
         case Link::Operand::None: break;
@@ -56,45 +54,45 @@ struct BoundChain {
           break;
         case Link::Operand::Lanes:
           end->lanes = static_cast<const LaneSpan*>(tile.arrays[link->index]);
-          end->data = sums;
-          for (int line = 0; line < kPendingLines; ++line) *sums++ = as<Doubles>(0);
+          end->data = end_of_sums;
+          for (int line = 0; line < kPendingLines; ++line) *end_of_sums++ = as<Doubles>(0);
           break;
         default:
           end->data = tile.arrays[link->index];
           end->stride = tile.strides != nullptr ? tile.strides[link->index] : 0;
           end->dtype = link->dtype;
-          end->prefetch_distance =
-              traffic != nullptr && link->prefetches ? static_cast<int32_t>(traffic->distance) : 0;
+          end->prefetches = traffic != nullptr && link->prefetches && traffic->prefetcher;
           end->streams = traffic != nullptr && link->is_final && traffic->writes_past_cache;
-          if (end->prefetch_distance != 0 && !end->streams &&
-              link->operand != Link::Operand::PerLine)
+          if (end->prefetches && !end->streams && link->operand != Link::Operand::PerLine)
             prefetching[prefetching_count++] = end;
       }
     }
     ++end;
   }
 
+  /// A chain that reduces has no choice, since the bits of a sum follow from its groups.
+  HWY_INLINE bool prefers_narrow_groups() const {
+    return tile.traffic != nullptr && tile.traffic->avoids_bursts && end_of_sums == pending_sums;
+  }
+
   /// Prefetches the rest of kLines lines, from `column` on. The first region of a tile does that
   /// for the later ones, since the memory is far quicker when it is read in order. `width` is that
-  /// of its groups. GCC would drop a call that only prefetches, so this must be inlined.
+  /// of its groups.
   template <int kLines>
   HWY_INLINE void prefetch_rest(int64_t line, int64_t column, int64_t width) const {
     for (const BoundLink<T>* link : std::span(prefetching, prefetching_count)) {
       const int64_t size = itemsize(link->dtype);
-      const int64_t origin = line * link->stride + link->prefetch_distance;
+      const auto* first = static_cast<const std::byte*>(link->data) + line * link->stride;
       // A group of less than a cache line has brought some of the rest already.
       const int64_t brought = std::max<int64_t>(64 - width * size, 0);
 #pragma GCC unroll 1
-      for (int64_t at = column * size + brought; at < tile.columns * size; at += 64) {
-#pragma GCC unroll 16
-        for (int i = 0; i < kLines; ++i) prefetch(link->data, origin + i * link->stride + at);
-      }
+      for (int64_t at = column * size + brought; at < tile.columns * size; at += 64)
+        tile.traffic->prefetcher.step_in_lines<kLines>(1, first + at, link->stride);
     }
   }
 
   HWY_INLINE void stop_prefetching() {
-    for (BoundLink<T>* link : std::span(prefetching, prefetching_count))
-      link->prefetch_distance = 0;
+    for (BoundLink<T>* link : std::span(prefetching, prefetching_count)) link->prefetches = false;
     prefetching_count = 0;
   }
 
@@ -103,6 +101,7 @@ struct BoundChain {
   size_t prefetching_count = 0;
   BoundLink<T>* prefetching[Link::kMostLinks];
   BoundLink<T>* end;
+  Doubles* end_of_sums = pending_sums;
   BoundLink<T> links[Link::kMostLinks];
   Vec<ScalableTag<T>> locals[Link::kSpareLocal + 1][kGroup];
   Doubles pending_sums[Link::kMostInstructions * kPendingLines];

@@ -51,8 +51,8 @@ struct ToOddFloat {
 template <size_t kItemsize>
 void copy_bytes(void* const* operands, int64_t count, const void* state) {
   const int64_t bytes = count * int64_t{kItemsize};
-  if (prefetch_distance_in(state) != 0 && bytes <= kPrefetchDistance)
-    prefetch_ahead(operands[1], bytes, prefetch_distance_in(state));
+  if (bytes <= kPrefetchDistance)
+    prefetcher_in(state).step(bytes, static_cast<std::byte*>(operands[1]));
   if (operands[0] != operands[1]) std::memcpy(operands[1], operands[0], static_cast<size_t>(bytes));
 }
 
@@ -106,13 +106,10 @@ void widening_loop(void* const* operands, int64_t count, const void* state) {
   const ScalableTag<To> d;
   const auto* from = static_cast<const From*>(operands[0]);
   auto* to = static_cast<To*>(operands[1]);
-  const intptr_t distance = prefetch_distance_in(state);
+  const Prefetcher prefetcher = prefetcher_in(state);
   int64_t i = 0;
   for (; i + kStep <= count; i += kStep) {
-    if (distance != 0) {
-      prefetch_ahead(from + i, kStep * sizeof(From), distance);
-      prefetch_ahead(to + i, kStep * sizeof(To), distance);
-    }
+    prefetcher.step(kStep, from + i, to + i);
 #pragma GCC unroll 4
     for (int64_t at = i; at < i + kStep; at += HWY_LANES(To))
       StoreU(load_integers_as(d, from + at), d, to + at);

@@ -42,6 +42,9 @@ struct Group {
   static constexpr int kVectors = kLines * kWidth;
   static constexpr int64_t kLanes = HWY_LANES(T);
   static constexpr int64_t kColumns = kWidth * kLanes;
+  /// Whether it has the code to prefetch and to store past the cache. Smaller groups take only
+  /// what is left of a tile.
+  static constexpr bool kCarriesTraffic = kVectors >= 4;
   using Bound = BoundLink<T>;
 
   template <Action kAction>
@@ -159,12 +162,10 @@ struct Group {
   }
 
   HWY_INLINE bool may_prefetch() const {
-    return kVectors == kGroup && (kLines == 1 || traffic->prefetches_short_lines);
+    return kCarriesTraffic && (kLines == 1 || traffic->prefetches_short_lines);
   }
 
-  HWY_INLINE bool prefetches(const Bound& link) const {
-    return link.prefetch_distance != 0 && may_prefetch();
-  }
+  HWY_INLINE bool prefetches(const Bound& link) const { return link.prefetches && may_prefetch(); }
 
   /// Calls `visit(value, address, column)` for each vector, where `column` counts in the group.
   template <class Element>
@@ -194,12 +195,14 @@ struct Group {
       auto* first = first_in<Element>(link);
       if constexpr (kAction == Action::Store && !kIsPartial) {
         if (has_overlap()) return store_overlapping(first, stride);
-        if (kVectors == kGroup && HWY_UNLIKELY(link.streams) && stream(first, stride)) return;
+        if (kCarriesTraffic && HWY_UNLIKELY(link.streams) && stream(first, stride)) return;
       }
       if (HWY_UNLIKELY(prefetches(link))) {
-        if constexpr (kAction != Action::Store && std::is_same_v<Element, T>)
-          return take_while_prefetching<kAction>(first, stride, link.prefetch_distance);
-        prefetch_lines(first, stride, link.prefetch_distance);
+        if constexpr (kAction != Action::Store && std::is_same_v<Element, T>) {
+          if (traffic->prefetcher.cache == Cache::First)
+            return take_while_prefetching<kAction>(first, stride, traffic->prefetcher.distance);
+        }
+        traffic->prefetcher.step_in_lines<kLines>(kColumns, first, stride);
       }
       if constexpr (kAction == Action::Store && kWidth > 1 && std::is_same_v<Element, BFloat16>)
         return store_pairs(first, stride);
@@ -221,16 +224,9 @@ struct Group {
   template <Action kAction>
   HWY_INLINE void take_while_prefetching(T* first, int64_t stride, intptr_t distance) {
     for_each_vector(first, stride, [=](V& value, const T* address, int64_t place) HWY_ATTR {
-      if (place * sizeof(T) % 64 == 0) prefetch(address, distance);
+      if (place * sizeof(T) % 64 == 0) prefetch<Cache::First>(address, distance);
       value = computed_here(combined<kAction>(value, LoadU(ScalableTag<T>(), address)));
     });
-  }
-
-  template <class Element>
-  static HWY_INLINE void prefetch_lines(const Element* first, int64_t stride, intptr_t distance) {
-#pragma GCC unroll 2
-    for (int i = 0; i < kLines; ++i)
-      prefetch_ahead(first, kColumns * sizeof(Element), distance + i * stride);
   }
 
   template <class Element>
@@ -268,7 +264,8 @@ struct Group {
   HWY_INLINE void load_condition(const Bound& link) {
     const ScalableTag<T> d;
     bool* first = first_in<bool>(link);
-    if (HWY_UNLIKELY(prefetches(link))) prefetch_lines(first, link.stride, link.prefetch_distance);
+    if (HWY_UNLIKELY(prefetches(link)))
+      traffic->prefetcher.step_in_lines<kLines>(kColumns, first, link.stride);
     MaskOf<V>* next = condition;
     for_each_vector(first, link.stride, [&](V&, const bool* address, int64_t) HWY_ATTR {
       *next++ = kIsPartial ? load_first(d, address, tile.columns) : load(d, address);

@@ -129,7 +129,12 @@ void run_chain(const Link* links, const ChainTile& tile) {
   if (tile.columns < kLanes)
     return run_region<T, 1, 1, true>(chain, {0, tile.lines, 0, tile.columns});
   const int64_t wide = tile.columns & -(kGroup * kLanes);
-  run_columns<T, kGroup>(chain, 0, wide);
+  if (kGroup == 16 && wide != 0 && chain.prefers_narrow_groups()) {
+    run_region<T, 1, 4>(chain, {0, tile.lines, 0, wide});
+    chain.stop_prefetching();
+  } else {
+    run_columns<T, kGroup>(chain, 0, wide);
+  }
   // The choice of groups must not depend on the lines, or the bits of a sum would.
   const int64_t by_fours = tile.columns & -(4 * kLanes);
   if (by_fours != 0 && tile.columns - by_fours > 2 * kLanes)

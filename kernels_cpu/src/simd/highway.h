@@ -203,13 +203,6 @@ HWY_INLINE void repeat(auto body) {
 
 inline constexpr auto kPlus = [](auto a, auto b) HWY_ATTR { return Add(a, b); };
 
-/// Prefetches `bytes` bytes starting at `data + distance`, for a loop that runs forwards.
-HWY_INLINE void prefetch_ahead(const void* data, intptr_t bytes,
-                               intptr_t distance = kPrefetchDistance) {
-#pragma GCC unroll 8
-  for (intptr_t line = 0; line < bytes; line += 64) prefetch(data, distance + line);
-}
-
 inline constexpr size_t kShortCopy = size_t{2} * HWY_MAX_BYTES;
 
 /// Copies at most kShortCopy bytes, and touches no others.

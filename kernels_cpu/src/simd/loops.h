@@ -29,31 +29,27 @@ HWY_INLINE Traffic* traffic_in(const void* state) {
   return state != nullptr ? static_cast<const KernelState*>(state)->traffic : nullptr;
 }
 
-HWY_INLINE intptr_t prefetch_distance_in(const void* state) {
-  return traffic_in(state) != nullptr ? traffic_in(state)->kernel_distance : 0;
+HWY_INLINE Prefetcher prefetcher_in(const void* state) {
+  return traffic_in(state) != nullptr ? traffic_in(state)->kernel_prefetcher : Prefetcher();
 }
 
 /// Calls `Function` on each element. The compiler vectorizes what it can.
 template <class Function, class... Inputs>
 [[gnu::flatten]] void scalar_loop(void* const* operands, int64_t count, const void* state) {
   using Loop = ElementLoop<Function, Inputs...>;
-  constexpr size_t kSizes[] = {sizeof(Inputs)..., sizeof(typename Loop::Result)};
+  static constexpr uint8_t kItemsizes[] = {sizeof(Inputs)..., sizeof(typename Loop::Result)};
   constexpr int64_t kPiece =
       512 / std::max({sizeof(Inputs)..., sizeof(typename Loop::Result), size_t{2}});
   const auto function = with_settings<Function>(state);
-  const intptr_t distance = prefetch_distance_in(state);
-  const bool in_pieces = Element<typename Loop::Result> && distance != 0;
+  const Prefetcher prefetcher = prefetcher_in(state);
+  const bool in_pieces = Element<typename Loop::Result> && prefetcher;
   void* arrays[Loop::kInputs + Loop::kOutputs];
   std::copy_n(operands, std::size(arrays), arrays);
   while (true) {
     const int64_t length = in_pieces ? std::min(count, kPiece) : count;
     Loop::run(function, arrays, length);
     if (!in_pieces) return;
-#pragma GCC unroll 8
-    for (size_t i = 0; i <= sizeof...(Inputs); ++i) {
-      prefetch_ahead(arrays[i], kPiece * kSizes[i], distance);
-      arrays[i] = static_cast<std::byte*>(arrays[i]) + length * kSizes[i];
-    }
+    prefetcher.advance(arrays, kItemsizes, length);
     if ((count -= length) == 0) return;
   }
 }
@@ -198,7 +194,7 @@ struct VectorLoop {
     void* const output = operands[kInputs];
     if (((inputs[kIndex] == output) || ...)) return false;
     const auto tag = with_settings<Tag>(state);
-    const intptr_t distance = prefetch_distance_in(state);
+    const Prefetcher prefetcher = prefetcher_in(state);
     const auto run_at = [&](int64_t i) HWY_ATTR {
       run_two(tag, &output, i, kVector, static_cast<const Inputs*>(inputs[kIndex]) + i...);
     };
@@ -206,9 +202,8 @@ struct VectorLoop {
         static_cast<int64_t>(reinterpret_cast<uintptr_t>(output) / sizeof(Output) % kVector);
     run_at(0);
     for (int64_t i = kStep - behind; i < count - kStep; i += kStep) {
-      if (distance != 0)
-        prefetch_all<kStep>(distance, static_cast<const Inputs*>(inputs[kIndex]) + i...,
-                            static_cast<Output*>(output) + i);
+      prefetcher.step(kStep, static_cast<const Inputs*>(inputs[kIndex]) + i...,
+                      static_cast<Output*>(output) + i);
       run_at(i);
     }
     run_at(count - kStep);
@@ -218,13 +213,13 @@ struct VectorLoop {
   template <size_t... kIndex>
   static HWY_INLINE void run_whole(const Tag tag, void* const* operands, int64_t count,
                                    Traffic* traffic, std::index_sequence<kIndex...> /*inputs*/) {
-    const intptr_t distance = traffic != nullptr ? traffic->kernel_distance : 0;
+    const Prefetcher prefetcher = traffic != nullptr ? traffic->kernel_prefetcher : Prefetcher();
     if (traffic != nullptr && traffic->bytes_per_tick == 0) traffic = nullptr;
     const void* const inputs[] = {operands[kIndex]...};
     void* const outputs[] = {operands[kInputs], operands[Element<Output> ? kInputs : kInputs + 1]};
     int64_t i = 0;
     if constexpr (kIsShort) {
-      for (const int64_t end = distance != 0 ? 0 : count & -kStep; i < end; i += kStep)
+      for (const int64_t end = prefetcher ? 0 : count & -kStep; i < end; i += kStep)
         run_two(tag, outputs, i, kVector, static_cast<const Inputs*>(inputs[kIndex]) + i...);
     }
     for (int64_t next_try = 0, pause = kStep; i < count; i += kStep) {
@@ -232,7 +227,7 @@ struct VectorLoop {
         if (i >= next_try) {
           const int64_t begin = i;
           while (i + 2 * kStep <= count &&
-                 run_four(tag, distance, static_cast<Output*>(outputs[0]) + i,
+                 run_four(tag, prefetcher, static_cast<Output*>(outputs[0]) + i,
                           static_cast<const Inputs*>(inputs[kIndex]) + i...)) {
             i += 2 * kStep;
             if (traffic != nullptr && (i & 2 * kStep) == 0) traffic->tick();
@@ -243,9 +238,8 @@ struct VectorLoop {
         }
       }
       if constexpr (Element<Output>) {
-        if (distance != 0)
-          prefetch_all<kStep>(distance, static_cast<const Inputs*>(inputs[kIndex]) + i...,
-                              static_cast<Output*>(outputs[0]) + i);
+        prefetcher.step(kStep, static_cast<const Inputs*>(inputs[kIndex]) + i...,
+                        static_cast<Output*>(outputs[0]) + i);
       }
       const int64_t gap = kOverlaps ? std::min(kVector, count - kVector - i) : kVector;
       run_two(tag, outputs, i, gap, static_cast<const Inputs*>(inputs[kIndex]) + i...);
@@ -269,16 +263,11 @@ struct VectorLoop {
     }
   }
 
-  template <int64_t kElements, class... T>
-  static HWY_INLINE void prefetch_all(intptr_t distance, const T*... arrays) {
-    (prefetch_ahead(arrays, kElements * sizeof(T), distance), ...);
-  }
-
   /// Computes four vectors. Returns false without writing if the op has a fast path and some lane
   /// needs the long one.
-  static HWY_INLINE bool run_four(const Tag& tag, intptr_t distance, Output* to,
+  static HWY_INLINE bool run_four(const Tag& tag, Prefetcher prefetcher, Output* to,
                                   const Inputs*... from) {
-    if (distance != 0) prefetch_all<2 * kStep>(distance, from..., to);
+    prefetcher.step(2 * kStep, from..., to);
     const ScalableTag<Lane> d;
     using V = Vec<decltype(d)>;
     V results[4];

@@ -38,7 +38,7 @@ HWY_NOINLINE inline void choose_by_runs(KernelFunction kernel, const Choice& cho
   // A stretch ends here at the latest, so that its mask is still in the cache for the kernel.
   constexpr int64_t kLongest = 32 * kMaskRun;
   const auto* mask = static_cast<const uint8_t*>(operands[choice.mask]);
-  const intptr_t distance = prefetch_distance_in(state);
+  const Prefetcher prefetcher = prefetcher_in(state);
   const auto chosen_at = [&](int64_t i) HWY_ATTR {
     return chosen_by(mask + std::min(i, count - kMaskRun), choice);
   };
@@ -55,7 +55,7 @@ HWY_NOINLINE inline void choose_by_runs(KernelFunction kernel, const Choice& cho
       kernel(arrays, end - begin, state);
     } else if (arrays[chosen] != arrays[kOutput]) {
       const int64_t bytes = (end - begin) * choice.itemsize;
-      if (distance != 0) prefetch_ahead(arrays[chosen], bytes, distance);
+      prefetcher.step(bytes, static_cast<std::byte*>(arrays[chosen]));
       std::memcpy(arrays[kOutput], arrays[chosen], bytes);
     }
   }

@@ -92,7 +92,7 @@ struct Deinterleaved {
   template <class D, class T = TFromD<D>>
   static HWY_INLINE void move(D d, Grid to, Grid from, int64_t column, int64_t row) {
     const T* source = element<T>(from, 0, row) + column * kWays;
-    prefetch_ahead(source, kWays * sizeof(Vec<D>));
+    prefetch_ahead<Cache::Second>(source, kWays * sizeof(Vec<D>));
     Vec<D> v[kWays];
     if constexpr (kWays == 2) LoadInterleaved2(d, source, v[0], v[1]);
     if constexpr (kWays == 3) LoadInterleaved3(d, source, v[0], v[1], v[2]);
@@ -111,7 +111,7 @@ struct Interleaved {
     Vec<D> v[kWays];
 #pragma GCC unroll 4
     for (int64_t i = 0; i < kWays; ++i) {
-      prefetch(element<T>(from, i, 0) + row, kPrefetchDistance);
+      prefetch<Cache::Second>(element<T>(from, i, 0) + row, kPrefetchDistance);
       v[i] = LoadU(d, element<T>(from, i, 0) + row);
     }
     if constexpr (kWays == 2) StoreInterleaved2(v[0], v[1], d, target);

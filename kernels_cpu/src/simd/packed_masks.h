@@ -59,12 +59,12 @@ void packing_loop(void* const* operands, int64_t count, const void* state) {
   if (count < kStep) return kRest(operands, count, state);
   const ScalableTag<T> d;
   const auto tag = with_settings<Tag>(state);
-  const intptr_t distance = prefetch_distance_in(state);
+  const Prefetcher prefetcher = prefetcher_in(state);
   const T* const inputs[] = {static_cast<const T*>(operands[kIndex])...};
   auto* const output = static_cast<bool*>(operands[sizeof...(kIndex)]);
   int64_t i = 0;
   for (; i + kStep <= count; i += kStep) {
-    if (distance != 0) (prefetch_ahead(inputs[kIndex] + i, kStep * sizeof(T), distance), ...);
+    prefetcher.step(kStep, inputs[kIndex] + i...);
     store_32_truths<sizeof(T)>(
         [&](int vector) HWY_ATTR {
           return VecFromMask(d, apply(tag, LoadU(d, inputs[kIndex] + i + vector * Lanes(d))...));

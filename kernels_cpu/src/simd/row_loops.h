@@ -28,11 +28,11 @@ HWY_INLINE int64_t add_side_by_side(Vectors& all, const T* row, int64_t length, 
   constexpr int64_t kTaken = Vectors::kAtOnce * HWY_LANES(typename Vectors::Lane);
   constexpr int64_t kStep = sizeof...(kCopy) * kTaken;
   constexpr int64_t kElementsPerTick = 128;
-  const intptr_t distance = traffic != nullptr ? traffic->kernel_distance : 0;
+  const intptr_t distance = traffic != nullptr ? traffic->kernel_prefetcher.distance : 0;
   Vectors each[] = {(void(kCopy), all)...};
   int64_t i = 0;
   for (; i + kStep <= length; i += kStep) {
-    prefetch_ahead(row + i, kStep * sizeof(T), distance);
+    prefetch_ahead<Cache::First>(row + i, kStep * sizeof(T), distance);
     (add_vectors(each[kCopy], row + i + kCopy * kTaken,
                  std::make_index_sequence<Vectors::kAtOnce>()),
      ...);
@@ -65,7 +65,7 @@ HWY_INLINE RowAccumulator<State> accumulate_row(const State& state, const T* row
   if (traffic != nullptr && traffic->prefetches_short_lines) {
 #pragma GCC unroll 1
     for (int64_t at = i; at < length; at += 64 / sizeof(T))
-      prefetch(row + at, traffic->kernel_distance);
+      traffic->kernel_prefetcher.step(1, row + at);
   }
   for (; i + kLanes <= length; i += kLanes) all.add(load_widened(d, row + i));
   if (i == length) return all;

@@ -102,7 +102,7 @@ void add_rows_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t /*positi
 #pragma GCC unroll 2
         for (int64_t i = 0; i < length; i += kFloatLanes) {
           if (traffic != nullptr && i % 128 == 0) traffic->tick();
-          if (traffic != nullptr) prefetch(from + i, traffic->kernel_distance);
+          if (traffic != nullptr) traffic->kernel_prefetcher.step(kFloatLanes, from + i);
           const bool is_whole = i + kFloatLanes <= length;
           const Floats x = is_whole ? LoadU(d, from + i) : load_first(d, from + i, length - i);
           const auto is_tie =
@@ -149,7 +149,7 @@ void add_columns_to_exponentials(LaneSpan lanes, const Tile& tile, int64_t /*pos
       for (int64_t row = first; row < end; ++row) {
         const float* from =
             reinterpret_cast<const float*>(tile.data + row * tile.row_stride) + column;
-        prefetch(from, kBand * tile.row_stride);
+        prefetch<Cache::First>(from, kBand * tile.row_stride);
         const Floats x = count == kFloatLanes ? LoadU(d, from) : load_first(d, from, count);
         const auto is_tie = Eq(x, largest);
         const Floats terms = IfThenZeroElse(is_tie, exp_of_difference(x, largest));

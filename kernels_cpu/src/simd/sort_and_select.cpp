@@ -115,8 +115,8 @@ int64_t compress(const Word* words, const uint8_t* mask, int64_t count, Word* to
   int64_t i = 0;
   for (; i + kLanes <= count; i += kLanes) {
     const auto chosen = RebindMask(d, load(floats, reinterpret_cast<const bool*>(mask + i)));
-    prefetch_ahead(words + i, 1);
-    prefetch_ahead(to + found, 1);
+    prefetch<Cache::First>(words + i, kPrefetchDistance);
+    prefetch<Cache::First>(to + found, kPrefetchDistance);
     found += store_chosen(d, LoadU(d, words + i), chosen, to + found);
   }
   for (; i < count; ++i) {
@@ -219,7 +219,7 @@ constexpr std::array<KeyCodec, kDTypeCount> make_codecs(std::index_sequence<kDTy
   constexpr int64_t kLanes = HWY_LANES(int64_t);
   int64_t i = 0;
   for (; i + kLanes <= count; i += kLanes) {
-    prefetch_ahead(to + i, 1);
+    prefetch<Cache::First>(to + i, kPrefetchDistance);
     StoreU(Add(PromoteTo(d, LoadU(Rebind<int32_t, decltype(d)>(), places + i)), Set(d, first)), d,
            to + i);
   }

@@ -102,7 +102,8 @@ HWY_INLINE void transpose_square(Grid to, Grid from, bool streams) {
 /// Brings `count` elements into the second cache. They may be outside any array.
 template <class T>
 HWY_INLINE void prefetch_run(const std::byte* origin, intptr_t offset, int64_t count) {
-  for (int64_t i = 0; i < count; i += kPerCacheLine<T>) prefetch<2>(origin, offset + i * sizeof(T));
+  for (int64_t i = 0; i < count; i += kPerCacheLine<T>)
+    prefetch<Cache::Second>(origin, offset + i * sizeof(T));
 }
 
 /// For a grid of at least one square. The last squares overlap the others.
@@ -133,7 +134,7 @@ HWY_INLINE void transpose_squares(Grid to, Grid from, int64_t columns, int64_t r
           const int64_t x = std::min(column, columns - kSide);
           const int64_t y = std::min(row, rows - kSide);
           for (int64_t i = 0; i < kSide && hints.stores != Stores::Plain && !streams; ++i)
-            prefetch<2>(to.at(x, y + i).data, kPatchColumns * sizeof(T));
+            prefetch<Cache::Second>(to.at(x, y + i).data, kPatchColumns * sizeof(T));
           transpose_square<T>(to.at(x, y), from.at(x, y), streams);
         }
       }

@@ -59,7 +59,7 @@ template <class T>
 #pragma GCC unroll 8
       for (int64_t row = first; row < end; ++row) {
         const T* from = reinterpret_cast<const T*>(tile.data + row * stride) + column;
-        prefetch(from, kBand * stride);
+        prefetch<Cache::Second>(from, kBand * stride);
         const auto x = load(d, from);
         low = plus_converted(low, PromoteTo(wide, LowerHalf(half, x)));
         high = plus_converted(high, PromoteTo(wide, UpperHalf(half, x)));
@@ -291,9 +291,7 @@ HWY_INLINE void accumulate_rows(States<State> states, const Tile& tile, Prefetch
   const std::byte* row = tile.data;
   for (int64_t left = tile.rows; left > 0;
        --left, row += tile.row_stride, ahead.distance += ahead.change) {
-#pragma GCC unroll 8
-    for (int64_t line = 0; line < kVectors * kLanes * int64_t{sizeof(T)}; line += 64)
-      prefetch(row, ahead.distance + line);
+    prefetch_ahead<Cache::First>(row, kVectors * kLanes * sizeof(T), ahead.distance);
 #pragma GCC unroll 8
     for (int64_t i = 0; i < kVectors; ++i)
       accumulators[i].add(reinterpret_cast<const T*>(row) + i * kLanes, number);

@@ -1,0 +1,122 @@
+#include "reduction_tiling.h"
+
+#include "parallel.h"
+#include "transfer.h"
+
+namespace stridewise::cpu {
+namespace {
+
+/// A reduction of fewer elements does not pay for collapsing its own lanes.
+constexpr int64_t kShortReduction = 96;
+constexpr int64_t kChunkElements = 64 << 10;
+/// From so many outputs on, they are enough to be reduced side by side.
+constexpr int64_t kManyOutputs = 32;
+
+class ReductionTiler {
+ public:
+  ReductionTiler(const ReductionPlan& plan, const Reducer& reducer, DType element)
+      : plan_(plan), reducer_(reducer), element_(element) {
+    tiling.rows = plan.reduced;
+    choose_columns();
+    choose_folds();
+  }
+
+  ReductionTiling tiling;
+
+ private:
+  const ReductionLoop& line() const { return plan_.kept[tiling.line]; }
+  const ReductionLoop& rows() const { return tiling.rows[0]; }
+  int64_t capacity() const { return std::min(reducer_.accumulator->capacity, Transfer::kElements); }
+
+  /// A tile that is cast should still have several rows, since those share a pass over the lanes.
+  /// One that is transposed should have whole rows, or else whole cache lines of them.
+  int64_t most_columns() const {
+    constexpr int64_t kCastRows = 8;
+    constexpr int64_t kTransposedRows = 64;
+    const int64_t room = Transfer::most_read(plan_, element_);
+    if (std::abs(rows().input_stride) < std::abs(line().input_stride))
+      return std::min(capacity(),
+                      room / std::clamp<int64_t>(rows().size, 1, kTransposedRows) & -16);
+    return plan_.input_dtype == element_ ? capacity() : std::min(capacity(), room / kCastRows);
+  }
+
+  bool has_row_kernel() const {
+    return reducer_.accumulator->add_along != nullptr && rows().size >= kLeastAlong &&
+           (reducer_.survey == nullptr || reducer_.survey->add_along != nullptr);
+  }
+
+  /// Whether a short reduction is quickest with `add_along`. Its rows may take every second to
+  /// fourth element, which movers gather with vector code, unless other outputs' elements lie in
+  /// between.
+  bool suits_row_kernel(bool rows_are_outer) const {
+    const int64_t most_step = (rows_are_outer ? 1 : 4) * itemsize(plan_.input_dtype);
+    return has_row_kernel() && rows().input_stride > 0 && rows().input_stride <= most_step &&
+           (rows().size >= reducer_.accumulator->shortest_along || plan_.kept_count < kManyOutputs);
+  }
+
+  /// Whether the elements of the innermost outputs interleave without gaps, as the coordinates of
+  /// points do, and are enough to fill vectors when they are folded.
+  bool suits_folds() const {
+    const ReductionLoop& kept = plan_.kept[0];
+    return kept.input_stride == itemsize(plan_.input_dtype) &&
+           rows().input_stride == kept.size * kept.input_stride && rows().size >= kLeastAlong &&
+           rows().size * kept.size >= kShortReduction;
+  }
+
+  void choose_columns() {
+    const int64_t kept_stride = plan_.kept[0].input_stride;
+    const bool rows_are_outer = kept_stride != 0 && kept_stride < std::abs(rows().input_stride);
+    const bool is_short = plan_.reduced_count < kShortReduction &&
+                          !suits_row_kernel(rows_are_outer) && !suits_folds();
+    tiling.line = is_short || !rows_are_outer ? first_long_loop(plan_.kept) : 0;
+    for (size_t loop = 0; loop < tiling.line; ++loop) tiling.inner_lines *= plan_.kept[loop].size;
+    tiling.is_across = is_short ? line().size >= 4 : rows_are_outer;
+    // An output with many short rows would take a kernel call for each. They are better added as a
+    // tile.
+    constexpr int64_t kLongestRow = 256;
+    constexpr int64_t kManyRows = 256;
+    const bool has_many_rows = rows().size <= std::min(kLongestRow, capacity() / 2) &&
+                               plan_.reduced_count >= kManyRows * rows().size;
+    tiling.is_along = !tiling.is_across && has_row_kernel() && !has_many_rows;
+    if (tiling.is_across) {
+      std::swap(tiling.rows[0], tiling.rows[first_long_loop(tiling.rows)]);
+    } else if (!tiling.is_along && tiling.rows.size() > 1 && rows().size <= capacity() / 2) {
+      tiling.inner = rows();
+      tiling.rows.erase(0);
+    }
+  }
+
+  void choose_folds() {
+    const int64_t count = std::max<int64_t>(plan_.reduced_count, 1);
+    if (line().size > 1)
+      tiling.block =
+          std::min(line().size, tiling.is_across
+                                    ? most_columns()
+                                    : std::clamp<int64_t>(kChunkElements / count, 1, capacity()));
+    const int64_t outputs = tiling.is_across ? tiling.block : 1;
+    const int64_t width = outputs * tiling.inner.size;
+    const int64_t busy = reducer_.accumulator->busy_lanes;
+    const auto is_busy = [busy](int64_t lanes) {
+      return lanes >= 4 * busy || (lanes >= busy && lanes % 16 == 0);
+    };
+    int64_t& folds = tiling.folds;
+    while (!tiling.is_along && count >= kLeastAlong && width < busy && !is_busy(width * folds) &&
+           2 * width * folds <= capacity() && 4 * folds <= rows().size)
+      folds *= 2;
+    if (work_of(count, outputs) >= kChunkElements)
+      tiling.chunks =
+          std::max<int64_t>(std::min(count / (kChunkElements / outputs), capacity() / outputs), 1);
+  }
+
+  const ReductionPlan& plan_;
+  const Reducer& reducer_;
+  const DType element_;
+};
+
+}  // namespace
+
+ReductionTiling choose_tiling(const ReductionPlan& plan, const Reducer& reducer, DType element) {
+  return ReductionTiler(plan, reducer, element).tiling;
+}
+
+}  // namespace stridewise::cpu
