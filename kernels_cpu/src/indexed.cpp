@@ -95,7 +95,7 @@ void run_sheet(const Sheet& sheet, const Runs& shared) {
         for (int64_t line = 0;
              static_cast<uint64_t>(coming) < size && line < std::min<int64_t>(runs.bytes, 512);
              line += kAlignment)
-          __builtin_prefetch(indexed + coming * stride + line);
+          prefetch<Cache::First>(indexed, coming * stride + line);
       }
       Move::move(direct, indexed + place * stride, runs);
       direct += directs.column_stride;

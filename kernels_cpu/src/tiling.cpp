@@ -64,7 +64,10 @@ bool pays_to_join(const Plan& plan, const Tiling& tiling, bool transposes) {
   if (tiling.only_moves || tiling.row_count(plan) < kShortRow) return false;
   // In the cache, one more load costs less than a kernel call for each of many short rows.
   if (transposes) return tiling.bytes <= near_bytes();
-  return width < (tiling.bytes < uncached_bytes() / 3 ? 4 : 2) * kShortRow;
+  int64_t widest = sizeof(float);
+  for (const PlanOperand& operand : plan.operands)
+    widest = std::max(widest, itemsize(operand.dtype));
+  return width * widest < (tiling.bytes < uncached_bytes() / 3 ? 512 : 256);
 }
 
 /// Short rows that end in part of a vector are quicker joined. So are any short rows if a broadcast
@@ -215,6 +218,12 @@ bool is_steady(const Program& program, const Plan& plan, const Tiling& tiling) {
          std::all_of(plan.operands.begin(), plan.operands.end(), is_dense);
 }
 
+bool mostly_writes(const Plan& plan, int64_t bytes) {
+  int64_t written = 0;
+  for (const PlanOperand& output : plan.outputs()) written += itemsize(output.dtype);
+  return work_of(plan.numel, written) >= bytes / 4 * 3;
+}
+
 /// Whether each row of each output begins on a cache line if the first does.
 bool has_aligned_rows(const Plan& plan) {
   return std::all_of(plan.outputs().begin(), plan.outputs().end(), [](const PlanOperand& output) {
@@ -279,7 +288,8 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
   const bool streams = (!tiling.only_moves || transposing) && should_stream(plan, tiling.bytes);
   // A chain needs whole aligned vectors, which a flat loop's tiles have. Any output can go through
   // a buffer instead, but then loads and stores come in bursts.
-  const bool uses_buffers = transposing || !tuning().bursts_stall;
+  const bool uses_buffers =
+      transposing || !tuning().bursts_stall || mostly_writes(plan, tiling.bytes);
   tiling.chains_stream = streams && program.ends_in_chains &&
                          (uses_buffers ? plan.sizes.size() == 1 : has_aligned_rows(plan));
   tiling.streams = streams && uses_buffers && !tiling.chains_stream;

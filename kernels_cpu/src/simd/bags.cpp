@@ -90,7 +90,7 @@ class Bag {
         table + bags_.indices[std::min(i + kAhead, bags_.index_count - 1)] * bags_.row_stride;
     for (int64_t byte = 0; byte < columns * int64_t{sizeof(T)} + int64_t{kAlignment} / 2;
          byte += kAlignment)
-      __builtin_prefetch(reinterpret_cast<const std::byte*>(row) + byte);
+      cpu::prefetch<Cache::Second>(row, byte);
   }
 
   const Bags bags_;

@@ -203,6 +203,17 @@ HWY_INLINE void repeat(auto body) {
 
 inline constexpr auto kPlus = [](auto a, auto b) HWY_ATTR { return Add(a, b); };
 
+/// a + b, in a loop that converts floats to doubles. On x86 it is an FMA, since AMD's CPUs convert
+/// in the units that add.
+template <class V>
+HWY_INLINE V plus_converted(V a, V b) {
+  return HWY_ARCH_X86 && kHasFma ? mul_add(b, 1, a) : a + b;
+}
+template <class V>
+HWY_INLINE V minus_converted(V a, V b) {
+  return HWY_ARCH_X86 && kHasFma ? mul_add(b, -1, a) : a - b;
+}
+
 inline constexpr size_t kShortCopy = size_t{2} * HWY_MAX_BYTES;
 
 /// Copies at most kShortCopy bytes, and touches no others.

@@ -127,7 +127,7 @@ HWY_INLINE auto sums_of_terms(auto vector_at, auto term) {
       const Doubles low = term(PromoteTo(d, LowerHalf(half, value)), line, 2 * i * MaxLanes(d));
       const Doubles high =
           term(PromoteTo(d, UpperHalf(half, value)), line, (2 * i + 1) * MaxLanes(d));
-      return kSquares ? MulAdd(high, high, low * low) : low + high;
+      return kSquares ? MulAdd(high, high, low * low) : plus_converted(low, high);
     };
     return in_tree<kWidth>(0, pair_at, kPlus);
   };
@@ -248,7 +248,7 @@ HWY_INLINE void reduce_lines(Destination to, const V* values, auto counted_or) {
   } else if constexpr (kAction == AddToDeviations) {
     const double* centers = to.field<ops::Deviations<float>, double>(0);
     const auto deviation = [=](Doubles x, int line, int64_t column) HWY_ATTR {
-      return counted_or(x - as<Doubles>(centers[line]), column, 0);
+      return counted_or(minus_converted(x, as<Doubles>(centers[line])), column, 0);
     };
     add_lanes<kLines, ops::Deviations<float>, 1>(to,
                                                  sums_of_terms<kWidth, true>(value_at, deviation));

@@ -201,12 +201,13 @@ void move(const Grid& to, const Grid& from, int64_t columns, int64_t rows, MoveH
   if (hints.stores == Stores::Streamed && from.column_stride == kSize)
     return stream<kSize>(to, from, columns, rows);
   constexpr int64_t kLongRow = 4096;
-  constexpr int64_t kLongAlignedBytes = 2048;
-  // memcpy is slow to start, but can write whole cache lines without reading them first.
+  // memcpy is slow to start, but can write whole cache lines without reading them first. glibc's
+  // does so above this length, and may copy a shorter row backwards.
+  constexpr int64_t kLongAlignedBytes = 2112;
   const bool rows_are_aligned =
       (reinterpret_cast<uintptr_t>(to.data) | static_cast<uintptr_t>(to.row_stride)) % kAlignment ==
       0;
-  const int64_t long_row = rows_are_aligned ? kLongAlignedBytes / kSize : kLongRow;
+  const int64_t long_row = rows_are_aligned ? kLongAlignedBytes / kSize + 1 : kLongRow;
   if (to.column_stride == kSize && from.column_stride == kSize && columns >= long_row) {
     for (int64_t row = 0; row < rows; ++row) {
       std::memcpy(to.at(0, row).data, from.at(0, row).data, static_cast<size_t>(columns) * kSize);

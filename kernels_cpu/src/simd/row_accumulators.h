@@ -39,13 +39,6 @@ HWY_INLINE auto sum_of_lanes(V x) {
   return GetLane(across_lanes(DFromV<V>(), x, kPlus));
 }
 
-/// a + b, in a loop that converts floats to doubles. On AVX2 it is an FMA, since AMD's CPUs convert
-/// in the units that add.
-template <class V>
-HWY_INLINE V plus_converted(V a, V b) {
-  return HWY_TARGET == HWY_AVX2 ? mul_add(b, 1, a) : a + b;
-}
-
 /// More would not fit into the registers.
 inline constexpr int kCompensatedSideBySide = HWY_MAX_BYTES >= 64 ? 4 : 2;
 
