@@ -14,7 +14,7 @@ namespace {
 /// counts such channels.
 bool has_strands(const Plan& plan, size_t loop) {
   constexpr int64_t kMostStrands = 128;
-  // Each strand repeats its row's own steps, which only so many elements pay for.
+  // Each strand has lanes of its own, which only so many elements pay for.
   constexpr int64_t kLeastLength = 16;
   const size_t first_kept = plan.reduced_loops;
   const int64_t strands = plan.sizes[loop];

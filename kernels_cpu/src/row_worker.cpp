@@ -34,11 +34,13 @@ void RowWorker::lay_out(const RowRun& run, auto take, auto keep) {
   const auto& [phases, plan, tiling, own_links, tensors, uniforms, context] = run;
   const int64_t rows = tiling.block_rows;
 
-  keep(take((std::ssize(phases.accumulations) / tiling.accumulations_per_lane_block + 1) *
+  // With strands, the rows' totals and values are there twice: for each row, and for each strand.
+  const int64_t copies = tiling.strands > 1 ? 2 : 1;
+  keep(take((copies * std::ssize(phases.accumulations) / tiling.accumulations_per_lane_block + 1) *
             LaneBlock::kBytes));
   keep(take(rows * itemsize(DType::Complex128)));
   for (const size_t value : phases.row_values)
-    keep(take(rows * itemsize(phases.values[value].dtype)));
+    keep(take(copies * detail::whole_lines(rows * itemsize(phases.values[value].dtype))));
   for (const PhaseProgram::Tensor& tensor : tiling.variant->tensors) {
     const bool needs_none =
         tensor.kind == TensorKind::Lanes ||
@@ -83,8 +85,7 @@ RowWorker::RowWorker(const RowRun& run, std::byte* memory)
   for (const size_t value : phases_.row_values) arrays_[value] = *next++;
   for (const PhaseProgram::Tensor& tensor : variant_.tensors)
     cursors_.push_back(cursor_for(tensor, *next++));
-  for (const ElementPhases::Phase& phase : variant_.phases)
-    needs_tiles_.push_back(needs_tiles(phase));
+  for (const ElementPhases::Phase& phase : variant_.phases) walks_.push_back(walk_for(phase));
   element_scratch_ = next;
   row_scratch_ = element_scratch_ + variant_.phases.size();
   row_outputs_ = row_scratch_ + phases_.of_rows.size();
@@ -150,6 +151,27 @@ bool RowWorker::needs_tiles(const ElementPhases::Phase& phase) const {
                      [](const auto& feed) { return feed.kind != TensorKind::Lanes; });
 }
 
+/// Whether a phase only reduces operands in which the strands of a row follow each other.
+bool RowWorker::can_join_strands(const ElementPhases::Phase& phase) const {
+  const auto has_no_gaps = [&](size_t tensor) {
+    const Cursor& cursor = cursors_[tensor];
+    return cursor.kind == TensorKind::Lanes ||
+           (cursor.kind == TensorKind::Operand && cursor.has_lines &&
+            cursor.row_stride == tiling_.length * cursor.itemsize);
+  };
+  return tiling_.strands > 1 && !tiling_.is_across && tiling_.chunks == 1 &&
+         tiling_.length == plan_.sizes[tiling_.element_loop] && !phase.feeds.empty() &&
+         (!phase.steps || !needs_tiles(phase)) &&
+         std::all_of(phase.tensors.begin(), phase.tensors.end(), has_no_gaps) &&
+         std::all_of(phase.feeds.begin(), phase.feeds.end(),
+                     [&](const auto& feed) { return has_no_gaps(feed.tensor); });
+}
+
+RowWorker::Walk RowWorker::walk_for(const ElementPhases::Phase& phase) const {
+  if (can_join_strands(phase)) return Walk::JoinedStrands;
+  return needs_tiles(phase) ? Walk::Tiles : Walk::AllAtOnce;
+}
+
 bool RowWorker::buffers_an_output() const {
   const ElementPhases::Phase& last = variant_.phases.back();
   for (size_t slot = last.steps ? last.steps->part.inputs.size() : 0; slot < last.tensors.size();
@@ -168,9 +190,14 @@ void RowWorker::run_block(int64_t block, bool shares_chunks) {
   for (size_t phase = 0; phase < variant_.phases.size(); ++phase) {
     run_row_program(phase);
     start_accumulations(phase);
-    tiling_.chunks == 1 ? run_tiles(phase, 0, tiling_.length, kTotalSet)
-                        : run_chunks(phase, shares_chunks);
-    if (tiling_.strands > 1) merge_strands(phase);
+    if (walks_[phase] == Walk::JoinedStrands) {
+      run_joined_strands(phase);
+    } else {
+      if (tiling_.strands > 1) start_strands(phase);
+      tiling_.chunks == 1 ? run_tiles(phase, 0, tiling_.length, kTotalSet)
+                          : run_chunks(phase, shares_chunks);
+      if (tiling_.strands > 1) merge_strands(phase);
+    }
     finish_accumulations(phase);
   }
   run_row_program(variant_.phases.size());
@@ -193,6 +220,7 @@ void RowWorker::start_block(int64_t block) {
   const int64_t line = block < tiling_.blocks_in_line ? 0 : block / tiling_.blocks_in_line;
   const int64_t first = (block - line * tiling_.blocks_in_line) * tiling_.block_rows;
   rows_ = std::min(tiling_.block_rows, plan_.sizes[tiling_.row_loop] - first);
+  whole_rows_ = tiling_.strands > 1 ? rows_ / tiling_.strands : rows_;
   for (size_t i = 0; i < origins_.size(); ++i) {
     const PlanOperand& operand = plan_.operands[i];
     origins_[i] = run_.tensors[i] + operand.offset + first * operand.strides[tiling_.row_loop] +
@@ -201,6 +229,8 @@ void RowWorker::start_block(int64_t block) {
   for (size_t i = 0; i < cursors_.size(); ++i) {
     if (variant_.tensors[i].kind != TensorKind::RowValue) continue;
     cursors_[i].origin = arrays_[variant_.tensors[i].index];
+    if (tiling_.strands > 1)
+      cursors_[i].origin += detail::whole_lines(tiling_.block_rows * cursors_[i].itemsize);
     cursors_[i].loaded_from = nullptr;
   }
   start_segment(0);
@@ -257,10 +287,11 @@ void RowWorker::prefetch_next_block() {
 /// Loads an input that has an element for each row into its array, or stores such an output.
 void RowWorker::move_rows(size_t operand, std::byte* array) const {
   const int64_t size = itemsize(plan_.operands[operand].dtype);
-  const Grid memory = {origins_[operand], plan_.operands[operand].strides[tiling_.row_loop], 0};
+  const Grid memory = {origins_[operand],
+                       plan_.operands[operand].strides[tiling_.row_loop] * tiling_.strands, 0};
   const Grid dense = {array, size, 0};
   const bool is_input = operand < plan_.input_count;
-  phases_.target.mover(size)(is_input ? dense : memory, is_input ? memory : dense, rows_, 1);
+  phases_.target.mover(size)(is_input ? dense : memory, is_input ? memory : dense, whole_rows_, 1);
 }
 
 void RowWorker::run_row_program(size_t phase) const {
@@ -278,7 +309,7 @@ void RowWorker::run_row_program(size_t phase) const {
                   ? array_of(steps->tensors[slot])
                   : row_scratch_[phase] + offset * detail::whole_lines(tiling_.block_rows);
   }
-  program.run(arrays.data(), rows_, run_.uniforms, nullptr);
+  program.run(arrays.data(), whole_rows_, run_.uniforms, nullptr);
   for (const PhaseProgram::Tensor& tensor : steps->tensors) {
     if (tensor.kind == TensorKind::Operand) move_rows(tensor.index, array_of(tensor));
   }
@@ -286,6 +317,9 @@ void RowWorker::run_row_program(size_t phase) const {
 
 /// The index after the last accumulation gives some spare lanes.
 LaneSpan RowWorker::lanes_of(size_t accumulation, int64_t set) const {
+  if (set == kWholeRowSet)
+    return lanes_of(tiling_.strands > 1 ? phases_.accumulations.size() + 1 + accumulation
+                                        : accumulation);
   const auto index = static_cast<int64_t>(accumulation);
   const int64_t fitting = tiling_.accumulations_per_lane_block;
   const int64_t lane_block = index < fitting ? 0 : index / fitting;
@@ -297,39 +331,62 @@ LaneSpan RowWorker::lanes_of(size_t accumulation, int64_t set) const {
 void RowWorker::start_accumulations(size_t phase) const {
   for (const ElementPhases::Feed& feed : variant_.phases[phase].feeds) {
     const Accumulation& own = phases_.accumulations[feed.accumulation];
-    const LaneSpan lanes = lanes_of(feed.accumulation);
+    const LaneSpan lanes = lanes_of(feed.accumulation, kWholeRowSet);
     own.reducer != nullptr
-        ? own.reducer->after_survey(lanes, lanes_of(own.survey), rows_,
+        ? own.reducer->after_survey(lanes, lanes_of(own.survey, kWholeRowSet), whole_rows_,
                                     static_cast<double>(tiling_.length * tiling_.strands))
-        : own.accumulator->reset(lanes, rows_);
+        : own.accumulator->reset(lanes, whole_rows_);
   }
 }
 
-/// Gives each strand the total of its row's strands. To copy lanes, it starts empty ones and
-/// merges into those.
+/// Gives each strand its row's values, and empty lanes that start from its row's.
+void RowWorker::start_strands(size_t phase) const {
+  const int64_t strands = tiling_.strands;
+  for (const size_t tensor : variant_.phases[phase].tensors) {
+    if (cursors_[tensor].kind != TensorKind::RowValue) continue;
+    const int64_t size = cursors_[tensor].itemsize;
+    phases_.target.mover(size)({cursors_[tensor].origin, size, strands * size},
+                               {arrays_[variant_.tensors[tensor].index], 0, size}, strands,
+                               whole_rows_);
+  }
+  for (const ElementPhases::Feed& feed : variant_.phases[phase].feeds) {
+    const Accumulator& accumulator = *phases_.accumulations[feed.accumulation].accumulator;
+    const LaneSpan own = lanes_of(feed.accumulation);
+    const LaneSpan totals = lanes_of(feed.accumulation, kWholeRowSet);
+    for (int64_t row = 0; row < whole_rows_; ++row)
+      accumulator.start(own.from(row * strands), totals.from(row), 1, strands);
+  }
+}
+
 void RowWorker::merge_strands(size_t phase) const {
   for (const ElementPhases::Feed& feed : variant_.phases[phase].feeds) {
     const Accumulator& accumulator = *phases_.accumulations[feed.accumulation].accumulator;
-    for (int64_t first = 0; first < rows_; first += tiling_.strands) {
-      const LaneSpan strands = lanes_of(feed.accumulation).from(first);
-      accumulator.collapse(strands, 1, tiling_.strands);
-      for (int64_t done = 1; done < tiling_.strands; done *= 2) {
-        const int64_t count = std::min(done, tiling_.strands - done);
-        accumulator.start(strands.from(done), strands, count, 1);
-        accumulator.merge(strands.from(done), strands, count);
-      }
+    const LaneSpan own = lanes_of(feed.accumulation);
+    const LaneSpan totals = lanes_of(feed.accumulation, kWholeRowSet);
+    for (int64_t row = 0; row < whole_rows_; ++row) {
+      accumulator.collapse(own.from(row * tiling_.strands), 1, tiling_.strands);
+      accumulator.merge(totals.from(row), own.from(row * tiling_.strands), 1);
     }
   }
+}
+
+void RowWorker::run_joined_strands(size_t index) {
+  const ElementPhases::Phase& phase = variant_.phases[index];
+  const Window all = {0, whole_rows_, 0, tiling_.length * tiling_.strands, tiling_.strands};
+  for (const ElementPhases::Feed& feed : phase.feeds) {
+    if (feed.kind == TensorKind::Operand) accumulate(feed, all, kWholeRowSet);
+  }
+  if (phase.steps) run_steps(index, all, kWholeRowSet);
 }
 
 void RowWorker::finish_accumulations(size_t phase) const {
   for (const auto& [step, reducer, accumulation, value, cast] : phases_.outcomes) {
     if (phases_.accumulations[accumulation].phase != phase) continue;
     void* const arrays[] = {cast != nullptr ? outcomes_ : arrays_[value], arrays_[value]};
-    reducer->finish(lanes_of(accumulation), rows_,
+    reducer->finish(lanes_of(accumulation, kWholeRowSet), whole_rows_,
                     static_cast<double>(tiling_.length * tiling_.strands),
                     step->settings_in(run_.uniforms)[0], arrays[0]);
-    if (cast != nullptr) cast(arrays, rows_, nullptr);
+    if (cast != nullptr) cast(arrays, whole_rows_, nullptr);
   }
 }
 
@@ -413,7 +470,7 @@ void RowWorker::walk_tiles(size_t index, int64_t begin, int64_t end, int64_t set
   while (begin < end) {
     if (segment != segment_) start_segment(segment);
     Window all = {0, rows_, element, std::min(end - begin, width - element)};
-    if (needs_tiles_[index]) all.elements = std::min(all.elements, tiling_.tile_elements);
+    if (walks_[index] == Walk::Tiles) all.elements = std::min(all.elements, tiling_.tile_elements);
     begin += all.elements;
     // What lies in memory already is accumulated for all rows at once. That comes first for an
     // input, since an output may replace it.
@@ -424,7 +481,8 @@ void RowWorker::walk_tiles(size_t index, int64_t begin, int64_t end, int64_t set
     };
     feed_all(TensorKind::Operand);
     for (Window window = all; window.row < rows_; window.row += window.rows) {
-      if (needs_tiles_[index]) window.rows = std::min(tiling_.tile_rows, rows_ - window.row);
+      if (walks_[index] == Walk::Tiles)
+        window.rows = std::min(tiling_.tile_rows, rows_ - window.row);
       for (const ElementPhases::Feed& feed : phase.feeds) {
         if (!cursors_[feed.tensor].has_lines) accumulate(feed, window, set);
       }
@@ -446,7 +504,7 @@ RowWorker::Lines RowWorker::lines_of(const Cursor& cursor, const Window& window)
   const int64_t stride = tiling_.is_across ? cursor.element_stride : cursor.row_stride;
   const bool is_per_line = cursor.kind == TensorKind::RowValue || !cursor.has_lines;
   return {cursor.origin + window.row * cursor.row_stride + window.element * cursor.element_stride,
-          is_per_line ? 0 : stride};
+          is_per_line ? 0 : stride * window.joined_strands};
 }
 
 /// Loads a tile into the cursor's buffer, without gaps between its lines, or stores it from there.

@@ -73,7 +73,12 @@ class RowWorker {
     int64_t rows;
     int64_t element;
     int64_t elements;
+    /// So many strands make each of its rows.
+    int64_t joined_strands = 1;
   };
+
+  /// How a phase goes through a block.
+  enum class Walk : uint8_t { Tiles, AllAtOnce, JoinedStrands };
 
   static void lay_out(const RowRun& run, auto take, auto keep);
   static int64_t bytes_for(const RowRun& run);
@@ -83,6 +88,8 @@ class RowWorker {
   bool is_buffered(const ElementPhases::Phase& phase, size_t slot) const;
   bool buffers_an_output() const;
   bool needs_tiles(const ElementPhases::Phase& phase) const;
+  bool can_join_strands(const ElementPhases::Phase& phase) const;
+  Walk walk_for(const ElementPhases::Phase& phase) const;
 
   int64_t offset_at(size_t operand, size_t begin, size_t end, size_t skipped, int64_t index) const;
   void start_block(int64_t block);
@@ -93,7 +100,9 @@ class RowWorker {
   void run_row_program(size_t phase) const;
   LaneSpan lanes_of(size_t accumulation, int64_t set = kTotalSet) const;
   void start_accumulations(size_t phase) const;
+  void start_strands(size_t phase) const;
   void merge_strands(size_t phase) const;
+  void run_joined_strands(size_t index);
   void finish_accumulations(size_t phase) const;
 
   void run_chunks(size_t phase, bool is_shared);
@@ -117,16 +126,18 @@ class RowWorker {
   const Plan& plan_;
   const RowTiling& tiling_;
   const ElementPhases& variant_;
-  /// For each of the row values, its array.
+  /// For each of the row values, its array. With strands, a copy for each strand follows it.
   detail::SmallVector<std::byte*, 256> arrays_;
   /// Each operand's first element in the current block, which has `rows_` rows.
   detail::SmallVector<std::byte*, 64> origins_;
   int64_t block_ = 0;
   int64_t rows_ = 0;
+  /// The rows of the computation, which are fewer if those are strands.
+  int64_t whole_rows_ = 0;
   int64_t segment_ = 0;
   detail::SmallVector<Cursor, 48> cursors_;
-  /// For each phase, as the function of that name.
-  detail::SmallVector<bool, 16> needs_tiles_;
+  /// For each phase.
+  detail::SmallVector<Walk, 16> walks_;
   Traffic own_traffic_;
   /// That, or null if the data is in the cache.
   Traffic* traffic_;
