@@ -55,8 +55,8 @@ void add_prefetching(const Accumulator& accumulator, LaneSpan lanes, const Tile&
   constexpr int64_t kRows = 8;
   constexpr int64_t kBytes = 256;
   constexpr int64_t kPage = 4096;
-  // The kernels prefetch short rows themselves, and the tuned ones all rows. With a state of one
-  // number, the hardware keeps up if each row has its own pages, since it follows one run in each.
+  // The kernels prefetch short rows themselves, and the tuned ones all rows. A state of one number
+  // takes so little work that the hardware prefetcher keeps up, unless several rows share a page.
   const bool is_one_number = accumulator.capacity * int64_t{sizeof(double)} == LaneBlock::kBytes;
   if (tile.row_stride <= kShortRowBytes || accumulator.add_tuned != nullptr ||
       (is_one_number && tile.row_stride >= kPage))

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 
 namespace stridewise::cpu {
 
@@ -49,7 +48,7 @@ struct Prefetcher {
     }
   }
 
-  /// The same for kLines lines of an array, which are `stride` bytes apart.
+  /// A step in each of kLines lines that are `stride` bytes apart. The distance must not be 0.
   template <int kLines, class T>
   [[gnu::always_inline]] void step_in_lines(int64_t count, const T* first, int64_t stride) const {
     const auto bytes = static_cast<intptr_t>(count * sizeof(T));
@@ -64,10 +63,7 @@ struct Prefetcher {
     }
   }
 
-  /// Takes a `step` and moves the arrays on. Thousands of loops call it, so it is not inlined.
-  void advance(void** arrays, std::span<const uint8_t> itemsizes, int64_t count) const;
-
-  /// In bytes. With 0 it does nothing.
+  /// In bytes, or 0 for a loop that does not prefetch.
   intptr_t distance = 0;
   Cache cache = Cache::First;
 };

@@ -21,7 +21,7 @@ inline constexpr int64_t kRowMemory = int64_t{96} << 10;
 inline constexpr int64_t kTotalSet = 0;
 inline constexpr int64_t kCurrentSet = 1;
 inline constexpr int64_t kFirstChunkSet = 2;
-/// The totals of the computation's rows. It is a set of its own only if those have strands.
+/// Not an index, but a name for the totals of whole rows. Without strands it means kTotalSet.
 inline constexpr int64_t kWholeRowSet = -1;
 
 struct RowTiling {

@@ -151,7 +151,8 @@ bool RowWorker::needs_tiles(const ElementPhases::Phase& phase) const {
                      [](const auto& feed) { return feed.kind != TensorKind::Lanes; });
 }
 
-/// Whether a phase only reduces operands in which the strands of a row follow each other.
+/// Whether a phase that reduces can take all strands of a row as one line. They must follow each
+/// other in all of its tensors.
 bool RowWorker::can_join_strands(const ElementPhases::Phase& phase) const {
   const auto has_no_gaps = [&](size_t tensor) {
     const Cursor& cursor = cursors_[tensor];
@@ -287,8 +288,7 @@ void RowWorker::prefetch_next_block() {
 /// Loads an input that has an element for each row into its array, or stores such an output.
 void RowWorker::move_rows(size_t operand, std::byte* array) const {
   const int64_t size = itemsize(plan_.operands[operand].dtype);
-  const Grid memory = {origins_[operand],
-                       plan_.operands[operand].strides[tiling_.row_loop] * tiling_.strands, 0};
+  const Grid memory = {origins_[operand], plan_.operands[operand].strides[tiling_.row_loop], 0};
   const Grid dense = {array, size, 0};
   const bool is_input = operand < plan_.input_count;
   phases_.target.mover(size)(is_input ? dense : memory, is_input ? memory : dense, whole_rows_, 1);
@@ -315,7 +315,8 @@ void RowWorker::run_row_program(size_t phase) const {
   }
 }
 
-/// The index after the last accumulation gives some spare lanes.
+/// The index after the last accumulation gives some spare lanes. With strands, the totals of the
+/// whole rows lie after those.
 LaneSpan RowWorker::lanes_of(size_t accumulation, int64_t set) const {
   if (set == kWholeRowSet)
     return lanes_of(tiling_.strands > 1 ? phases_.accumulations.size() + 1 + accumulation

@@ -132,7 +132,7 @@ class RowWorker {
   detail::SmallVector<std::byte*, 64> origins_;
   int64_t block_ = 0;
   int64_t rows_ = 0;
-  /// The rows of the computation, which are fewer if those are strands.
+  /// Each strand counts in `rows_`. This is `rows_ / strands`.
   int64_t whole_rows_ = 0;
   int64_t segment_ = 0;
   detail::SmallVector<Cursor, 48> cursors_;

@@ -36,14 +36,33 @@ std::optional<size_t> transposing_loop(const Plan& plan) {
   return std::nullopt;
 }
 
-/// The preferred loop, unless it makes tiles tiny and a longer one exists.
-size_t choose_row_loop(const Plan& plan, size_t preferred) {
-  size_t chosen = preferred;
+/// The largest element size among the operands.
+int64_t widest_itemsize(const Plan& plan) {
+  int64_t widest = 1;
+  for (const PlanOperand& operand : plan.operands)
+    widest = std::max(widest, itemsize(operand.dtype));
+  return widest;
+}
+
+/// Whether much of a call's data may be in the last cache.
+bool is_cached(const Tiling& tiling) { return tiling.bytes < uncached_bytes() / 3; }
+
+/// The loop of a transposition, or else the second, unless it makes tiles tiny and a longer one
+/// exists.
+size_t choose_row_loop(const Plan& plan, const Tiling& tiling, std::optional<size_t> transposing) {
+  size_t chosen = transposing.value_or(1);
   for (size_t loop = 1; loop < plan.sizes.size(); ++loop) {
     if (plan.sizes[0] * plan.sizes[chosen] >= kShortRow) break;
     if (plan.sizes[loop] > plan.sizes[chosen]) chosen = loop;
   }
-  return chosen;
+  if (transposing || chosen != 1 || plan.sizes.size() < 3) return chosen;
+  // Tiles along the third loop interleave, so they take a pass over the same memory for each step
+  // of the second. In the cache, a few such passes are quicker than many small tiles.
+  constexpr int64_t kFewPasses = 12;
+  const int64_t passes = plan.sizes[1];
+  const bool is_small =
+      plan.sizes[0] * passes < (is_cached(tiling) ? 768 : 128) / widest_itemsize(plan);
+  return is_small && passes <= kFewPasses && plan.sizes[2] >= 4 * passes ? 2 : 1;
 }
 
 /// Whether joining rows costs no load that recurs with each tile.
@@ -64,10 +83,7 @@ bool pays_to_join(const Plan& plan, const Tiling& tiling, bool transposes) {
   if (tiling.only_moves || tiling.row_count(plan) < kShortRow) return false;
   // In the cache, one more load costs less than a kernel call for each of many short rows.
   if (transposes) return tiling.bytes <= near_bytes();
-  int64_t widest = sizeof(float);
-  for (const PlanOperand& operand : plan.operands)
-    widest = std::max(widest, itemsize(operand.dtype));
-  return width * widest < (tiling.bytes < uncached_bytes() / 3 ? 512 : 256);
+  return width * std::max<int64_t>(widest_itemsize(plan), 4) < (is_cached(tiling) ? 512 : 256);
 }
 
 /// Short rows that end in part of a vector are quicker joined. So are any short rows if a broadcast
@@ -210,12 +226,12 @@ std::optional<intptr_t> distance_for_gaps(const Plan& plan, const Tiling& tiling
 /// Whether one loop goes through all operands in their order. A chain that has several rows does
 /// not, since it comes back for their ends.
 bool is_steady(const Program& program, const Plan& plan, const Tiling& tiling) {
-  const auto is_dense = [](const PlanOperand& operand) {
+  const auto is_contiguous = [](const PlanOperand& operand) {
     return operand.strides[0] == itemsize(operand.dtype);
   };
   return program.instructions.size() == 1 &&
          (plan.sizes.size() == 1 || tiling.joined || program.instructions[0].function != nullptr) &&
-         std::all_of(plan.operands.begin(), plan.operands.end(), is_dense);
+         std::all_of(plan.operands.begin(), plan.operands.end(), is_contiguous);
 }
 
 bool mostly_writes(const Plan& plan, int64_t bytes) {
@@ -286,23 +302,24 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
   const std::optional<size_t> transposing = transposing_loop(plan);
   // Of the copies, only a transposition streams. The others leave that to memcpy.
   const bool streams = (!tiling.only_moves || transposing) && should_stream(plan, tiling.bytes);
-  // A chain needs whole aligned vectors, which a flat loop's tiles have. Any output can go through
-  // a buffer instead, but then loads and stores come in bursts.
-  const bool uses_buffers =
+  // A chain streams whole aligned vectors, which a flat loop's tiles have. Other outputs stream
+  // from a buffer, so that loads and stores come in bursts. Where those stall, that is kept for
+  // calls that have a buffer anyway or that hardly load, and chains also stream aligned rows.
+  const bool buffers_may_stream =
       transposing || !tuning().bursts_stall || mostly_writes(plan, tiling.bytes);
   tiling.chains_stream = streams && program.ends_in_chains &&
-                         (uses_buffers ? plan.sizes.size() == 1 : has_aligned_rows(plan));
-  tiling.streams = streams && uses_buffers && !tiling.chains_stream;
+                         (buffers_may_stream ? plan.sizes.size() == 1 : has_aligned_rows(plan));
+  tiling.streams = streams && buffers_may_stream && !tiling.chains_stream;
   tiling.work =
       program.cost > 1 ? work_of(plan.numel, program.cost) : tiling.bytes / kBytesOfAddition;
-  tiling.row_loop = choose_row_loop(plan, transposing.value_or(1));
+  tiling.row_loop = choose_row_loop(plan, tiling, transposing);
   if (tiling.row_loop != transposing.value_or(1)) tiling.first_late_loop = tiling.row_loop;
   const int64_t height = tiling.row_count(plan);
   tiling.reads_per_line = !transposing && pays_to_read_per_line(plan, program);
   tiling.joined = height > 1 && !tiling.reads_per_line &&
                   width * slots <= kWholeVectors * kFewSlots &&
                   pays_to_join(plan, tiling, transposing.has_value());
-  // Joining would put an output with gaps into a buffer.
+  // Joining rows with gaps takes buffers, and a chain must not stream into one.
   if (tiling.joined && !joins_freely(plan, tiling)) tiling.chains_stream = false;
 
   if (tiling.only_moves && transposing && std::min(width, height) >= kShortRow / 2)

@@ -1,4 +1,4 @@
-// The thresholds that follow from the sizes of the caches.
+// The thresholds and the ways of prefetching that follow from the CPU's Tuning.
 #pragma once
 
 #include <algorithm>
@@ -32,8 +32,8 @@ inline Prefetcher prefetcher_at(intptr_t distance) {
 
 inline Prefetcher usual_prefetcher() { return prefetcher_at(tuning().prefetch_distance); }
 
-/// For a loop that goes through long runs of memory without a pause. Where bursts stall, the
-/// hardware alone brings those sooner.
+/// For a loop that loads continuously and in address order. Where bursts stall, the hardware
+/// prefetcher serves such a loop best on its own.
 inline Prefetcher prefetcher_of_steady_loop() {
   return prefetcher_at(tuning().bursts_stall ? 0 : tuning().prefetch_distance);
 }

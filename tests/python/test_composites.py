@@ -147,6 +147,36 @@ def test_group_norm_shares_one_stage_with_its_neighbours(layout):
         sw.fuse(lambda x, y: sw.group_norm(x, 3) + y)(sw.ones(2, 6, 4, 5), sw.ones(3, 1, 1))
 
 
+@pytest.mark.usefixtures("simd_target")
+@pytest.mark.parametrize(
+    "shape", [(9, 512, 7, 7), (3, 24, 5, 13), (2, 6, 301, 307), (2, 640, 4, 4)]
+)
+def test_groups_of_channels_in_any_layout(shape):
+    """The shapes have several blocks, odd lines, rows in chunks, and many channels to a group."""
+    torch.manual_seed(0)
+    channels = shape[1]
+    groups = 2 if channels < 32 else 32
+    weight, bias = torch.randn(channels), torch.randn(channels)
+    x = torch.randn(shape) * torch.randn(channels, 1, 1) + torch.randn(*shape[:2], 1, 1)
+
+    def by_hand(m, x, weight):
+        centered = x - m.mean(x, (2, 3, 4), keepdim=True)
+        return centered / m.amax(m.abs(centered), (2, 3, 4), keepdim=True) * weight
+
+    fused = sw.fuse(lambda x, weight: by_hand(sw, x, weight))
+    for given in [
+        x,
+        x.contiguous(memory_format=torch.channels_last),
+        x.repeat(1, 1, 2, 1)[:, :, : shape[2]],
+    ]:
+        expected = F.group_norm(x.double(), groups, weight.double(), bias.double())
+        result = torch.from_dlpack(sw.group_norm(given, groups, weight, bias))
+        torch.testing.assert_close(result, expected.float())
+        split = given.unflatten(1, (groups, -1)), weight.view(groups, -1, 1, 1)
+        expected = by_hand(torch, *(each.double() for each in split))
+        torch.testing.assert_close(torch.from_dlpack(fused(*split)), expected.float())
+
+
 def test_no_elements():
     for shape in [(0, 4), (4, 0)]:
         x = torch.ones(shape)

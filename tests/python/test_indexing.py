@@ -230,3 +230,13 @@ def test_the_mean_of_a_scatter_leaves_other_elements_alone():
     x = sw.tensor([complex("inf"), 1j])
     means = x.scatter_reduce(0, sw.tensor([1]), sw.tensor([3 + 0j]), "mean")
     assert means.tolist() == [complex("inf"), 1.5 + 0.5j]
+
+
+@pytest.mark.parametrize("shape", [(700, 3, 16), (90, 12, 11), (3, 50, 2, 70)])
+def test_a_row_repeats_in_each_small_matrix_of_a_batch(shape):
+    x = torch.arange(torch.Size(shape).numel()).view(shape).float()
+    row = x[..., :1, :].contiguous()
+    assert torch.equal(torch.from_dlpack(sw.add(x, row)), x + row)
+    assert torch.equal(
+        torch.from_dlpack(sw.repeat_interleave(row, shape[-2], -2)), row.expand(shape)
+    )

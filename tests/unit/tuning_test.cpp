@@ -138,6 +138,21 @@ TEST(Tuning, KeepsTheOrderOfASumOverStrands) {
   set_tuning(own);
 }
 
+TEST(Tuning, KeepsTheOrderOfASumOverJoinedStrands) {
+  const Tensor large = astype(exp(sin(arange(5 * 40 * 4 * 49)) * 40), Float32).view({5, 40, 4, 49});
+  const Tensor x = cat({large, neg(large.flip({3}))}, 2);
+  const Tensor weight = Random(3).tensor({40, 8, 1}, Float32);
+  const auto function = fuse([](const Traced& a, const Traced& b) {
+    return b * sum(a, {.dim = {2, 3}, .keepdim = true}) + a * 0;
+  });
+  const Tuning own = tuning();
+  set_tuning({.prefetcher_follows_rows = false});
+  const auto expected = bytes_of(function(x, weight));
+  set_tuning({64, 64, 64, true, false, true, 100, true});
+  EXPECT_TRUE(bytes_of(function(x, weight)) == expected);
+  set_tuning(own);
+}
+
 TEST(Tuning, RefusesAnImpossibleCache) {
   const Tuning before = tuning();
   EXPECT_REFUSAL(set_tuning({.second_cache = 0}), InvalidArgument, "set_tuning", "0 bytes");

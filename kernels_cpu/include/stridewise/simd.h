@@ -39,7 +39,7 @@ struct Tuning {
   /// How many bytes ahead a long loop prefetches: about what arrives during the memory's latency.
   int32_t prefetch_distance = 2048;
   /// Whether a burst of misses in the first cache stalls the core. Loops then take turns between
-  /// their arrays more often, and prefetch only into the second cache, or not at all.
+  /// their arrays more often, and most prefetch into the second cache or not at all.
   bool bursts_stall = false;
 };
 

@@ -37,19 +37,26 @@ HWY_INLINE Prefetcher prefetcher_in(const void* state) {
 template <class Function, class... Inputs>
 [[gnu::flatten]] void scalar_loop(void* const* operands, int64_t count, const void* state) {
   using Loop = ElementLoop<Function, Inputs...>;
-  static constexpr uint8_t kItemsizes[] = {sizeof(Inputs)..., sizeof(typename Loop::Result)};
+  constexpr size_t kSizes[] = {sizeof(Inputs)..., sizeof(typename Loop::Result)};
   constexpr int64_t kPiece =
       512 / std::max({sizeof(Inputs)..., sizeof(typename Loop::Result), size_t{2}});
   const auto function = with_settings<Function>(state);
+  // There are thousands of these loops. To save code they prefetch only into the first cache, and
+  // not at all on targets with 16-byte vectors. A shared function for it made them a fifth slower.
   const Prefetcher prefetcher = prefetcher_in(state);
-  const bool in_pieces = Element<typename Loop::Result> && prefetcher;
+  const bool in_pieces = HWY_MAX_BYTES >= 32 && Element<typename Loop::Result> && prefetcher &&
+                         prefetcher.cache == Cache::First;
   void* arrays[Loop::kInputs + Loop::kOutputs];
   std::copy_n(operands, std::size(arrays), arrays);
   while (true) {
     const int64_t length = in_pieces ? std::min(count, kPiece) : count;
     Loop::run(function, arrays, length);
     if (!in_pieces) return;
-    prefetcher.advance(arrays, kItemsizes, length);
+#pragma GCC unroll 8
+    for (size_t i = 0; i <= sizeof...(Inputs); ++i) {
+      prefetch_ahead<Cache::First>(arrays[i], kPiece * kSizes[i], prefetcher.distance);
+      arrays[i] = static_cast<std::byte*>(arrays[i]) + length * kSizes[i];
+    }
     if ((count -= length) == 0) return;
   }
 }

@@ -202,7 +202,7 @@ void move(const Grid& to, const Grid& from, int64_t columns, int64_t rows, MoveH
     return stream<kSize>(to, from, columns, rows);
   constexpr int64_t kLongRow = 4096;
   // memcpy is slow to start, but can write whole cache lines without reading them first. glibc's
-  // does so above this length, and may copy a shorter row backwards.
+  // does so only above this length.
   constexpr int64_t kLongAlignedBytes = 2112;
   const bool rows_are_aligned =
       (reinterpret_cast<uintptr_t>(to.data) | static_cast<uintptr_t>(to.row_stride)) % kAlignment ==
