@@ -89,6 +89,7 @@ class Reduction final : public Launch {
     // An extreme is the same for any cut, so it needs only a chunk per thread.
     const Run run = {context, correction,
                      std::min(tiling_.chunks, finds_extreme(compiled_.op) ? threads : kMostChunks)};
+    if (tiling_.block_lines > 1) return run_short_lines(run, input, output, work);
     const int64_t lines = plan_.kept_count / line().size;
     int64_t length = tiling_.block;
     // Unfolded lanes are independent, so their number is free to suit the threads.
@@ -110,6 +111,24 @@ class Reduction final : public Launch {
         reduce_block(run, space, input + offsets.input_stride + first * line().input_stride,
                      output + offsets.output_stride + first * line().output_stride,
                      std::min(length, line().size - first));
+      }
+    });
+  }
+
+  /// A block is several whole lines, which are neighbours along the second kept loop.
+  void run_short_lines(const Run& run, const std::byte* input, std::byte* output,
+                       int64_t work) const {
+    const int64_t height = plan_.kept[1].size;
+    const int64_t blocks_in_sheet = (height - 1) / tiling_.block_lines + 1;
+    const int64_t blocks = plan_.kept_count / line().size / height * blocks_in_sheet;
+    for_ranges(run.context, blocks, work, [&](int64_t begin, int64_t end) {
+      Workspace space = {.transfer = transfer()};
+      for (int64_t block = begin; block < end; ++block) {
+        const int64_t first = block % blocks_in_sheet * tiling_.block_lines;
+        const ReductionLoop offsets =
+            offsets_at(plan_.kept, 0, block / blocks_in_sheet * height + first);
+        reduce_block(run, space, input + offsets.input_stride, output + offsets.output_stride,
+                     line().size, std::min(tiling_.block_lines, height - first));
       }
     });
   }
@@ -155,13 +174,23 @@ class Reduction final : public Launch {
       short_kernel_ = reducer_.short_kernel;
   }
 
+  /// Reduces `columns` outputs of each of `lines` lines.
   void reduce_block(const Run& run, Workspace& space, const std::byte* input, std::byte* output,
-                    int64_t outputs) const {
+                    int64_t columns, int64_t lines = 1) const {
     LaneBlock& totals = space.blocks.totals;
     const auto elements = static_cast<double>(plan_.reduced_count);
+    const int64_t outputs = columns * lines;
+    const ReductionLoop to_next_line = lines > 1 ? plan_.kept[1] : ReductionLoop();
     const auto run_pass = [&](const Accumulator& accumulator) {
-      if (tiling_.is_across || (tiling_.is_along && run.chunks == 1))
-        return reduce_group(space, {run, accumulator, input, outputs, totals});
+      if (tiling_.is_across || (tiling_.is_along && run.chunks == 1)) {
+        for (int64_t i = 0; i < lines; ++i)
+          reduce_group(space, {run,
+                               accumulator,
+                               input + i * to_next_line.input_stride,
+                               columns,
+                               {totals, i * columns}});
+        return;
+      }
       for (int64_t i = 0; i < outputs; ++i)
         reduce_group(space, {run, accumulator, input + i * line().input_stride, 1, {totals, i}});
     };
@@ -175,7 +204,8 @@ class Reduction final : public Launch {
     }
     run_pass(*reducer_.accumulator);
     reducer_.finish(totals, outputs, elements, run.correction, space.transfer.outcomes());
-    space.transfer.write({output, line().output_stride, 0}, outputs, 1);
+    space.transfer.write({output, line().output_stride, to_next_line.output_stride}, columns,
+                         lines);
   }
 
   void reduce_group(Workspace& space, const Group& group) const {

@@ -19,6 +19,7 @@ class ReductionTiler {
     tiling.rows = plan.reduced;
     choose_columns();
     choose_folds();
+    choose_block_lines();
   }
 
   ReductionTiling tiling;
@@ -100,12 +101,25 @@ class ReductionTiler {
       return lanes >= 4 * busy || (lanes >= busy && lanes % 16 == 0);
     };
     int64_t& folds = tiling.folds;
-    while (!tiling.is_along && count >= kLeastAlong && width < busy && !is_busy(width * folds) &&
+    // Rows of whole vectors need more elements to pay for collapsing their folds.
+    const int64_t least_count = width % 16 == 0 ? 2 * kLeastAlong : kLeastAlong;
+    while (!tiling.is_along && count >= least_count && width < busy && !is_busy(width * folds) &&
            2 * width * folds <= capacity() && 4 * folds <= rows().size)
       folds *= 2;
     if (work_of(count, outputs) >= kChunkElements)
       tiling.chunks =
           std::max<int64_t>(std::min(count / (kChunkElements / outputs), capacity() / outputs), 1);
+  }
+
+  /// Short lines share the calls that start, finish and write a block.
+  void choose_block_lines() {
+    constexpr int64_t kBlockElements = 8 << 10;
+    if (!tiling.is_across || tiling.line != 0 || plan_.kept.size() < 2 ||
+        tiling.block != line().size)
+      return;
+    const int64_t outputs =
+        std::min(capacity(), kBlockElements / std::max<int64_t>(plan_.reduced_count, 1));
+    tiling.block_lines = std::max<int64_t>(std::min(outputs / tiling.block, plan_.kept[1].size), 1);
   }
 
   const ReductionPlan& plan_;

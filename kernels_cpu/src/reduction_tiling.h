@@ -21,6 +21,8 @@ struct ReductionTiling {
   /// The kept loop along which blocks of outputs lie, and their length.
   size_t line = 0;
   int64_t block = 1;
+  /// If the lines are the innermost kept loop and short, a block has so many whole ones.
+  int64_t block_lines = 1;
   /// How many lines the kept loops inside that one count. Their blocks share cache lines, so they
   /// run one after another.
   int64_t inner_lines = 1;

@@ -175,3 +175,16 @@ def test_inference():
         sw.neg(found)
     values, indices = sw.infer("median", sw.tensor(-6), dim=0, keepdim=True)
     assert values.shape == indices.shape == ()
+
+
+@pytest.mark.parametrize("shape", [(701, 5, 16), (3, 130, 2, 70), (2, 41, 40, 5)])
+@pytest.mark.parametrize("op", ["sum", "amax", "argmin", "var"])
+def test_a_middle_dimension_with_few_elements_inside_it(shape, op):
+    torch.manual_seed(0)
+    # The crop keeps the outer dimensions from merging.
+    x = torch.randn(*shape[:-3], shape[-3] + 1, *shape[-2:]).narrow(-3, 0, shape[-3])
+    expected = getattr(torch, op)(x, -2)
+    wide = torch.zeros(*expected.shape[:-1], shape[-1] + 1, dtype=expected.dtype)
+    getattr(sw, op)(x, -2, out=wide[..., :-1])
+    torch.testing.assert_close(wide[..., :-1], expected)
+    assert not wide[..., -1].any()
