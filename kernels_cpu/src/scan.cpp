@@ -54,19 +54,17 @@ class Scan {
       return run_across(index, are_close, work);
     if (across.size >= kManyLines && along_.size <= kSheet / 2)
       return run_blocks(index, kSheet / along_.size, work, &Worker::scan_whole_lines);
+    // Lines that share their cache lines go through them together.
+    const int64_t together =
+        are_close
+            ? std::clamp<int64_t>(accumulator_.capacity / (kMostScanChunks + 1), 1, across.size)
+            : 1;
+    const int64_t blocks = plan_.kept_count / together;
     const int64_t threads = thread_count(context_, work);
-    const bool splits = along_.size >= kSheet && !plan_.is_reproducible &&
-                        (!is_quick || plan_.kept_count * 2 < threads);
-    for_ranges(context_, plan_.kept_count, splits && plan_.kept_count < threads ? 0 : work,
-               [&](int64_t begin, int64_t end) {
-                 Worker worker(*this);
-                 for (int64_t line = begin; line < end; ++line) {
-                   const Position start = position(offsets_at(plan_.kept, kMaxDims, line));
-                   accumulator_.reset(worker.running(), 1);
-                   const int64_t done = splits ? run_sheets(worker, start) : 0;
-                   worker.scan_plainly(advanced(start, along_, done), along_.size - done);
-                 }
-               });
+    const bool splits =
+        along_.size >= kSheet && !plan_.is_reproducible && (!is_quick || blocks * 2 < threads);
+    run_blocks(index, together, splits && blocks < threads ? 0 : work,
+               splits ? &Worker::scan_split_lines : &Worker::scan_whole_lines);
   }
 
  private:
@@ -82,62 +80,77 @@ class Scan {
     return {from.input + steps * loop.input_stride, from.output + steps * loop.output_stride};
   }
 
+  /// Some lines that are neighbours along a kept loop.
+  struct Lines {
+    Position start;
+    ReductionLoop across;
+    int64_t count;
+  };
+
   class Worker {
    public:
     explicit Worker(const Scan& scan)
         : scan_(scan), transfer_(scan.target_, scan.plan_, scan.element_, scan.outcome_) {}
 
-    /// The running total, kept in the first lane that a sheet's stretches do not use.
+    /// The lines' running totals, kept in the first lanes that a sheet's stretches do not use.
     LaneSpan running() { return {lanes_, kSheet / kStretch}; }
 
-    void scan_plainly(Position at, int64_t count) {
+    /// Scans the lines from element `done` on, starting from `running`. They take turns, each with
+    /// its share of a sheet.
+    void scan_in_turns(const Lines& lines, int64_t done) {
       const ReductionLoop& along = scan_.along_;
-      for (; count > 0; count -= kSheet) {
-        const int64_t length = std::min(count, kSheet);
-        const Tile tile = transfer_.read({at.input, along.input_stride, 0}, length, 1, false);
-        transfer_.compute({at.output, along.output_stride, 0}, tile,
+      const int64_t most = kSheet / lines.count;
+      for (const int64_t share = along.size <= most ? most : most & -kStretch; done < along.size;
+           done += share) {
+        const Position at = advanced(lines.start, along, done);
+        const Tile tile = transfer_.read({at.input, along.input_stride, lines.across.input_stride},
+                                         std::min(share, along.size - done), lines.count, false);
+        transfer_.compute({at.output, along.output_stride, lines.across.output_stride}, tile,
                           [&](void* to) { scan_.scanner_.along(running(), tile, to); });
-        if (count > kSheet) at = advanced(at, along, kSheet);
       }
     }
 
-    /// One line after another. They must fit a sheet together.
-    void scan_whole_lines(Position start, const ReductionLoop& across, int64_t lines) {
-      const ReductionLoop& along = scan_.along_;
-      scan_.accumulator_.reset(lanes_, lines);
-      const Tile tile = transfer_.read({start.input, along.input_stride, across.input_stride},
-                                       along.size, lines, false);
-      transfer_.compute({start.output, along.output_stride, across.output_stride}, tile,
-                        [&](void* to) { scan_.scanner_.along(lanes_, tile, to); });
+    void scan_whole_lines(const Lines& lines) {
+      scan_.accumulator_.reset(running(), lines.count);
+      scan_in_turns(lines, 0);
+    }
+    void scan_split_lines(const Lines& lines) {
+      scan_in_turns(lines, scan_.run_sheets(*this, lines));
     }
 
-    void scan_side_by_side(Position start, const ReductionLoop& across, int64_t lines) {
+    void scan_side_by_side(const Lines& lines) {
+      const auto& [start, across, count] = lines;
       const ReductionLoop& along = scan_.along_;
-      scan_.accumulator_.reset(lanes_, lines);
-      for (int64_t done = 0; done < along.size; done += kSheet / lines) {
+      scan_.accumulator_.reset(lanes_, count);
+      for (int64_t done = 0; done < along.size; done += kSheet / count) {
         const Position at = advanced(start, along, done);
-        const int64_t rows = std::min(kSheet / lines, along.size - done);
+        const int64_t rows = std::min(kSheet / count, along.size - done);
         scan_tile(
-            transfer_.read({at.input, across.input_stride, along.input_stride}, lines, rows, false),
+            transfer_.read({at.input, across.input_stride, along.input_stride}, count, rows, false),
             at, across.output_stride);
       }
     }
 
-    /// Leaves the total of sheets [begin, end) in `running`. If `earlier`, the total of everything
-    /// before them, is given, it also writes their results.
-    void scan_sheets(Position start, int64_t begin, int64_t end, std::optional<LaneSpan> earlier) {
+    /// Leaves each line's total of sheets [begin, end) in `running`. If `earlier`, the totals of
+    /// everything before them, is given, it also writes their results.
+    void scan_sheets(const Lines& lines, int64_t begin, int64_t end,
+                     std::optional<LaneSpan> earlier) {
       const ReductionLoop& along = scan_.along_;
       constexpr int64_t kColumns = kSheet / kStretch;
-      scan_.accumulator_.reset(running(), 1);
+      scan_.accumulator_.reset(running(), lines.count);
       for (int64_t sheet = begin; sheet < end; ++sheet) {
-        const Position at = advanced(start, along, sheet * kSheet);
-        const Tile tile =
-            transfer_.read({at.input, kStretch * along.input_stride, along.input_stride}, kColumns,
-                           kStretch, false);
-        scan_.accumulator_.reset(lanes_, kColumns);
-        scan_.accumulator_.add(lanes_, tile, 0, 0);
-        scan_.scanner_.to_prefixes(lanes_, kColumns, earlier.value_or(running()), running());
-        if (earlier) scan_tile(tile, at, kStretch * along.output_stride);
+        for (int64_t line = 0; line < lines.count; ++line) {
+          const Position at =
+              advanced(advanced(lines.start, along, sheet * kSheet), lines.across, line);
+          const Tile tile =
+              transfer_.read({at.input, kStretch * along.input_stride, along.input_stride},
+                             kColumns, kStretch, false);
+          scan_.accumulator_.reset(lanes_, kColumns);
+          scan_.accumulator_.add(lanes_, tile, 0, 0);
+          scan_.scanner_.to_prefixes(lanes_, kColumns, earlier.value_or(running()).from(line),
+                                     running().from(line));
+          if (earlier) scan_tile(tile, at, kStretch * along.output_stride);
+        }
       }
     }
 
@@ -165,38 +178,39 @@ class Scan {
 
   /// Gives `scan_lines` up to `block` lines at a time, which are neighbours along that kept loop.
   void run_blocks(size_t index, int64_t block, int64_t work,
-                  void (Worker::*scan_lines)(Position, const ReductionLoop&, int64_t)) const {
+                  void (Worker::*scan_lines)(const Lines&)) const {
     const ReductionLoop& across = plan_.kept[index];
     const int64_t blocks = (across.size + block - 1) / block;
-    for_ranges(context_, plan_.kept_count / across.size * blocks, work,
-               [&](int64_t begin, int64_t end) {
-                 Worker worker(*this);
-                 for (int64_t i = begin; i < end; ++i) {
-                   const int64_t first = i % blocks * block;
-                   (worker.*scan_lines)(
-                       advanced(position(offsets_at(plan_.kept, index, i / blocks)), across, first),
-                       across, std::min(block, across.size - first));
-                 }
-               });
+    for_ranges(
+        context_, plan_.kept_count / across.size * blocks, work, [&](int64_t begin, int64_t end) {
+          Worker worker(*this);
+          for (int64_t i = begin; i < end; ++i) {
+            const int64_t first = i % blocks * block;
+            const Position start = position(offsets_at(plan_.kept, index, i / blocks));
+            (worker.*scan_lines)(
+                {advanced(start, across, first), across, std::min(block, across.size - first)});
+          }
+        });
   }
 
-  /// Scans a line's whole sheets, leaves their total in the worker, and returns how many elements
-  /// they cover. With several threads, an extra pass first computes each chunk's total.
-  int64_t run_sheets(Worker& worker, Position start) const {
+  /// Scans the lines' whole sheets, leaves their totals in the worker, and returns how many
+  /// elements they cover. With several threads, an extra pass first computes each chunk's totals.
+  int64_t run_sheets(Worker& worker, const Lines& lines) const {
+    const int64_t count = lines.count;
     const int64_t sheets = along_.size / kSheet;
     const int64_t chunks = std::clamp<int64_t>(sheets / kChunkSheets, 1, kMostScanChunks);
-    const int64_t work = work_of(along_.size, kScanCost);
+    const int64_t work = work_of(along_.size * count, kScanCost);
     const auto scan_chunk = [&](Worker& own, int64_t chunk, std::optional<LaneSpan> earlier) {
-      own.scan_sheets(start, share_begin(sheets, chunks, chunk),
+      own.scan_sheets(lines, share_begin(sheets, chunks, chunk),
                       share_begin(sheets, chunks, chunk + 1), earlier);
     };
     LaneBlock prefixes;
-    const LaneSpan total(prefixes, chunks);
-    accumulator_.reset(prefixes, chunks + 1);
+    const LaneSpan total(prefixes, chunks * count);
+    accumulator_.reset(prefixes, (chunks + 1) * count);
     if (chunks == 1 || thread_count(context_, work) == 1) {
       for (int64_t chunk = 0; chunk < chunks; ++chunk) {
         scan_chunk(worker, chunk, total);
-        accumulator_.merge(total, worker.running(), 1);
+        accumulator_.merge(total, worker.running(), count);
       }
     } else {
       const auto for_chunks = [&](auto body) {
@@ -206,20 +220,21 @@ class Scan {
         });
       };
       LaneBlock totals;
-      accumulator_.reset(totals, chunks);
+      accumulator_.reset(totals, chunks * count);
       for_chunks([&](Worker& own, int64_t chunk) {
         scan_chunk(own, chunk, std::nullopt);
-        accumulator_.merge({totals, chunk}, own.running(), 1);
+        accumulator_.merge({totals, chunk * count}, own.running(), count);
       });
       for (int64_t chunk = 0; chunk < chunks; ++chunk) {
-        accumulator_.merge({prefixes, chunk}, total, 1);
-        accumulator_.merge(total, {totals, chunk}, 1);
+        accumulator_.merge({prefixes, chunk * count}, total, count);
+        accumulator_.merge(total, {totals, chunk * count}, count);
       }
-      for_chunks(
-          [&](Worker& own, int64_t chunk) { scan_chunk(own, chunk, LaneSpan(prefixes, chunk)); });
+      for_chunks([&](Worker& own, int64_t chunk) {
+        scan_chunk(own, chunk, LaneSpan(prefixes, chunk * count));
+      });
     }
-    accumulator_.reset(worker.running(), 1);
-    accumulator_.merge(worker.running(), total, 1);
+    accumulator_.reset(worker.running(), count);
+    accumulator_.merge(worker.running(), total, count);
     return sheets * kSheet;
   }
 
