@@ -253,7 +253,10 @@ class TiledLaunch::Worker {
     const ChainTile tile = {arrays_.data(), row_steps_.data(), columns, rows, uniforms_, traffic};
     if (tiling_.reads_per_line)
       return program_.instructions[0].chain(launch_.own_links_.data(), tile);
-    if (rows > 1 && program_.is_one_chain && program_.instructions[0].function == nullptr)
+    // A single op's own kernel beats its chain only on rows that pay for a call each.
+    constexpr int64_t kLongRow = 256;
+    if (rows > 1 && program_.is_one_chain &&
+        (program_.instructions[0].function == nullptr || columns < kLongRow))
       return program_.run(tile, program_.links.data());
     while (true) {
       program_.run(arrays_.data(), columns, uniforms_, traffic);

@@ -65,6 +65,12 @@ size_t choose_row_loop(const Plan& plan, const Tiling& tiling, std::optional<siz
   return is_small && passes <= kFewPasses && plan.sizes[2] >= 4 * passes ? 2 : 1;
 }
 
+bool has_contiguous_rows(const Plan& plan) {
+  return std::all_of(plan.operands.begin(), plan.operands.end(), [](const PlanOperand& operand) {
+    return operand.strides[0] == itemsize(operand.dtype);
+  });
+}
+
 /// Whether joining rows costs no load that recurs with each tile.
 bool joins_freely(const Plan& plan, const Tiling& tiling) {
   return std::all_of(plan.operands.begin(), plan.operands.end(), [&](const PlanOperand& operand) {
@@ -74,8 +80,17 @@ bool joins_freely(const Plan& plan, const Tiling& tiling) {
   });
 }
 
-bool pays_to_join(const Plan& plan, const Tiling& tiling, bool transposes) {
+/// A chain takes several rows at a time where they lie, which beats copying them to close their
+/// gaps, unless much of each row's last vector is wasted. Streamed rows need a buffer anyway.
+bool chain_takes_gaps(const Plan& plan, const Program& program, const Tiling& tiling) {
+  const int64_t bytes = plan.sizes[0] * std::max<int64_t>(widest_itemsize(plan), 4);
+  return program.is_one_chain && !program.is_plain_copy && !tiling.streams &&
+         has_contiguous_rows(plan) && !joins_freely(plan, tiling) && (bytes >= 128 || bytes == 64);
+}
+
+bool pays_to_join(const Plan& plan, const Program& program, const Tiling& tiling, bool transposes) {
   const int64_t width = plan.sizes[0];
+  if (!transposes && chain_takes_gaps(plan, program, tiling)) return false;
   if (width < kShortRow) return true;
   // Longer rows gain nothing from joining, even where their loads straddle cache lines.
   if (2 * width > kLinearTile) return false;
@@ -226,12 +241,9 @@ std::optional<intptr_t> distance_for_gaps(const Plan& plan, const Tiling& tiling
 /// Whether one loop goes through all operands in their order. A chain that has several rows does
 /// not, since it comes back for their ends.
 bool is_steady(const Program& program, const Plan& plan, const Tiling& tiling) {
-  const auto is_contiguous = [](const PlanOperand& operand) {
-    return operand.strides[0] == itemsize(operand.dtype);
-  };
   return program.instructions.size() == 1 &&
          (plan.sizes.size() == 1 || tiling.joined || program.instructions[0].function != nullptr) &&
-         std::all_of(plan.operands.begin(), plan.operands.end(), is_contiguous);
+         has_contiguous_rows(plan);
 }
 
 bool mostly_writes(const Plan& plan, int64_t bytes) {
@@ -318,7 +330,7 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
   tiling.reads_per_line = !transposing && pays_to_read_per_line(plan, program);
   tiling.joined = height > 1 && !tiling.reads_per_line &&
                   width * slots <= kWholeVectors * kFewSlots &&
-                  pays_to_join(plan, tiling, transposing.has_value());
+                  pays_to_join(plan, program, tiling, transposing.has_value());
   // Joining rows with gaps takes buffers, and a chain must not stream into one.
   if (tiling.joined && !joins_freely(plan, tiling)) tiling.chains_stream = false;
 

@@ -5,6 +5,7 @@
 // - An operand that is contiguous along the columns is used where it lies. Any other is moved into
 //   a buffer first, or out of one afterwards.
 // - Short rows are joined into one array, so that a kernel is called once per tile and not per row.
+//   A chain can instead take several rows with gaps between them where they lie.
 // - If an operand is denser along another loop, the rows lie along that loop. A tile then uses
 //   whole cache lines of both kinds of operand, and the move transposes it.
 // - A copy needs no kernel and no buffer. The mover goes from one tensor to the other.
