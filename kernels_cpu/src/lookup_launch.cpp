@@ -2,6 +2,7 @@
 // inputs into memory that stays in the cache, and runs the stage's other steps on that.
 #include "lookup_launch.h"
 
+#include "held_launch.h"
 #include "indexed.h"
 #include "parallel.h"
 #include "scratch.h"
@@ -75,11 +76,8 @@ class LookupLaunch final : public Launch {
         gathered_.operands[input].offset =
             std::exchange(bytes_, bytes_ + detail::whole_lines(loops.direct_bytes()));
       }
-      launch_ = outer.inner_.launch_for(gathered_, memory_);
+      launch_.emplace(outer.inner_, gathered_);
     }
-    Block(const Block&) = delete;
-    Block& operator=(const Block&) = delete;
-    ~Block() { std::destroy_at(launch_); }
 
     void run(std::byte* const* tensors, const Uniform* uniforms, const Context& context) const {
       with_scratch<8 * kGatheredElements>(bytes_, [&](std::byte* scratch) {
@@ -94,7 +92,7 @@ class LookupLaunch final : public Launch {
         }
         for (size_t output = whole_.input_count; output < whole_.operands.size(); ++output)
           addresses.push_back(tensors[output]);
-        launch_->run(addresses.data(), uniforms, context);
+        (*launch_)->run(addresses.data(), uniforms, context);
       });
     }
 
@@ -104,8 +102,7 @@ class LookupLaunch final : public Launch {
     Plan whole_;
     Plan gathered_;
     int64_t bytes_ = 0;
-    Launch* launch_;
-    Memory memory_;
+    std::optional<HeldLaunch> launch_;
   };
 
   PerOperand<std::byte*> starts_of(int64_t block, std::byte* const* tensors) const {

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "parallel.h"
+#include "relayout_launch.h"
 #include "row_worker.h"
 
 namespace stridewise::cpu {
@@ -108,6 +109,7 @@ class CompiledRows final : public CompiledStage {
   Launch* launch_for(const Plan& plan, Launch::Memory& memory) const override {
     return construct<RowLaunch>(memory, phases_, plan, strand_loop(plan, phases_));
   }
+  bool is_in_order() const { return phases_.is_in_order; }
 
  private:
   const Phases phases_;
@@ -116,7 +118,9 @@ class CompiledRows final : public CompiledStage {
 }  // namespace
 
 std::unique_ptr<CompiledStage> compile_rows(const Computation& computation) {
-  return std::make_unique<CompiledRows>(computation);
+  auto rows = std::make_unique<CompiledRows>(computation);
+  const bool in_order = rows->is_in_order();
+  return with_relayout(std::move(rows), in_order);
 }
 
 }  // namespace stridewise::cpu

@@ -1,0 +1,98 @@
+"""Layouts that have their own way through the CPU's loops, against PyTorch."""
+
+import itertools
+
+import pytest
+import stridewise as sw
+import torch
+import torch.nn.functional as F
+
+
+@pytest.fixture(params=[1, 3])
+def threads(request):
+    before = sw.get_num_threads()
+    sw.set_num_threads(request.param)
+    yield
+    sw.set_num_threads(before)
+
+
+def laid_out(x, order):
+    """The same values, with the dimensions in that order in memory."""
+    return x.permute(order).contiguous().permute(torch.tensor(order).argsort().tolist())
+
+
+@pytest.mark.usefixtures("threads")
+@pytest.mark.parametrize("shape", [(23, 7, 18, 21), (1, 33, 40, 30)])
+def test_rows_whose_input_and_result_lie_along_different_dimensions(shape):
+    torch.manual_seed(0)
+    x, weight = torch.randn(shape), torch.randn(shape[1:])
+    normed = F.layer_norm(x.double(), shape[1:], weight.double()).float()
+    for order in itertools.permutations(range(4)):
+        given = laid_out(x, order)
+        result = sw.layer_norm(given, shape[1:], weight)
+        torch.testing.assert_close(torch.from_dlpack(result), normed)
+        out = laid_out(torch.empty(shape), order)
+        sw.layer_norm(x, shape[1:], weight, out=out)
+        torch.testing.assert_close(out, normed)
+        for dim in range(4):
+            torch.testing.assert_close(torch.from_dlpack(sw.softmax(given, dim)), x.softmax(dim))
+
+
+@pytest.mark.parametrize("dims", [(1, 2, 3), (2,)])
+def test_a_copied_input_may_be_reversed_broadcast_and_beside_indices(dims):
+    torch.manual_seed(0)
+    x = torch.randn(37, 6, 20, 11)
+    mask, scale = torch.rand(6, 20, 11) < 0.8, torch.randn(37, 1, 1, 1)
+
+    def peaks(m, x, mask, scale):
+        y = m.where(mask, x * scale, -9.0)
+        return y - m.amax(y, dims, keepdim=True), m.amin(y, dims), m.argmax(y, dims[0])
+
+    last = laid_out(x.flip(0, 1), (0, 2, 3, 1)).numpy()[::-1, ::-1]
+    fused = sw.fuse(lambda *operands: peaks(sw, *operands))
+    expected = peaks(torch, x, mask, scale)
+    outs = tuple(torch.empty(each.shape, dtype=each.dtype) for each in expected)
+    fused(last, laid_out(mask, (1, 2, 0)), scale, out=outs)
+    assert all(torch.equal(a, b) for a, b in zip(outs, expected, strict=True))
+
+
+def test_a_copied_input_gives_the_reproducible_bits():
+    torch.manual_seed(0)
+    x = torch.randn(5, 12, 30, 9)
+    sw.set_reproducible(True)
+    try:
+        expected = torch.from_dlpack(sw.layer_norm(x, x.shape[1:]))
+        result = torch.from_dlpack(sw.layer_norm(laid_out(x, (0, 2, 3, 1)), x.shape[1:]))
+    finally:
+        sw.set_reproducible(False)
+    assert torch.equal(result, expected)
+
+
+@pytest.mark.usefixtures("threads")
+@pytest.mark.parametrize("shape", [(70001, 2), (66000, 7), (3, 2500, 3), (500, 3)])
+def test_scans_of_a_few_neighbouring_lines(shape):
+    """Whole numbers add up exactly in any order."""
+    torch.manual_seed(0)
+    whole = torch.randint(-50, 51, shape)
+    for x in [whole, whole.float(), torch.complex(whole.double(), whole.flip(-1).double())]:
+        expected = x.cumsum(-2)
+        assert torch.equal(torch.from_dlpack(sw.cumsum(x, -2)), expected)
+        in_place = x.clone()
+        sw.cumsum(in_place, -2, out=in_place)
+        assert torch.equal(in_place, expected)
+    walk = whole.cumsum(-2).float()
+    for ours, theirs in zip(sw.cummax(walk, -2), walk.cummax(-2), strict=True):
+        assert torch.equal(torch.from_dlpack(ours), theirs)
+
+
+@pytest.mark.usefixtures("simd_target")
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32, torch.float64])
+@pytest.mark.parametrize("width", [8, 16, 17, 33, 49, 130, 255])
+def test_short_rows_with_gaps(dtype, width):
+    torch.manual_seed(0)
+    x, y = torch.randn(2, 203, width + 5).to(dtype)
+    expected = x.clone()
+    expected[:, 2:-3] -= y[:, 5:]
+    sw.sub(x[:, 2:-3], y[:, 5:], out=x[:, 2:-3])
+    assert torch.equal(x, expected)
+    assert torch.equal(torch.from_dlpack(sw.diff(y[:, 4:])), y[:, 4:].diff())
