@@ -191,6 +191,7 @@ void RowTiling::choose_traffic(const Plan& plan) {
   // Rows take more work than a flat loop, so prefetching may pay even from the second cache.
   prefetches = is_followed ? is_far : bytes > tuning().second_cache / 2;
   streams = streams_at(bytes);
+  most_bytes_per_tick = longest_tick();
   // With several phases, the one that loads a block does little else, so it is steady.
   prefetcher =
       variant->phases.size() > 1 && !is_across ? prefetcher_of_steady_loop() : usual_prefetcher();

@@ -64,6 +64,8 @@ struct RowTiling {
   /// Whether each block is prefetched either during the one before or by its own kernels, as the
   /// worker finds better. Otherwise it gets both.
   bool chooses_prefetching = false;
+  /// The limit of `Traffic::bytes_per_tick`.
+  size_t most_bytes_per_tick = 0;
   /// The operands whose next block is one `Traffic::Range`, which is prefetched during this one.
   detail::SmallVector<size_t, 4> prefetched_operands;
   const ElementPhases* variant = nullptr;

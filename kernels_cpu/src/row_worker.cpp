@@ -274,12 +274,11 @@ void RowWorker::prefetch_next_block() {
                                              stride - row_bytes, stride};
     total += bytes;
   }
-  constexpr size_t kLongestBurst = 512;
   const size_t share = total / (std::exchange(traffic.ticks, 0) + 1);
-  traffic.bytes_per_tick = std::min(share, kLongestBurst);
+  traffic.bytes_per_tick = std::min(share, tiling_.most_bytes_per_tick);
   if (!tiling_.chooses_prefetching) return;
   // The ticks suffice if they bring two thirds of the block. Those of cheap phases are too few.
-  const bool ticks_suffice = 2 * share <= 3 * kLongestBurst;
+  const bool ticks_suffice = 2 * share <= 3 * tiling_.most_bytes_per_tick;
   traffic.prefetcher = ticks_suffice ? Prefetcher() : tiling_.prefetcher;
   traffic.prefetches_short_lines = !ticks_suffice;
   if (!ticks_suffice) traffic.range_count = 0;

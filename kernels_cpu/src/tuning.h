@@ -38,6 +38,11 @@ inline Prefetcher prefetcher_of_steady_loop() {
   return prefetcher_at(tuning().bursts_stall ? 0 : tuning().prefetch_distance);
 }
 
+/// The most bytes that one `Traffic::tick` prefetches. Where steady loops do not prefetch, the
+/// ticks must bring a whole block of rows by themselves, even if its phases are cheap and tick
+/// seldom.
+inline size_t longest_tick() { return prefetcher_of_steady_loop() ? 512 : 2048; }
+
 /// The prefetch distance for short rows with gaps between them, or nullopt for any other rows. It
 /// is whole rows, since a fixed distance would mostly prefetch the gaps. If they are very wide it
 /// is 0, which turns prefetching off.
