@@ -50,16 +50,18 @@ void add_round_robin(const Accumulator& accumulator, LaneSpan lanes, int64_t run
   }
 }
 
+bool hardware_keeps_up(const Accumulator& accumulator, const Tile& tile) {
+  constexpr int64_t kPage = 4096;
+  const bool is_one_number = accumulator.capacity * int64_t{sizeof(double)} == LaneBlock::kBytes;
+  return is_one_number && tile.row_stride >= kPage;
+}
+
 void add_prefetching(const Accumulator& accumulator, LaneSpan lanes, const Tile& tile, int64_t size,
                      int64_t position, int64_t step) {
   constexpr int64_t kRows = 8;
   constexpr int64_t kBytes = 256;
-  constexpr int64_t kPage = 4096;
-  // The kernels prefetch short rows themselves, and the tuned ones all rows. A state of one number
-  // takes so little work that the hardware prefetcher keeps up, unless several rows share a page.
-  const bool is_one_number = accumulator.capacity * int64_t{sizeof(double)} == LaneBlock::kBytes;
-  if (tile.row_stride <= kShortRowBytes || accumulator.add_tuned != nullptr ||
-      (is_one_number && tile.row_stride >= kPage))
+  // The kernels prefetch short rows themselves, and the tuned ones all rows.
+  if (tile.row_stride <= kShortRowBytes || accumulator.add_tuned != nullptr)
     return accumulator.quickest_add()(lanes, tile, position, step);
   for (int64_t row = 0; row < tile.rows; row += kRows) {
     for (int64_t column = 0; column < tile.columns; column += kBytes / size) {

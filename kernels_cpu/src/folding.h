@@ -16,6 +16,10 @@ void add_by_folding(const Accumulator& accumulator, LaneSpan lanes, LaneSpan spa
 void add_round_robin(const Accumulator& accumulator, LaneSpan lanes, int64_t runs, const Tile& tile,
                      int64_t size, int64_t position);
 
+/// Whether a tile of many rows needs no prefetching. A state of one number takes so little work
+/// that the hardware prefetcher keeps up, unless several rows share a page.
+bool hardware_keeps_up(const Accumulator& accumulator, const Tile& tile);
+
 /// Does what the accumulator's `quickest_add` does, for a tile that is not in the cache. The
 /// hardware does not follow many long rows that are each read in part. So this goes in small
 /// pieces, and each prefetches the one below.

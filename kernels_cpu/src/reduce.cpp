@@ -277,7 +277,7 @@ class Reduction final : public Launch {
         add_folded(add_halves, lanes, {part.data, part.row_stride, width, rows}, row);
       } else {
         const auto add = [&](LaneSpan to, const Tile& tile, int64_t position, int64_t step) {
-          if (!is_direct || !is_uncached_)
+          if (!is_direct || !needs_prefetching(group.accumulator, tile))
             return group.accumulator.quickest_add()(to, tile, position, step);
           add_prefetching(group.accumulator, to, tile, itemsize(compiled_.element), position, step);
         };
@@ -285,6 +285,14 @@ class Reduction final : public Launch {
       }
       row += rows;
     }
+  }
+
+  bool needs_prefetching(const Accumulator& accumulator, const Tile& tile) const {
+    // A few long rows are left again and again, while each block of outputs is finished.
+    constexpr int64_t kFewRows = 16;
+    if (plan_.reduced_count <= kFewRows && line().size > 4 * tiling_.block)
+      return input_bytes_ > uncached_bytes_ / 2;
+    return input_bytes_ > uncached_bytes_ && !hardware_keeps_up(accumulator, tile);
   }
 
   /// The kernel that adds the source's halves where they lie, or null.
@@ -368,9 +376,10 @@ class Reduction final : public Launch {
   ReductionTiling tiling_;
   /// For `add_along`.
   Prefetcher prefetcher_;
-  /// Whether much of the input must come from the memory.
-  const bool is_uncached_ = work_of(plan_.kept_count * plan_.reduced_count,
-                                    itemsize(plan_.input_dtype)) > uncached_bytes() / 3;
+  const int64_t input_bytes_ =
+      work_of(plan_.kept_count * plan_.reduced_count, itemsize(plan_.input_dtype));
+  /// From so large an input on, much of it must come from the memory.
+  const int64_t uncached_bytes_ = uncached_bytes() / 3;
 };
 
 Launch* CompiledReduction::launch_for(const Plan& plan, Launch::Memory& memory) const {
