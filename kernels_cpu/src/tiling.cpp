@@ -80,17 +80,26 @@ bool joins_freely(const Plan& plan, const Tiling& tiling) {
   });
 }
 
-/// A chain takes several rows at a time where they lie, which beats copying them to close their
-/// gaps, unless much of each row's last vector is wasted. Streamed rows need a buffer anyway.
-bool chain_takes_gaps(const Plan& plan, const Program& program, const Tiling& tiling) {
+/// Joined rows repeat each input that is the same in all of them, as a weight is, over a whole
+/// tile. Several such buffers crowd the other operands out of the first cache.
+bool repeats_several_rows(const Plan& plan, const Tiling& tiling) {
+  const auto is_repeated = [&](const PlanOperand& input) { return tiling.row_stride(input) == 0; };
+  return std::count_if(plan.inputs().begin(), plan.inputs().end(), is_repeated) > 1;
+}
+
+/// A chain can take several rows at a time where they lie. That beats copying or repeating them,
+/// unless much of each row's last vector is wasted. Streamed rows need a buffer anyway.
+bool chain_takes_rows(const Plan& plan, const Program& program, const Tiling& tiling) {
+  if (!program.is_one_chain || tiling.streams || !has_contiguous_rows(plan)) return false;
   const int64_t bytes = plan.sizes[0] * std::max<int64_t>(widest_itemsize(plan), 4);
-  return program.is_one_chain && !program.is_plain_copy && !tiling.streams &&
-         has_contiguous_rows(plan) && !joins_freely(plan, tiling) && (bytes >= 128 || bytes == 64);
+  const bool has_whole_vectors = bytes % 64 == 0;
+  return joins_freely(plan, tiling) ? has_whole_vectors && repeats_several_rows(plan, tiling)
+                                    : has_whole_vectors || bytes >= 128;
 }
 
 bool pays_to_join(const Plan& plan, const Program& program, const Tiling& tiling, bool transposes) {
   const int64_t width = plan.sizes[0];
-  if (!transposes && chain_takes_gaps(plan, program, tiling)) return false;
+  if (!transposes && chain_takes_rows(plan, program, tiling)) return false;
   if (width < kShortRow) return true;
   // Longer rows gain nothing from joining, even where their loads straddle cache lines.
   if (2 * width > kLinearTile) return false;
@@ -239,8 +248,9 @@ std::optional<intptr_t> distance_for_gaps(const Plan& plan, const Tiling& tiling
 }
 
 /// Whether one loop goes through all operands in their order. A chain that has several rows does
-/// not, since it comes back for their ends.
+/// not, since it comes back for their ends. The hardware also loses track among many buffers.
 bool is_steady(const Program& program, const Plan& plan, const Tiling& tiling) {
+  if (tiling.joined && repeats_several_rows(plan, tiling)) return false;
   return program.instructions.size() == 1 &&
          (plan.sizes.size() == 1 || tiling.joined || program.instructions[0].function != nullptr) &&
          has_contiguous_rows(plan);
