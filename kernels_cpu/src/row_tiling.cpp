@@ -13,9 +13,6 @@ constexpr int64_t kSmallestTile = 256;
 constexpr int64_t kLargestTile = 4096;
 /// So many elements pay for a round of kernel calls.
 constexpr int64_t kLongRun = 192;
-/// A block of rows has about so many elements, which pay for the steps between its phases. It may
-/// have twice as many if the hardware brings them from the second cache by itself.
-constexpr int64_t kBlockElements = 12288;
 /// So many elements of a block stay in the second cache from phase to phase. It does not follow the
 /// CPU, since the order of a sum follows from it.
 constexpr int64_t kCachedElements = 128 << 10;
@@ -103,6 +100,11 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, int64_t strands)
     if (plan.sizes[element_loop] < kLongRun)
       row_loop = longest_loop(plan, plan.reduced_loops, plan.sizes.size());
   }
+  if (const size_t longest = longest_loop(plan, plan.reduced_loops, plan.sizes.size());
+      strands == 1 && plan.sizes[element_loop] >= kVector &&
+      is_small_block(length, plan.sizes[row_loop], plan.sizes[longest]) &&
+      !lies_across(leader_of(plan, element_loop, row_loop), element_loop, row_loop))
+    row_loop = longest;
   if (strands == 1 && plan.sizes[row_loop] < kVector)
     row_loop = loop_to_go_across(plan, element_loop).value_or(row_loop);
   const int64_t width = std::max<int64_t>(plan.sizes[element_loop], 1);
@@ -156,6 +158,7 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, int64_t strands)
                   : std::min(std::max(in_whole_groups(tile / width), least_rows), block_rows);
   tile_elements = std::min(width, tile / tile_rows);
   blocks_in_line = (height - 1) / block_rows + 1;
+  for (size_t loop = plan.reduced_loops; loop < row_loop; ++loop) early_steps *= plan.sizes[loop];
   tiles = length / width * ((width - 1) / tile_elements + 1);
 
   const int64_t block_elements = work_of(length, block_rows);

@@ -16,6 +16,17 @@ namespace stridewise::cpu {
 /// The stack memory that a thread's buffers may take. More comes from the heap.
 inline constexpr int64_t kRowMemory = int64_t{96} << 10;
 
+/// A block of rows has about so many elements, which pay for the steps between its phases. It may
+/// have twice as many if the hardware brings them from the second cache by itself.
+inline constexpr int64_t kBlockElements = 12288;
+/// With fewer, those steps take much of the time.
+inline constexpr int64_t kSmallBlock = 2048;
+
+/// Whether so many rows make a small block, while a kept loop of `longest` rows has far more.
+inline bool is_small_block(int64_t length, int64_t rows, int64_t longest) {
+  return length * rows < kSmallBlock && longest >= 4 * rows;
+}
+
 /// An accumulation has sets of a lane for each row of a block: the totals, and with chunks also the
 /// current chunk and each finished one. A FixedOrder's lanes come after those.
 inline constexpr int64_t kTotalSet = 0;
@@ -41,6 +52,9 @@ struct RowTiling {
   int64_t block_rows = 1;
   /// Along the row loop.
   int64_t blocks_in_line = 1;
+  /// The steps of the kept loops inside the row loop. Their blocks interleave in memory, so they
+  /// are run through before the next rows.
+  int64_t early_steps = 1;
   /// A tile's rows, and the elements of each.
   int64_t tile_rows = 1;
   int64_t tile_elements = 1;

@@ -218,8 +218,11 @@ int64_t RowWorker::offset_at(size_t operand, size_t begin, size_t end, size_t sk
 
 void RowWorker::start_block(int64_t block) {
   block_ = block;
-  const int64_t line = block < tiling_.blocks_in_line ? 0 : block / tiling_.blocks_in_line;
-  const int64_t first = (block - line * tiling_.blocks_in_line) * tiling_.block_rows;
+  const int64_t late = block / tiling_.early_steps;
+  const int64_t first = late % tiling_.blocks_in_line * tiling_.block_rows;
+  // The position in all kept loops but the row loop.
+  const int64_t line =
+      late / tiling_.blocks_in_line * tiling_.early_steps + block % tiling_.early_steps;
   rows_ = std::min(tiling_.block_rows, plan_.sizes[tiling_.row_loop] - first);
   whole_rows_ = tiling_.strands > 1 ? rows_ / tiling_.strands : rows_;
   for (size_t i = 0; i < origins_.size(); ++i) {

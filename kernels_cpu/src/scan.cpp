@@ -36,7 +36,10 @@ class Scan {
         along_(plan.reduced[0]) {}
 
   void run() const {
-    const size_t index = first_long_loop(plan_.kept);
+    // Lines that share their cache lines go through them together, even if they are few.
+    const bool has_close_lines = plan_.kept[0].input_stride < std::abs(along_.input_stride) &&
+                                 plan_.kept[0].size * along_.size >= 4 * kStretch;
+    const size_t index = has_close_lines ? 0 : first_long_loop(plan_.kept);
     const ReductionLoop& across = plan_.kept[index];
     // A plain loop over integers, or one that finds indices, is so fast that the other methods win
     // only if they allow more threads, or if adjacent lines are close together in memory.
@@ -54,7 +57,6 @@ class Scan {
       return run_across(index, are_close, work);
     if (across.size >= kManyLines && along_.size <= kSheet / 2)
       return run_blocks(index, kSheet / along_.size, work, &Worker::scan_whole_lines);
-    // Lines that share their cache lines go through them together.
     const int64_t together =
         are_close
             ? std::clamp<int64_t>(accumulator_.capacity / (kMostScanChunks + 1), 1, across.size)

@@ -69,7 +69,7 @@ def test_a_copied_input_gives_the_reproducible_bits():
 
 
 @pytest.mark.usefixtures("threads")
-@pytest.mark.parametrize("shape", [(70001, 2), (66000, 7), (3, 2500, 3), (500, 3)])
+@pytest.mark.parametrize("shape", [(70001, 2), (66000, 7), (3, 2500, 3), (500, 3), (40, 70, 12)])
 def test_scans_of_a_few_neighbouring_lines(shape):
     """Whole numbers add up exactly in any order."""
     torch.manual_seed(0)
@@ -96,3 +96,57 @@ def test_short_rows_with_gaps(dtype, width):
     sw.sub(x[:, 2:-3], y[:, 5:], out=x[:, 2:-3])
     assert torch.equal(x, expected)
     assert torch.equal(torch.from_dlpack(sw.diff(y[:, 4:])), y[:, 4:].diff())
+    affine = sw.fuse(lambda x, weight, bias: x * weight + bias)
+    rows = y[:, 5:].contiguous()
+    assert torch.equal(torch.from_dlpack(affine(rows, *rows[:2])), rows * rows[0] + rows[1])
+
+
+@pytest.mark.usefixtures("simd_target", "threads")
+@pytest.mark.parametrize(
+    ("shape", "groups"),
+    [
+        ((3, 197, 32), 1),
+        ((2, 4096, 7), 8),
+        ((1, 512, 700), 1),
+        ((2, 64, 30, 35), 1),
+        ((300, 10, 24), 2),
+        ((70, 6, 507), 3),
+    ],
+)
+def test_group_norms_with_few_groups(shape, groups):
+    """The groups have a prime number of channels, too many for a block, or very few."""
+    torch.manual_seed(0)
+    x = torch.randn(shape) + torch.randn(*shape[:2], *[1] * (len(shape) - 2))
+    weight, bias = torch.randn(2, shape[1])
+    expected = F.group_norm(x.double(), groups, weight.double(), bias.double())
+    for dtype in [torch.float32, torch.float64]:
+        for given in [x, laid_out(x, (0, *range(2, len(shape)), 1))]:
+            result = sw.group_norm(given.to(dtype), groups, weight.to(dtype), bias.to(dtype))
+            torch.testing.assert_close(torch.from_dlpack(result), expected.to(dtype))
+
+
+@pytest.mark.usefixtures("threads")
+@pytest.mark.parametrize("shape", [(64, 9, 7, 7), (384, 3, 10, 11), (200, 5, 40, 40)])
+def test_statistics_of_each_channel_over_a_batch(shape):
+    """Whole numbers add up exactly in any order."""
+    torch.manual_seed(0)
+    x, scale = torch.randint(-5, 6, shape).float(), torch.randint(1, 4, (shape[1], 1, 1)).float()
+
+    def statistics(m, x, scale):
+        total = m.sum(x * scale, (0, 2, 3), keepdim=True)
+        return total, m.amin(x - total, (0, 2, 3)), x + total * scale
+
+    results = sw.fuse(lambda x, scale: statistics(sw, x, scale))(x, scale)
+    for ours, theirs in zip(results, statistics(torch, x, scale), strict=True):
+        assert torch.equal(torch.from_dlpack(ours), theirs)
+
+
+@pytest.mark.usefixtures("threads")
+@pytest.mark.parametrize("shape", [(901, 3, 40), (2, 700, 5, 2, 16)])
+def test_rows_with_a_weight_for_each_head(shape):
+    torch.manual_seed(0)
+    x, weight = torch.randn(shape), torch.randn(shape[-2:])
+    fused = sw.fuse(lambda x, weight: (x - sw.amax(x, -1, keepdim=True)) * weight)
+    for given in [x, torch.cat([x, x], -2).narrow(-2, 0, shape[-2])]:
+        expected = (given - given.amax(-1, keepdim=True)) * weight
+        assert torch.equal(torch.from_dlpack(fused(given, weight)), expected)
