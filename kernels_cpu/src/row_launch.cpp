@@ -31,7 +31,7 @@ class RowLaunch final : public Launch {
       : phases_(phases),
         strand_plan_(in_strands(plan, phases)),
         plan_(strand_plan_ ? strand_plan_->plan : plan),
-        tiling_(plan_, phases, strand_plan_ ? strand_plan_->strands : 1),
+        tiling_(plan_, phases, strand_plan_ ? strand_plan_->strands : Strands()),
         own_links_(own_links_of(plan_, tiling_)) {}
 
   void run(std::byte* const* tensors, const Uniform* uniforms,

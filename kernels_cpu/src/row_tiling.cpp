@@ -91,10 +91,17 @@ int64_t elements_per_block(const Plan& plan, const ElementPhases& variant) {
 
 }  // namespace
 
-RowTiling::RowTiling(const Plan& plan, const Phases& phases, int64_t strands)
-    : strands(strands), row_loop(strands > 1 ? plan.reduced_loops : densest_kept_loop(plan)) {
+RowTiling::RowTiling(const Plan& plan, const Phases& phases, Strands given)
+    : strands(given.count), row_loop(strands > 1 ? plan.reduced_loops : densest_kept_loop(plan)) {
   for (size_t loop = 0; loop < plan.sizes.size(); ++loop)
     (loop < plan.reduced_loops ? length : row_count) *= plan.sizes[loop];
+  whole_length = length * strands;
+  if (given.missing != 0) {
+    const int64_t last_step = length / plan.sizes[plan.reduced_loops - 1];
+    ragged_from = length - last_step;
+    last_strands = strands - given.missing;
+    whole_length -= given.missing * last_step;
+  }
   if (strands == 1 && plan.sizes[element_loop] * plan.sizes[row_loop] < kLongRun) {
     if (!phases.is_in_order) element_loop = longest_loop(plan, 0, plan.reduced_loops);
     if (plan.sizes[element_loop] < kLongRun)

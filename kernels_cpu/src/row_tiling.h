@@ -35,12 +35,24 @@ inline constexpr int64_t kFirstChunkSet = 2;
 /// Not an index, but a name for the totals of whole rows. Without strands it means kTotalSet.
 inline constexpr int64_t kWholeRowSet = -1;
 
-struct RowTiling {
-  RowTiling(const Plan& plan, const Phases& phases, int64_t strands);
+/// strands.h explains these. A plan without them has a count of 1.
+struct Strands {
+  /// So many neighbouring rows of the plan are strands of one row of the computation.
+  int64_t count = 1;
+  /// The last step of the outermost reduced loop lacks so many of them.
+  int64_t missing = 0;
+};
 
-  /// So many neighbouring rows of the plan are strands of one row of the computation, and share
-  /// their reductions. A block has all of them.
+struct RowTiling {
+  RowTiling(const Plan& plan, const Phases& phases, Strands given);
+
+  /// A block has all strands of its rows.
   int64_t strands;
+  /// From this position in each strand on, only the first `last_strands` go on.
+  int64_t ragged_from = INT64_MAX;
+  int64_t last_strands = 0;
+  /// The elements of a row of the computation.
+  int64_t whole_length = 0;
   /// The reduced loop that a tile's elements lie along, and the kept loop of a block's rows.
   size_t element_loop = 0;
   size_t row_loop;

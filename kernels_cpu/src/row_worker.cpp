@@ -154,14 +154,17 @@ bool RowWorker::needs_tiles(const ElementPhases::Phase& phase) const {
 /// Whether a phase that reduces can take all strands of a row as one line. They must follow each
 /// other in all of its tensors.
 bool RowWorker::can_join_strands(const ElementPhases::Phase& phase) const {
+  const int64_t width = plan_.sizes[tiling_.element_loop];
   const auto has_no_gaps = [&](size_t tensor) {
     const Cursor& cursor = cursors_[tensor];
-    return cursor.kind == TensorKind::Lanes ||
-           (cursor.kind == TensorKind::Operand && cursor.has_lines &&
-            cursor.row_stride == tiling_.length * cursor.itemsize);
+    if (cursor.kind != TensorKind::Operand) return cursor.kind == TensorKind::Lanes;
+    const Dims& strides = plan_.operands[variant_.tensors[tensor].index].strides;
+    const bool rounds_follow =
+        plan_.reduced_loops == 2 && strides[1] == tiling_.strands * cursor.row_stride;
+    return cursor.has_lines && cursor.row_stride == width * cursor.itemsize &&
+           (tiling_.length == width || rounds_follow);
   };
-  return tiling_.strands > 1 && !tiling_.is_across && tiling_.chunks == 1 &&
-         tiling_.length == plan_.sizes[tiling_.element_loop] && !phase.feeds.empty() &&
+  return tiling_.strands > 1 && !tiling_.is_across && tiling_.chunks == 1 && !phase.feeds.empty() &&
          (!phase.steps || !needs_tiles(phase)) &&
          std::all_of(phase.tensors.begin(), phase.tensors.end(), has_no_gaps) &&
          std::all_of(phase.feeds.begin(), phase.feeds.end(),
@@ -241,7 +244,9 @@ void RowWorker::start_block(int64_t block) {
 }
 
 void RowWorker::start_segment(int64_t segment) {
+  const int64_t width = plan_.sizes[tiling_.element_loop];
   segment_ = segment;
+  segment_rows_ = segment * width < tiling_.ragged_from ? rows_ : tiling_.last_strands;
   for (size_t i = 0; i < cursors_.size(); ++i) {
     Cursor& cursor = cursors_[i];
     const size_t index = variant_.tensors[i].index;
@@ -250,10 +255,9 @@ void RowWorker::start_segment(int64_t segment) {
           origins_[index] + offset_at(index, 0, plan_.reduced_loops, tiling_.element_loop, segment);
     if (cursor.kind != TensorKind::Kept) continue;
     // Each segment keeps a dense matrix, whose rows are the lines of the tiles.
-    const int64_t width = plan_.sizes[tiling_.element_loop];
     cursor.origin = cursor.buffer + segment * width * rows_ * cursor.itemsize;
     cursor.row_stride = (tiling_.is_across ? 1 : width) * cursor.itemsize;
-    cursor.element_stride = (tiling_.is_across ? rows_ : 1) * cursor.itemsize;
+    cursor.element_stride = (tiling_.is_across ? segment_rows_ : 1) * cursor.itemsize;
   }
 }
 
@@ -337,7 +341,7 @@ void RowWorker::start_accumulations(size_t phase) const {
     const LaneSpan lanes = lanes_of(feed.accumulation, kWholeRowSet);
     own.reducer != nullptr
         ? own.reducer->after_survey(lanes, lanes_of(own.survey, kWholeRowSet), whole_rows_,
-                                    static_cast<double>(tiling_.length * tiling_.strands))
+                                    static_cast<double>(tiling_.whole_length))
         : own.accumulator->reset(lanes, whole_rows_);
   }
 }
@@ -375,7 +379,8 @@ void RowWorker::merge_strands(size_t phase) const {
 
 void RowWorker::run_joined_strands(size_t index) {
   const ElementPhases::Phase& phase = variant_.phases[index];
-  const Window all = {0, whole_rows_, 0, tiling_.length * tiling_.strands, tiling_.strands};
+  if (segment_ != 0) start_segment(0);
+  const Window all = {0, whole_rows_, 0, tiling_.whole_length, tiling_.strands};
   for (const ElementPhases::Feed& feed : phase.feeds) {
     if (feed.kind == TensorKind::Operand) accumulate(feed, all, kWholeRowSet);
   }
@@ -387,8 +392,8 @@ void RowWorker::finish_accumulations(size_t phase) const {
     if (phases_.accumulations[accumulation].phase != phase) continue;
     void* const arrays[] = {cast != nullptr ? outcomes_ : arrays_[value], arrays_[value]};
     reducer->finish(lanes_of(accumulation, kWholeRowSet), whole_rows_,
-                    static_cast<double>(tiling_.length * tiling_.strands),
-                    step->settings_in(run_.uniforms)[0], arrays[0]);
+                    static_cast<double>(tiling_.whole_length), step->settings_in(run_.uniforms)[0],
+                    arrays[0]);
     if (cast != nullptr) cast(arrays, whole_rows_, nullptr);
   }
 }
@@ -472,7 +477,7 @@ void RowWorker::walk_tiles(size_t index, int64_t begin, int64_t end, int64_t set
   int64_t element = begin - segment * width;
   while (begin < end) {
     if (segment != segment_) start_segment(segment);
-    Window all = {0, rows_, element, std::min(end - begin, width - element)};
+    Window all = {0, segment_rows_, element, std::min(end - begin, width - element)};
     if (walks_[index] == Walk::Tiles) all.elements = std::min(all.elements, tiling_.tile_elements);
     begin += all.elements;
     // What lies in memory already is accumulated for all rows at once. That comes first for an
@@ -483,9 +488,9 @@ void RowWorker::walk_tiles(size_t index, int64_t begin, int64_t end, int64_t set
       }
     };
     feed_all(TensorKind::Operand);
-    for (Window window = all; window.row < rows_; window.row += window.rows) {
+    for (Window window = all; window.row < all.rows; window.row += window.rows) {
       if (walks_[index] == Walk::Tiles)
-        window.rows = std::min(tiling_.tile_rows, rows_ - window.row);
+        window.rows = std::min(tiling_.tile_rows, all.rows - window.row);
       for (const ElementPhases::Feed& feed : phase.feeds) {
         if (!cursors_[feed.tensor].has_lines) accumulate(feed, window, set);
       }

@@ -135,6 +135,8 @@ class RowWorker {
   /// Each strand counts in `rows_`. This is `rows_ / strands`.
   int64_t whole_rows_ = 0;
   int64_t segment_ = 0;
+  /// This is `rows_`, unless some strands have ended.
+  int64_t segment_rows_ = 0;
   detail::SmallVector<Cursor, 48> cursors_;
   /// For each phase.
   detail::SmallVector<Walk, 16> walks_;

@@ -2,8 +2,6 @@
 
 #include <numeric>
 
-#include "row_tiling.h"
-
 namespace stridewise::cpu {
 namespace {
 
@@ -38,7 +36,7 @@ bool merges_with_rows(const Plan& plan, size_t loop) {
 
 std::unique_ptr<const StrandPlan> merged_with_rows(const Plan& plan, size_t loop) {
   const size_t first_kept = plan.reduced_loops;
-  auto result = std::make_unique<StrandPlan>(StrandPlan{plan, plan.sizes[loop]});
+  auto result = std::make_unique<StrandPlan>(StrandPlan{plan, {plan.sizes[loop]}});
   Plan& split = result->plan;
   split.sizes[first_kept] *= plan.sizes[loop];
   split.sizes.erase(loop);
@@ -48,15 +46,6 @@ std::unique_ptr<const StrandPlan> merged_with_rows(const Plan& plan, size_t loop
   }
   --split.reduced_loops;
   return result;
-}
-
-/// How many steps of a loop to take as strands, which must divide it. A short loop is taken whole,
-/// since it may have no large divisor.
-int64_t strands_in(int64_t size) {
-  if (size <= 2 * kMostStrands) return size;
-  int64_t strands = kMostStrands;
-  while (size % strands != 0) --strands;
-  return strands;
 }
 
 /// Whether blocks of one row each, in so many strands, have far larger tiles than plain blocks.
@@ -77,20 +66,21 @@ bool pays_in_single_rows(const Plan& plan, const Phases& phases, int64_t strands
          std::none_of(plan.operands.begin(), plan.operands.end(), lies_across);
 }
 
-/// The strands get a kept loop of their own. What is left of `loop` stays reduced.
+/// The strands get a kept loop of their own. If `loop` is longer, they take it in several rounds,
+/// which the outermost reduced loop counts.
 std::unique_ptr<const StrandPlan> in_single_rows(const Plan& plan, size_t loop, int64_t strands) {
-  auto result = std::make_unique<StrandPlan>(StrandPlan{plan, strands});
-  Plan& split = result->plan;
-  const auto insert_kept = [&](Dims& dims, int64_t value) {
-    dims.push_back(value);
-    std::rotate(dims.begin() + plan.reduced_loops, dims.end() - 1, dims.end());
+  const int64_t rounds = (plan.sizes[loop] - 1) / strands + 1;
+  auto result = std::make_unique<StrandPlan>(
+      StrandPlan{plan, {strands, rounds * strands - plan.sizes[loop]}});
+  const auto replace_loop = [&](Dims& dims, int64_t of_rounds, int64_t of_strands) {
+    dims.erase(loop);
+    dims.push_back(of_rounds);
+    dims.push_back(of_strands);
+    std::rotate(dims.begin() + plan.reduced_loops - 1, dims.end() - 2, dims.end());
   };
-  split.sizes[loop] /= strands;
-  insert_kept(split.sizes, strands);
-  for (PlanOperand& operand : split.operands) {
-    insert_kept(operand.strides, operand.strides[loop]);
-    operand.strides[loop] *= strands;
-  }
+  replace_loop(result->plan.sizes, rounds, strands);
+  for (PlanOperand& operand : result->plan.operands)
+    replace_loop(operand.strides, operand.strides[loop] * strands, operand.strides[loop]);
   return result;
 }
 
@@ -106,7 +96,10 @@ std::unique_ptr<const StrandPlan> in_strands(const Plan& plan, const Phases& pha
   const size_t loop =
       std::max_element(plan.sizes.begin() + 1, plan.sizes.begin() + plan.reduced_loops) -
       plan.sizes.begin();
-  const int64_t strands = strands_in(plan.sizes[loop]);
+  // The rounds are about equal.
+  const int64_t steps = plan.sizes[loop];
+  const int64_t rounds = steps <= 2 * kMostStrands ? 1 : (steps - 1) / kMostStrands + 1;
+  const int64_t strands = (steps - 1) / rounds + 1;
   return pays_in_single_rows(plan, phases, strands) ? in_single_rows(plan, loop, strands) : nullptr;
 }
 

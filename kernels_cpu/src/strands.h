@@ -4,15 +4,14 @@
 // those of the row's other strands.
 #pragma once
 
-#include "phases.h"
+#include "row_tiling.h"
 
 namespace stridewise::cpu {
 
 struct StrandPlan {
   /// Its first kept loop counts strands.
   Plan plan;
-  /// So many neighbours along that loop make a row.
-  int64_t strands;
+  Strands strands;
 };
 
 /// Null if the plan is better off without strands. The choice follows from the plan alone.

@@ -69,7 +69,9 @@ def test_a_copied_input_gives_the_reproducible_bits():
 
 
 @pytest.mark.usefixtures("threads")
-@pytest.mark.parametrize("shape", [(70001, 2), (66000, 7), (3, 2500, 3), (500, 3), (40, 70, 12)])
+@pytest.mark.parametrize(
+    "shape", [(70001, 2), (66000, 7), (3, 2500, 3), (500, 3), (40, 70, 12), (2, 99, 9, 3)]
+)
 def test_scans_of_a_few_neighbouring_lines(shape):
     """Whole numbers add up exactly in any order."""
     torch.manual_seed(0)
@@ -107,6 +109,8 @@ def test_short_rows_with_gaps(dtype, width):
     [
         ((3, 197, 32), 1),
         ((2, 4096, 7), 8),
+        ((2, 1009, 9), 1),
+        ((1, 48, 7001), 1),
         ((1, 512, 700), 1),
         ((2, 64, 30, 35), 1),
         ((300, 10, 24), 2),
@@ -126,7 +130,7 @@ def test_group_norms_with_few_groups(shape, groups):
 
 
 @pytest.mark.usefixtures("threads")
-@pytest.mark.parametrize("shape", [(64, 9, 7, 7), (384, 3, 10, 11), (200, 5, 40, 40)])
+@pytest.mark.parametrize("shape", [(64, 9, 7, 7), (383, 3, 10, 11), (200, 5, 40, 40)])
 def test_statistics_of_each_channel_over_a_batch(shape):
     """Whole numbers add up exactly in any order."""
     torch.manual_seed(0)
