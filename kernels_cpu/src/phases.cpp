@@ -65,6 +65,13 @@ Phases::Phases(const Target& target, const Computation& computation)
     cost += std::ssize(phase.feeds) + (phase.steps ? phase.steps->program.cost : 0);
 }
 
+int64_t Phases::capacity() const {
+  int64_t least = LaneBlock::kBytes;
+  for (const Accumulation& accumulation : accumulations)
+    least = std::min(least, accumulation.accumulator->capacity);
+  return least;
+}
+
 size_t Phases::uncopied(size_t value) const {
   if (values[value].step == kNoIndex) return value;
   const Step& step = computation.steps[values[value].step];

@@ -108,6 +108,9 @@ class Phases {
     return has_fixed_order && !accumulations[accumulation].accumulator->is_exact;
   }
 
+  /// The lanes that a LaneBlock has for the widest of the accumulators.
+  int64_t capacity() const;
+
   const Target& target;
   const Computation& computation;
   const std::vector<graph::ValueInfo> values;

@@ -12,8 +12,8 @@ namespace stridewise::cpu {
 /// temporaries. A program depends on dtypes alone.
 struct Program {
   /// A call of a kernel, or a chain. A chain of one op keeps that op's kernel if both take the same
-  /// arrays. The kernel is quicker, but only the chain can write past the cache, or take one
-  /// element for a whole row.
+  /// arrays. The kernel is quicker on long runs, but only the chain can write past the cache, take
+  /// one element for a whole row, or take several short rows in one call.
   struct Instruction {
     void run(void* const* arrays, int64_t count, const Uniform* uniforms, Traffic* traffic) const {
       if (function != nullptr && uniform == kNoIndex && traffic == nullptr)

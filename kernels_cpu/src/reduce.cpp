@@ -119,14 +119,14 @@ class Reduction final : public Launch {
   void run_short_lines(const Run& run, const std::byte* input, std::byte* output,
                        int64_t work) const {
     const int64_t height = plan_.kept[1].size;
-    const int64_t blocks_in_sheet = (height - 1) / tiling_.block_lines + 1;
-    const int64_t blocks = plan_.kept_count / line().size / height * blocks_in_sheet;
+    const int64_t blocks_per_matrix = (height - 1) / tiling_.block_lines + 1;
+    const int64_t blocks = plan_.kept_count / line().size / height * blocks_per_matrix;
     for_ranges(run.context, blocks, work, [&](int64_t begin, int64_t end) {
       Workspace space = {.transfer = transfer()};
       for (int64_t block = begin; block < end; ++block) {
-        const int64_t first = block % blocks_in_sheet * tiling_.block_lines;
+        const int64_t first = block % blocks_per_matrix * tiling_.block_lines;
         const ReductionLoop offsets =
-            offsets_at(plan_.kept, 0, block / blocks_in_sheet * height + first);
+            offsets_at(plan_.kept, 0, block / blocks_per_matrix * height + first);
         reduce_block(run, space, input + offsets.input_stride, output + offsets.output_stride,
                      line().size, std::min(tiling_.block_lines, height - first));
       }

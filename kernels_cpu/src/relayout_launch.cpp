@@ -10,6 +10,7 @@
 #include "elementwise_launch.h"
 #include "held_launch.h"
 #include "parallel.h"
+#include "row_tiling.h"
 #include "scratch.h"
 
 namespace stridewise::cpu {
@@ -17,7 +18,7 @@ namespace {
 
 /// A smaller plan does not pay for a second launch.
 constexpr int64_t kLeastRelaidElements = 1024;
-/// The elements of a slice, unless one step of the outermost loop has more.
+/// The elements of a slice, unless one step of the outermost loop has more, or that cannot be cut.
 constexpr int64_t kSliceElements = 32 << 10;
 
 /// The first output that has more than one element for each row, or null.
@@ -86,26 +87,26 @@ struct InputCopy {
 /// The copies, and then the stage, for `length` steps of a plan's outermost loop.
 class RelaidSlice {
  public:
-  RelaidSlice(const CompiledStage& rows, const Plan& whole, bool in_order, int64_t length) {
-    Dims sizes = whole.sizes;
+  RelaidSlice(const CompiledStage& rows, const Plan& plan, bool in_order, int64_t length) {
+    Dims sizes = plan.sizes;
     sizes[sizes.size() - 1] = length;
-    const TensorSpec model = spec_over(sizes, *element_output(whole));
+    const TensorSpec model = spec_over(sizes, *element_output(plan));
     std::vector<TensorSpec> specs;
-    specs.reserve(whole.operands.size());
+    specs.reserve(plan.operands.size());
     PerOperand<detail::LoopOperand> operands;
-    for (size_t i = 0; i < whole.operands.size(); ++i) {
-      const PlanOperand& operand = whole.operands[i];
+    for (size_t i = 0; i < plan.operands.size(); ++i) {
+      const PlanOperand& operand = plan.operands[i];
       TensorSpec& spec = specs.emplace_back(spec_over(sizes, operand));
       operands.push_back({&spec, operand.value_dtype, operand.is_new});
-      if (i >= whole.input_count || !needs_copy(whole, operand)) continue;
+      if (i >= plan.input_count || !needs_copy(plan, operand)) continue;
       const TensorSpec original = std::exchange(spec, laid_out_like(spec, model));
       copies_.emplace_back(i, bytes_, original, spec);
       bytes_ += detail::whole_lines(spec.end_offset());
     }
     DimSet reduced;
-    for (size_t loop = 0; loop < whole.reduced_loops; ++loop) reduced.set(sizes.size() - 1 - loop);
+    for (size_t loop = 0; loop < plan.reduced_loops; ++loop) reduced.set(sizes.size() - 1 - loop);
     detail::plan_rows(plan_, as_dimensions(sizes), reduced, in_order, kCpu, operands,
-                      whole.input_count);
+                      plan.input_count);
     launch_.emplace(rows, plan_);
   }
 
@@ -132,25 +133,30 @@ class RelayoutLaunch final : public Launch {
   RelayoutLaunch(const CompiledStage& rows, const Plan& plan, bool in_order)
       : plan_(plan), outermost_(plan.sizes.size() - 1), length_(plan.sizes[outermost_]) {
     const int64_t size = plan.sizes[outermost_];
+    // Cutting an operand's densest loop would split its cache lines, so then there is one slice.
     const auto is_dense_there = [&](const PlanOperand& operand) {
       return operand.densest_loop() == outermost_;
     };
     if (std::none_of(plan.operands.begin(), plan.operands.end(), is_dense_there))
       length_ = std::clamp<int64_t>(kSliceElements / (plan.numel / size), 1, size);
-    whole_ = std::make_unique<const RelaidSlice>(rows, plan, in_order, length_);
+    full_slice_ = std::make_unique<const RelaidSlice>(rows, plan, in_order, length_);
     if (size % length_ != 0)
-      last_ = std::make_unique<const RelaidSlice>(rows, plan, in_order, size % length_);
+      last_slice_ = std::make_unique<const RelaidSlice>(rows, plan, in_order, size % length_);
   }
 
   void run(std::byte* const* tensors, const Uniform* uniforms,
            const Context& context) const override {
-    const int64_t whole_count = plan_.sizes[outermost_] / length_;
-    for_ranges(context, whole_count + (last_ ? 1 : 0), work_of(plan_.numel, 4),
-               [&](int64_t begin, int64_t end) {
-                 for (int64_t slice = begin; slice < end; ++slice)
-                   (slice < whole_count ? whole_ : last_)
-                       ->run(starts_of(slice, tensors), uniforms, context);
-               });
+    const int64_t full_count = plan_.sizes[outermost_] / length_;
+    const int64_t slices = full_count + (last_slice_ ? 1 : 0);
+    const int64_t work = work_of(plan_.numel, 4);
+    // A few large slices run one after another, each on all threads.
+    const bool shares_slices =
+        slices < thread_count(context, work) && plan_.numel / slices > kLargestUncutBlock;
+    for_ranges(context, slices, shares_slices ? 0 : work, [&](int64_t begin, int64_t end) {
+      for (int64_t slice = begin; slice < end; ++slice)
+        (slice < full_count ? full_slice_ : last_slice_)
+            ->run(starts_of(slice, tensors), uniforms, context);
+    });
   }
 
  private:
@@ -165,9 +171,9 @@ class RelayoutLaunch final : public Launch {
   const Plan& plan_;
   const size_t outermost_;
   int64_t length_;
-  std::unique_ptr<const RelaidSlice> whole_;
+  std::unique_ptr<const RelaidSlice> full_slice_;
   /// For a shorter slice at the end, or null.
-  std::unique_ptr<const RelaidSlice> last_;
+  std::unique_ptr<const RelaidSlice> last_slice_;
 };
 
 class CompiledRelayout final : public CompiledStage {
@@ -183,8 +189,7 @@ class CompiledRelayout final : public CompiledStage {
  private:
   bool pays(const Plan& plan) const {
     const PlanOperand* output = element_output(plan);
-    if (output == nullptr || plan.numel < kLeastRelaidElements || plan.sizes.size() > kMaxDims)
-      return false;
+    if (output == nullptr || plan.numel < kLeastRelaidElements) return false;
     // In order, the tiles must lie along the first reduced loop, whatever the layout.
     const size_t wanted = output->densest_loop();
     if (in_order_ && wanted != 0 && wanted < plan.reduced_loops) return false;

@@ -13,9 +13,6 @@ constexpr int64_t kSmallestTile = 256;
 constexpr int64_t kLargestTile = 4096;
 /// So many elements pay for a round of kernel calls.
 constexpr int64_t kLongRun = 192;
-/// So many elements of a block stay in the second cache from phase to phase. It does not follow the
-/// CPU, since the order of a sum follows from it.
-constexpr int64_t kCachedElements = 128 << 10;
 constexpr int64_t kMostKeptBytes = 1 << 20;
 constexpr int64_t kLeastChunkElements = 64 << 10;
 constexpr int64_t kMostRowChunks = 64;
@@ -97,10 +94,10 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, Strands given)
     (loop < plan.reduced_loops ? length : row_count) *= plan.sizes[loop];
   whole_length = length * strands;
   if (given.missing != 0) {
-    const int64_t last_step = length / plan.sizes[plan.reduced_loops - 1];
-    ragged_from = length - last_step;
-    last_strands = strands - given.missing;
-    whole_length -= given.missing * last_step;
+    const int64_t round_length = length / plan.sizes[plan.reduced_loops - 1];
+    last_round_begin = length - round_length;
+    strands_in_last_round = strands - given.missing;
+    whole_length -= given.missing * round_length;
   }
   if (strands == 1 && plan.sizes[element_loop] * plan.sizes[row_loop] < kLongRun) {
     if (!phases.is_in_order) element_loop = longest_loop(plan, 0, plan.reduced_loops);
@@ -126,10 +123,9 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, Strands given)
                                  ? (2 * kVector + strands - 1) / strands * strands
                                  : 1;
 
-  int64_t capacity = LaneBlock::kBytes;
+  const int64_t capacity = phases.capacity();
   int64_t short_row = kVector;
   for (const Accumulation& accumulation : phases.accumulations) {
-    capacity = std::min(capacity, accumulation.accumulator->capacity);
     const Accumulator& accumulator = *accumulation.accumulator;
     const bool folds = !Link::reduces(accumulator.action) && accumulator.add_along == nullptr;
     short_row = std::max(short_row, folds ? kFoldedRow : accumulator.shortest_along);
@@ -165,7 +161,7 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, Strands given)
                   : std::min(std::max(in_whole_groups(tile / width), least_rows), block_rows);
   tile_elements = std::min(width, tile / tile_rows);
   blocks_in_line = (height - 1) / block_rows + 1;
-  for (size_t loop = plan.reduced_loops; loop < row_loop; ++loop) early_steps *= plan.sizes[loop];
+  for (size_t loop = plan.reduced_loops; loop < row_loop; ++loop) inner_lines *= plan.sizes[loop];
   tiles = length / width * ((width - 1) / tile_elements + 1);
 
   const int64_t block_elements = work_of(length, block_rows);
@@ -173,7 +169,7 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, Strands given)
       std::min(kMostRowChunks, capacity / block_rows - kFirstChunkSet - fixed_lanes);
   if (phases.has_fixed_order) {
     chunks = FixedOrder(length).chunks;
-  } else if (block_elements > 2 * kCachedElements) {
+  } else if (block_elements > kLargestUncutBlock) {
     chunks = std::max<int64_t>(std::min(block_elements / kLeastChunkElements, most_chunks), 1);
   }
   held_chunks = std::min(chunks, most_chunks);
@@ -258,8 +254,10 @@ bool RowTiling::is_dense(const Plan& plan, const PlanOperand& operand) const {
   const size_t outer = is_across ? element_loop : row_loop;
   const int64_t columns = is_across ? tile_rows : tile_elements;
   const bool has_one_line = (is_across ? tile_elements : tile_rows) == 1;
-  return has_lines(operand) && (has_one_line || (columns == plan.sizes[inner] &&
-                                                 operand.strides[outer] == columns * size));
+  const bool has_whole_lines =
+      columns == plan.sizes[inner] && !(is_across && strands_in_last_round != 0);
+  return has_lines(operand) &&
+         (has_one_line || (has_whole_lines && operand.strides[outer] == columns * size));
 }
 
 }  // namespace stridewise::cpu

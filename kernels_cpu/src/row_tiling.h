@@ -5,8 +5,9 @@
 // neighbouring rows are neighbours in memory, or very short, the lines lie across the rows instead.
 // Each row is then a lane of the accumulators.
 //
-// A block that is too large for the cache is cut into chunks for the threads, and those are merged
-// in order. All of this follows from the plan alone, so the bits do not depend on the threads.
+// A block that is too large for the cache is cut into chunks for the threads, as many as there are
+// lanes for, and those are merged in order. All of this follows from the plan alone, so the bits do
+// not depend on the threads.
 #pragma once
 
 #include "phases.h"
@@ -21,6 +22,11 @@ inline constexpr int64_t kRowMemory = int64_t{96} << 10;
 inline constexpr int64_t kBlockElements = 12288;
 /// With fewer, those steps take much of the time.
 inline constexpr int64_t kSmallBlock = 2048;
+/// So many elements of a block stay in the second cache from phase to phase. It does not follow the
+/// CPU, since the order of a sum follows from it.
+inline constexpr int64_t kCachedElements = 128 << 10;
+/// A block with more elements is cut into chunks.
+inline constexpr int64_t kLargestUncutBlock = 2 * kCachedElements;
 
 /// Whether so many rows make a small block, while a kept loop of `longest` rows has far more.
 inline bool is_small_block(int64_t length, int64_t rows, int64_t longest) {
@@ -32,14 +38,14 @@ inline bool is_small_block(int64_t length, int64_t rows, int64_t longest) {
 inline constexpr int64_t kTotalSet = 0;
 inline constexpr int64_t kCurrentSet = 1;
 inline constexpr int64_t kFirstChunkSet = 2;
-/// Not an index, but a name for the totals of whole rows. Without strands it means kTotalSet.
+/// Stands for each row's totals over all of its strands. Without strands it means kTotalSet.
 inline constexpr int64_t kWholeRowSet = -1;
 
 /// strands.h explains these. A plan without them has a count of 1.
 struct Strands {
   /// So many neighbouring rows of the plan are strands of one row of the computation.
   int64_t count = 1;
-  /// The last step of the outermost reduced loop lacks so many of them.
+  /// So many of them have no elements in the last round.
   int64_t missing = 0;
 };
 
@@ -48,9 +54,9 @@ struct RowTiling {
 
   /// A block has all strands of its rows.
   int64_t strands;
-  /// From this position in each strand on, only the first `last_strands` go on.
-  int64_t ragged_from = INT64_MAX;
-  int64_t last_strands = 0;
+  /// If the last round lacks some strands: its position in a strand, and how many it has.
+  int64_t last_round_begin = INT64_MAX;
+  int64_t strands_in_last_round = 0;
   /// The elements of a row of the computation.
   int64_t whole_length = 0;
   /// The reduced loop that a tile's elements lie along, and the kept loop of a block's rows.
@@ -64,9 +70,9 @@ struct RowTiling {
   int64_t block_rows = 1;
   /// Along the row loop.
   int64_t blocks_in_line = 1;
-  /// The steps of the kept loops inside the row loop. Their blocks interleave in memory, so they
-  /// are run through before the next rows.
-  int64_t early_steps = 1;
+  /// How many lines of rows the kept loops inside the row loop count. Their blocks interleave in
+  /// memory, so they run one after another.
+  int64_t inner_lines = 1;
   /// A tile's rows, and the elements of each.
   int64_t tile_rows = 1;
   int64_t tile_elements = 1;
@@ -92,7 +98,8 @@ struct RowTiling {
   bool chooses_prefetching = false;
   /// The limit of `Traffic::bytes_per_tick`.
   size_t most_bytes_per_tick = 0;
-  /// The operands whose next block is one `Traffic::Range`, which is prefetched during this one.
+  /// The operands whose next block in the line is one `Traffic::Range`, which is prefetched during
+  /// this one.
   detail::SmallVector<size_t, 4> prefetched_operands;
   const ElementPhases* variant = nullptr;
 

@@ -221,11 +221,11 @@ int64_t RowWorker::offset_at(size_t operand, size_t begin, size_t end, size_t sk
 
 void RowWorker::start_block(int64_t block) {
   block_ = block;
-  const int64_t late = block / tiling_.early_steps;
-  const int64_t first = late % tiling_.blocks_in_line * tiling_.block_rows;
+  const int64_t outer = block / tiling_.inner_lines;
+  const int64_t first = outer % tiling_.blocks_in_line * tiling_.block_rows;
   // The position in all kept loops but the row loop.
   const int64_t line =
-      late / tiling_.blocks_in_line * tiling_.early_steps + block % tiling_.early_steps;
+      outer / tiling_.blocks_in_line * tiling_.inner_lines + block % tiling_.inner_lines;
   rows_ = std::min(tiling_.block_rows, plan_.sizes[tiling_.row_loop] - first);
   whole_rows_ = tiling_.strands > 1 ? rows_ / tiling_.strands : rows_;
   for (size_t i = 0; i < origins_.size(); ++i) {
@@ -246,7 +246,8 @@ void RowWorker::start_block(int64_t block) {
 void RowWorker::start_segment(int64_t segment) {
   const int64_t width = plan_.sizes[tiling_.element_loop];
   segment_ = segment;
-  segment_rows_ = segment * width < tiling_.ragged_from ? rows_ : tiling_.last_strands;
+  segment_rows_ =
+      segment * width < tiling_.last_round_begin ? rows_ : tiling_.strands_in_last_round;
   for (size_t i = 0; i < cursors_.size(); ++i) {
     Cursor& cursor = cursors_[i];
     const size_t index = variant_.tensors[i].index;

@@ -135,7 +135,7 @@ class RowWorker {
   /// Each strand counts in `rows_`. This is `rows_ / strands`.
   int64_t whole_rows_ = 0;
   int64_t segment_ = 0;
-  /// This is `rows_`, unless some strands have ended.
+  /// Those of `rows_` that have elements in this segment. A last round of strands may have fewer.
   int64_t segment_rows_ = 0;
   detail::SmallVector<Cursor, 48> cursors_;
   /// For each phase.

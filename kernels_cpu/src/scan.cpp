@@ -1,6 +1,6 @@
 // Scans, such as cumulative sums. A line is the sequence of elements along the scanned dimension.
-// Many lines are scanned side by side, one per lane. A single long line uses reduce-then-scan: it
-// is cut into short stretches, whose totals give each stretch its starting value, and the stretches
+// Many lines are scanned side by side, one per lane. A few long lines use reduce-then-scan: each is
+// cut into short stretches, whose totals give each stretch its starting value, and the stretches
 // are then scanned side by side. The cuts depend only on the line's length, so floating-point
 // results do not depend on the number of threads. In reproducible mode no line is cut.
 #include "scan.h"
@@ -57,15 +57,16 @@ class Scan {
       return run_across(index, are_close, work);
     if (across.size >= kManyLines && along_.size <= kSheet / 2)
       return run_blocks(index, kSheet / along_.size, work, &Worker::scan_whole_lines);
-    const int64_t together =
+    // Each line of a block needs a lane for each chunk, and one for its total.
+    const int64_t lines_per_block =
         are_close
             ? std::clamp<int64_t>(accumulator_.capacity / (kMostScanChunks + 1), 1, across.size)
             : 1;
-    const int64_t blocks = plan_.kept_count / together;
+    const int64_t blocks = plan_.kept_count / lines_per_block;
     const int64_t threads = thread_count(context_, work);
     const bool splits =
         along_.size >= kSheet && !plan_.is_reproducible && (!is_quick || blocks * 2 < threads);
-    run_blocks(index, together, splits && blocks < threads ? 0 : work,
+    run_blocks(index, lines_per_block, splits && blocks < threads ? 0 : work,
                splits ? &Worker::scan_split_lines : &Worker::scan_whole_lines);
   }
 
@@ -183,7 +184,8 @@ class Scan {
                   void (Worker::*scan_lines)(const Lines&)) const {
     const ReductionLoop& across = plan_.kept[index];
     const int64_t blocks = (across.size + block - 1) / block;
-    // The blocks of the kept loops inside that one share cache lines, so they run in a row.
+    // The blocks of the kept loops inside that one share cache lines, so they run one after
+    // another.
     int64_t inner = 1;
     for (size_t loop = 0; loop < index; ++loop) inner *= plan_.kept[loop].size;
     for_ranges(

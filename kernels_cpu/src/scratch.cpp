@@ -16,8 +16,8 @@ struct KeptBlocks {
     int64_t bytes = 0;
   };
 
-  /// One for each depth of nesting: a stage that gathers holds one while it reduces with another.
-  std::array<Block, 2> blocks = {};
+  /// One for each depth of nesting: a stage may gather, then copy to another layout, then reduce.
+  std::array<Block, 3> blocks = {};
   size_t depth = 0;
   /// Set once the thread's destructors have run.
   bool is_closed = false;

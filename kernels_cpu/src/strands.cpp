@@ -5,10 +5,15 @@
 namespace stridewise::cpu {
 namespace {
 
-/// A block has lanes for all strands of a row. Any accumulator has room for twice so many.
-constexpr int64_t kMostStrands = 128;
-/// Only so many elements pay for a strand's own lanes.
+/// A block has lanes for all strands of a row. Any accumulator has room for so many.
+constexpr int64_t kUsualStrands = 128;
+/// A shorter strand does not pay for its own lanes.
 constexpr int64_t kShortestStrand = 16;
+/// Strands should give a tile at least the former, and need not give it more than the latter.
+constexpr int64_t kSmallStrandTile = 512;
+constexpr int64_t kLargeStrandTile = 4096;
+/// Fewer strands would not make the tiles much larger.
+constexpr int64_t kFewestStrands = 4;
 
 int64_t row_length(const Plan& plan) {
   return std::reduce(plan.sizes.begin(), plan.sizes.begin() + plan.reduced_loops, int64_t{1},
@@ -21,20 +26,21 @@ int64_t longest_kept(const Plan& plan) {
 
 /// Whether the first kept loop carries on where this reduced one ends, as the next group's channels
 /// follow a group's. A block can then have the strands of several rows.
-bool merges_with_rows(const Plan& plan, size_t loop) {
+bool coalesces_with_kept_loop(const Plan& plan, size_t loop) {
   const size_t first_kept = plan.reduced_loops;
   const int64_t strands = plan.sizes[loop];
   const int64_t rows = plan.sizes[first_kept];
   const auto carries_on = [&](const PlanOperand& operand) {
     return operand.strides[first_kept] == strands * operand.strides[loop];
   };
+  // The blocks would be tiny, and a longer kept loop gives larger ones.
   const bool has_better_rows =
       loop != 0 && is_small_block(row_length(plan), rows, longest_kept(plan));
-  return strands <= kMostStrands && row_length(plan) >= kShortestStrand * strands && rows > 1 &&
+  return strands <= kUsualStrands && row_length(plan) >= kShortestStrand * strands && rows > 1 &&
          !has_better_rows && std::all_of(plan.operands.begin(), plan.operands.end(), carries_on);
 }
 
-std::unique_ptr<const StrandPlan> merged_with_rows(const Plan& plan, size_t loop) {
+std::unique_ptr<const StrandPlan> coalesced_with_kept_loop(const Plan& plan, size_t loop) {
   const size_t first_kept = plan.reduced_loops;
   auto result = std::make_unique<StrandPlan>(StrandPlan{plan, {plan.sizes[loop]}});
   Plan& split = result->plan;
@@ -48,27 +54,39 @@ std::unique_ptr<const StrandPlan> merged_with_rows(const Plan& plan, size_t loop
   return result;
 }
 
+/// How many strands take a loop of so many steps, in rounds that are about equal.
+int64_t strands_for(const Plan& plan, const Phases& phases, int64_t steps) {
+  int64_t most = steps <= std::min(2 * kUsualStrands, phases.capacity()) ? steps : kUsualStrands;
+  // The chunks of a long row need lanes too, or it could not be shared among threads.
+  if (row_length(plan) > kLargestUncutBlock) {
+    const int64_t for_large_tiles = std::max(kLargeStrandTile / plan.sizes[0], 2 * kFewestStrands);
+    most = std::min({most, for_large_tiles, phases.capacity() / (kFirstChunkSet + 2)});
+  }
+  const int64_t rounds = (steps - 1) / most + 1;
+  return (steps - 1) / rounds + 1;
+}
+
 /// Whether blocks of one row each, in so many strands, have far larger tiles than plain blocks.
-bool pays_in_single_rows(const Plan& plan, const Phases& phases, int64_t strands) {
-  constexpr int64_t kSmallTile = 512;
+bool pays_with_one_row_per_block(const Plan& plan, const Phases& phases, int64_t strands) {
   const int64_t length = row_length(plan);
   const int64_t width = plan.sizes[0];
   const int64_t plain_rows = std::clamp<int64_t>(kBlockElements / length, 1, longest_kept(plan));
   // A single phase pays for each tile only once, so it can do with smaller ones.
-  const int64_t enough =
-      phases.of_elements(false, true).phases.size() > 1 ? 8 * kSmallTile : kSmallTile;
+  const int64_t large_enough =
+      phases.of_elements(false, true).phases.size() > 1 ? kLargeStrandTile : kSmallStrandTile;
   const auto lies_across = [&](const PlanOperand& operand) {
     return operand.densest_loop() >= plan.reduced_loops;
   };
   return length >= std::max(kSmallBlock, kShortestStrand * strands) &&
-         width * plain_rows < enough && width * strands >= kSmallTile &&
-         strands >= 4 * plain_rows &&
+         width * plain_rows < large_enough && width * strands >= kSmallStrandTile &&
+         strands >= kFewestStrands * plain_rows &&
          std::none_of(plan.operands.begin(), plan.operands.end(), lies_across);
 }
 
 /// The strands get a kept loop of their own. If `loop` is longer, they take it in several rounds,
 /// which the outermost reduced loop counts.
-std::unique_ptr<const StrandPlan> in_single_rows(const Plan& plan, size_t loop, int64_t strands) {
+std::unique_ptr<const StrandPlan> with_one_row_per_block(const Plan& plan, size_t loop,
+                                                         int64_t strands) {
   const int64_t rounds = (plan.sizes[loop] - 1) / strands + 1;
   auto result = std::make_unique<StrandPlan>(
       StrandPlan{plan, {strands, rounds * strands - plan.sizes[loop]}});
@@ -90,17 +108,16 @@ std::unique_ptr<const StrandPlan> in_strands(const Plan& plan, const Phases& pha
   if (phases.is_in_order || plan.reduced_loops < 2 || plan.numel == 0) return nullptr;
   // The channels are the innermost reduced loop if they lie last, and else the outermost.
   for (const size_t loop : {size_t{0}, plan.reduced_loops - 1}) {
-    if (merges_with_rows(plan, loop)) return merged_with_rows(plan, loop);
+    if (coalesces_with_kept_loop(plan, loop)) return coalesced_with_kept_loop(plan, loop);
   }
   if (plan.sizes.size() >= kMaxDims) return nullptr;
   const size_t loop =
       std::max_element(plan.sizes.begin() + 1, plan.sizes.begin() + plan.reduced_loops) -
       plan.sizes.begin();
-  // The rounds are about equal.
-  const int64_t steps = plan.sizes[loop];
-  const int64_t rounds = steps <= 2 * kMostStrands ? 1 : (steps - 1) / kMostStrands + 1;
-  const int64_t strands = (steps - 1) / rounds + 1;
-  return pays_in_single_rows(plan, phases, strands) ? in_single_rows(plan, loop, strands) : nullptr;
+  const int64_t strands = strands_for(plan, phases, plan.sizes[loop]);
+  return pays_with_one_row_per_block(plan, phases, strands)
+             ? with_one_row_per_block(plan, loop, strands)
+             : nullptr;
 }
 
 }  // namespace stridewise::cpu

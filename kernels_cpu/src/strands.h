@@ -1,7 +1,8 @@
 // A tile of a stage with rows spans one reduced loop and one kept loop. If a row has a second
 // reduced loop, as the channels of a group norm are, its tiles can be tiny. That loop then becomes
 // a kept one. Each of its steps is a strand: a row of its own, whose accumulators are merged with
-// those of the row's other strands.
+// those of the row's other strands. A loop with too many steps is taken in rounds: with n strands,
+// each gets every n-th step.
 #pragma once
 
 #include "row_tiling.h"

@@ -154,3 +154,25 @@ def test_rows_with_a_weight_for_each_head(shape):
     for given in [x, torch.cat([x, x], -2).narrow(-2, 0, shape[-2])]:
         expected = (given - given.amax(-1, keepdim=True)) * weight
         assert torch.equal(torch.from_dlpack(fused(given, weight)), expected)
+
+
+@pytest.mark.usefixtures("threads")
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64, torch.complex64, torch.complex128])
+@pytest.mark.parametrize("shape", [(129, 32), (200, 32), (256, 52), (40000, 21), (300, 1100)])
+def test_accumulators_of_any_size_over_cropped_rows(shape, dtype):
+    """The wider an accumulator is, the fewer lanes there are for the strands."""
+    torch.manual_seed(0)
+    x = torch.randn(shape, dtype=dtype)[:, :-12]
+    exact = x.to(torch.promote_types(dtype, torch.float64))
+    for ours, theirs in zip(sw.var_mean(x), torch.var_mean(exact), strict=True):
+        ours = torch.from_dlpack(ours)
+        torch.testing.assert_close(ours, theirs.to(ours.dtype))
+
+
+@pytest.mark.parametrize("stride", range(120, 130))
+def test_overlapping_windows_in_a_short_last_round_of_strands(stride):
+    torch.manual_seed(0)
+    a = torch.randn(1009, 9, dtype=torch.float64)
+    b = torch.randn(4000, dtype=torch.float64).as_strided(a.shape, (1, stride))
+    result = sw.fuse(lambda a, b: sw.sum(a * sw.sin(b)))(a, b)
+    torch.testing.assert_close(torch.from_dlpack(result), (a * b.sin()).sum())
