@@ -6,6 +6,9 @@ stridewise_add_folder(backend.cpp chain_choice.cpp chaining.cpp dispatch.cpp ele
   relayout_launch.cpp row_launch.cpp row_tiling.cpp row_worker.cpp scan.cpp scratch.cpp search.cpp
   select.cpp selective_build.cpp sort.cpp strands.cpp tiled_launch.cpp tiling.cpp transfer.cpp tuning.cpp unique.cpp)
 target_link_libraries(stridewise_kernels_cpu PRIVATE stridewise_highway_headers)
+# On Zen 5, a short loop that straddles two cache lines of code takes up to twice as long.
+set(is_optimizing_gcc $<AND:$<CXX_COMPILER_ID:GNU>,$<NOT:$<CONFIG:Debug>>>)
+target_compile_options(stridewise_kernels_cpu PRIVATE $<${is_optimizing_gcc}:-falign-loops=64>)
 
 if(stridewise_openmp_runtime)
   stridewise_add_objects(stridewise_threads src/openmp_threads.cpp)
@@ -30,7 +33,10 @@ function(stridewise_add_simd_target name)
     -fno-strict-aliasing -fno-math-errno -fno-trapping-math)
   # GCC's -O3 unrolls every vectorized loop's remainder, which only costs size and build time.
   target_compile_options(stridewise_${name} PRIVATE
-    "$<$<AND:$<CXX_COMPILER_ID:GNU>,$<NOT:$<CONFIG:Debug>>>:-O2;-fvect-cost-model=dynamic;-ftree-loop-vectorize;-falign-loops=32>")
+    "$<${is_optimizing_gcc}:-O2;-fvect-cost-model=dynamic;-ftree-loop-vectorize>")
+  # The wider alignment costs size, so only the target that a Zen 5 runs gets it.
+  target_compile_options(stridewise_${name} PRIVATE
+    $<${is_optimizing_gcc}:-falign-loops=$<IF:$<STREQUAL:${name},avx512>,64,32>>)
   if(name STREQUAL "baseline")
     # A second loop with 8-byte vectors for the remainder is not worth its size.
     target_compile_options(stridewise_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=vect-epilogues-nomask=0>)

@@ -54,13 +54,14 @@ template <class Move, class Index>
 void run_dense_sheet(const Sheet& sheet) {
   const auto size = static_cast<uint64_t>(sheet.index.size);
   const int64_t step = sheet.direct.column_stride;
+  const int64_t columns = sheet.columns;
   for (int64_t row = 0; row < sheet.rows; ++row) {
     std::byte* direct = sheet.direct.at(0, row).data;
     std::byte* const indexed = sheet.indexed.at(0, row).data;
-    const auto* next = reinterpret_cast<const Index*>(sheet.indices.at(0, row).data);
+    const auto* indices = reinterpret_cast<const Index*>(sheet.indices.at(0, row).data);
 #pragma GCC unroll 4
-    for (const Index* end = next + sheet.columns; next != end; ++next, direct += step) {
-      int64_t place = *next;
+    for (int64_t column = 0; column < columns; ++column, direct += step) {
+      int64_t place = indices[column];
       if (static_cast<uint64_t>(place) >= size) [[unlikely]]
         place = wrapped(sheet.index, place);
       Move::move(direct, indexed + place * Move::kSize, {});
