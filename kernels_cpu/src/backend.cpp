@@ -10,6 +10,7 @@
 #include "row_launch.h"
 #include "stridewise/cpu/run.h"
 #include "stridewise/detail/fail.h"
+#include "tuning.h"
 
 namespace stridewise::cpu {
 
@@ -61,8 +62,9 @@ void CpuBackend::reduce_bags(const Bags& bags, void* results, const Context& con
                  bags.index_count);
   }
   const BagKernel kernel = active_target().reduce_bags;
+  const Cache cache = usual_prefetcher().cache;
   for_ranges(context, bags.count, work_of(bags.index_count + bags.count, bags.width + 8),
-             [&](int64_t begin, int64_t end) { kernel(bags, begin, end, results); });
+             [&](int64_t begin, int64_t end) { kernel(bags, begin, end, results, cache); });
 }
 
 }  // namespace stridewise::cpu

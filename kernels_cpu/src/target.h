@@ -4,6 +4,7 @@
 #include <array>
 
 #include "chain.h"
+#include "prefetch.h"
 #include "selective_build.h"
 #include "sort_and_select_kernels.h"
 #include "stridewise/bags.h"
@@ -89,8 +90,10 @@ using MoverTable = std::array<Mover, 5>;
 using Spreader = void (*)(std::byte* to, const std::byte* element, int64_t bytes);
 using SpreaderTable = std::array<Spreader, 5>;
 
-/// Reduces the bags from `begin` to `end`, whose indices and offsets are valid.
-using BagKernel = void (*)(const Bags& bags, int64_t begin, int64_t end, void* results);
+/// Reduces the bags from `begin` to `end`, whose indices and offsets are valid. It prefetches the
+/// table into `cache`.
+using BagKernel = void (*)(const Bags& bags, int64_t begin, int64_t end, void* results,
+                           Cache cache);
 
 struct Target {
   /// Indexed by OpId, then by form.

@@ -12,11 +12,12 @@ class Bag {
  public:
   using Wide = std::conditional_t<std::is_same_v<T, double>, double, float>;
 
-  Bag(const Bags& bags, int64_t number, T* results)
+  Bag(const Bags& bags, int64_t number, T* results, Cache cache)
       : bags_(bags),
         begin_(bags.offset(number)),
         end_(bags.offset(number + 1)),
-        result_(results + number * bags.width) {}
+        result_(results + number * bags.width),
+        cache_(cache) {}
 
   void reduce() const {
     constexpr int64_t kLanes = HWY_LANES(Wide);
@@ -88,23 +89,24 @@ class Bag {
     constexpr int64_t kAhead = 16;
     const T* row =
         table + bags_.indices[std::min(i + kAhead, bags_.index_count - 1)] * bags_.row_stride;
-    for (int64_t byte = 0; byte < columns * int64_t{sizeof(T)} + int64_t{kAlignment} / 2;
-         byte += kAlignment)
-      cpu::prefetch<Cache::Second>(row, byte);
+    const int64_t bytes = columns * int64_t{sizeof(T)} + int64_t{kAlignment} / 2;
+    cache_ == Cache::First ? prefetch_ahead<Cache::First>(row, bytes, 0)
+                           : prefetch_ahead<Cache::Second>(row, bytes, 0);
   }
 
   const Bags bags_;
   const int64_t begin_;
   const int64_t end_;
   T* const result_;
+  const Cache cache_;
 };
 
-void reduce_bags(const Bags& bags, int64_t begin, int64_t end, void* results) {
+void reduce_bags(const Bags& bags, int64_t begin, int64_t end, void* results, Cache cache) {
   visit_dtype(bags.dtype, [&]<class T>(T) {
     if constexpr (kFloats.contains(dtype_of<T>) && is_included(OpId::embedding_bag) &&
                   kIncludedDTypes.contains(dtype_of<T>)) {
       for (int64_t bag = begin; bag < end; ++bag)
-        Bag<T>(bags, bag, static_cast<T*>(results)).reduce();
+        Bag<T>(bags, bag, static_cast<T*>(results), cache).reduce();
     }
   });
 }
