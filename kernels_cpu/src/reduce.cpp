@@ -1,6 +1,7 @@
 // Runs a reduction that is a stage of its own, over the tiles of reduction_tiling.h.
 #include "reduce.h"
 
+#include "block_order.h"
 #include "folding.h"
 #include "parallel.h"
 #include "reducing_chain.h"
@@ -103,11 +104,9 @@ class Reduction final : public Launch {
     for_ranges(context, blocks, by_chunks ? 0 : work, [&](int64_t begin, int64_t end) {
       Workspace space = {.transfer = transfer()};
       for (int64_t block = begin; block < end; ++block) {
-        const int64_t outer_line = block / tiling_.inner_lines / blocks_in_line;
-        const ReductionLoop offsets =
-            offsets_at(plan_.kept, tiling_.line,
-                       outer_line * tiling_.inner_lines + block % tiling_.inner_lines);
-        const int64_t first = block / tiling_.inner_lines % blocks_in_line * length;
+        const BlockPlace place = place_of_block(block, blocks_in_line, tiling_.inner_lines);
+        const ReductionLoop offsets = offsets_at(plan_.kept, tiling_.line, place.line);
+        const int64_t first = place.along * length;
         reduce_block(run, space, input + offsets.input_stride + first * line().input_stride,
                      output + offsets.output_stride + first * line().output_stride,
                      std::min(length, line().size - first));

@@ -3,6 +3,7 @@
 
 #include <hwy/cache_control.h>
 
+#include "block_order.h"
 #include "folding.h"
 #include "parallel.h"
 #include "tiling.h"
@@ -221,11 +222,8 @@ int64_t RowWorker::offset_at(size_t operand, size_t begin, size_t end, size_t sk
 
 void RowWorker::start_block(int64_t block) {
   block_ = block;
-  const int64_t outer = block / tiling_.inner_lines;
-  const int64_t first = outer % tiling_.blocks_in_line * tiling_.block_rows;
-  // The position in all kept loops but the row loop.
-  const int64_t line =
-      outer / tiling_.blocks_in_line * tiling_.inner_lines + block % tiling_.inner_lines;
+  const auto [line, along] = place_of_block(block, tiling_.blocks_in_line, tiling_.inner_lines);
+  const int64_t first = along * tiling_.block_rows;
   rows_ = std::min(tiling_.block_rows, plan_.sizes[tiling_.row_loop] - first);
   whole_rows_ = tiling_.strands > 1 ? rows_ / tiling_.strands : rows_;
   for (size_t i = 0; i < origins_.size(); ++i) {

@@ -5,6 +5,7 @@
 // results do not depend on the number of threads. In reproducible mode no line is cut.
 #include "scan.h"
 
+#include "block_order.h"
 #include "parallel.h"
 #include "transfer.h"
 
@@ -184,17 +185,15 @@ class Scan {
                   void (Worker::*scan_lines)(const Lines&)) const {
     const ReductionLoop& across = plan_.kept[index];
     const int64_t blocks = (across.size + block - 1) / block;
-    // The blocks of the kept loops inside that one share cache lines, so they run one after
-    // another.
     int64_t inner = 1;
     for (size_t loop = 0; loop < index; ++loop) inner *= plan_.kept[loop].size;
     for_ranges(
         context_, plan_.kept_count / across.size * blocks, work, [&](int64_t begin, int64_t end) {
           Worker worker(*this);
           for (int64_t i = begin; i < end; ++i) {
-            const int64_t first = i / inner % blocks * block;
-            const Position start =
-                position(offsets_at(plan_.kept, index, i / inner / blocks * inner + i % inner));
+            const auto [line, along] = place_of_block(i, blocks, inner);
+            const int64_t first = along * block;
+            const Position start = position(offsets_at(plan_.kept, index, line));
             (worker.*scan_lines)(
                 {advanced(start, across, first), across, std::min(block, across.size - first)});
           }
