@@ -107,6 +107,21 @@ TEST(Reductions, CountEachElementOfARowOnceWhateverItsLength) {
   });
 }
 
+TEST(Reductions, NansumSkipsTheNansInColumnsOfAnyFloat) {
+  for_each_target([] {
+    for (const DType dtype : {Float16, BFloat16, Float32, Float64}) {
+      for (const int64_t width : {5, 16, 37, 200}) {
+        // Column i has NaN in its first i % 20 rows, and 1 in the others.
+        const Tensor skipped = remainder(arange(width), 20);
+        const Tensor x =
+            masked_fill(ones({19, width}, dtype), lt(arange(19).unsqueeze(1), skipped), NAN);
+        EXPECT_EQ(bytes_of(nansum(x, {.dim = 0})), bytes_of(astype(19 - skipped, dtype)))
+            << dtype << ' ' << width;
+      }
+    }
+  });
+}
+
 /// Each layout of [batch, length, width] takes another way through the tiles.
 TEST(Reductions, TakeAShortMiddleDimensionInAnyLayout) {
   const auto check = [](const Tensor& x) {

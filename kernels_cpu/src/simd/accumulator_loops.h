@@ -41,6 +41,12 @@ constexpr decltype(Accumulator::add_along) along_kernel() {
   return nullptr;
 }
 
+template <class State, class T>
+constexpr Accumulator::Add half_kernel() {
+  if constexpr (SumsFloats<State>) return add_half_columns<State, T>;
+  return nullptr;
+}
+
 /// Some accumulators have much to do at the end of each row: they search it for a position, or
 /// merge lanes that are many or costly.
 template <class State, class T>
@@ -216,8 +222,8 @@ struct Loops {
       std::integral<T> || ExactState<State>,
       std::is_same_v<State, ops::ShiftedExponentials<float>> ? add_columns_to_exponentials
                                                              : nullptr,
-      std::is_same_v<State, ops::Total<float>> ? add_half_columns<stridewise::Half> : nullptr,
-      std::is_same_v<State, ops::Total<float>> ? add_half_columns<BFloat16> : nullptr};
+      half_kernel<State, stridewise::Half>(),
+      half_kernel<State, BFloat16>()};
 };
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

@@ -150,13 +150,13 @@ struct RowAccumulator<ops::Total<double>> : OfLanes<double> {
   CompensatedLanes terms;
 };
 
-template <class T>
-struct RowAccumulator<ops::TotalOfNumbers<T>> : OfLanes<double> {
+template <FloatElement T, bool kCounts>
+struct RowAccumulator<ops::TotalOfNumbers<T, kCounts>> : OfLanes<double> {
+  using State = ops::TotalOfNumbers<T, kCounts>;
   static constexpr int kSideBySide = std::is_same_v<T, float> ? 4 : kCompensatedSideBySide;
   static constexpr bool kSkipsNans = true;
 
-  HWY_INLINE explicit RowAccumulator(const ops::TotalOfNumbers<T>& state)
-      : total(state.total), count(Zero(D())) {}
+  HWY_INLINE explicit RowAccumulator(const State& state) : total(state.total), count(Zero(D())) {}
   HWY_INLINE V neutral() const { return as<V>(NAN); }
   HWY_INLINE void add(V x) {
     const MaskOf<V> is_number = Eq(x, x);
@@ -165,7 +165,7 @@ struct RowAccumulator<ops::TotalOfNumbers<T>> : OfLanes<double> {
     } else {
       total.add(IfThenElseZero(is_number, x));
     }
-    count = plus_where(is_number, count, as<V>(1));
+    if constexpr (kCounts) count = plus_where(is_number, count, as<V>(1));
   }
   HWY_INLINE void merge(const RowAccumulator& other) {
     total.merge(other.total);
@@ -174,19 +174,14 @@ struct RowAccumulator<ops::TotalOfNumbers<T>> : OfLanes<double> {
   HWY_INLINE bool is_settled() const requires std::is_same_v<T, double> {
     return total.is_settled();
   }
-  HWY_INLINE bool finish(ops::TotalOfNumbers<T>& state) const {
+  HWY_INLINE bool finish(State& state) const {
     if (!total.finish(state.total)) return false;
-    state.count += sum_of_lanes(count);
+    if constexpr (kCounts) state.count += sum_of_lanes(count);
     return true;
   }
 
   RowAccumulator<ops::Total<T>> total;
   V count;
-};
-
-template <class T>
-requires ComplexElement<T>
-struct RowAccumulator<ops::TotalOfNumbers<T>> {
 };
 
 template <>

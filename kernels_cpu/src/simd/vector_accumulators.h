@@ -38,8 +38,13 @@ struct VectorAccumulator<ops::Total<float>> {
   Vec<ScalableTag<double>> sum;
 };
 
-/// Adds each column of halves to its `ops::Total<float>`, in order.
-template <class T>
+/// Whether the state is only a sum of floats, kept as a double.
+template <class State>
+concept SumsFloats = std::is_same_v<State, ops::Total<float>> ||
+    std::is_same_v<State, ops::TotalOfNumbers<float, false>>;
+
+/// Adds each column of halves to its sum, in order.
+template <SumsFloats State, class T>
 [[gnu::flatten]] void add_half_columns(LaneSpan lanes, const Tile& tile, int64_t /*position*/,
                                        int64_t /*step*/) {
   constexpr int64_t kBand = 8;
@@ -48,7 +53,7 @@ template <class T>
   const ScalableTag<float> d;
   const ScalableTag<double> wide;
   const Rebind<float, decltype(wide)> half;
-  auto* const sums = States<ops::Total<float>>{lanes}.field<double>(0);
+  auto* const sums = States<State>{lanes}.template field<double>(0);
   const int64_t stride = tile.row_stride;
   const int64_t last_column = tile.columns - kLanes;
   for (int64_t first = 0; first < tile.rows; first += kBand) {
@@ -60,7 +65,8 @@ template <class T>
       for (int64_t row = first; row < end; ++row) {
         const T* from = reinterpret_cast<const T*>(tile.data + row * stride) + column;
         prefetch<Cache::Second>(from, kBand * stride);
-        const auto x = load(d, from);
+        auto x = load(d, from);
+        if constexpr (!std::is_same_v<State, ops::Total<float>>) x = IfThenElseZero(Eq(x, x), x);
         low = plus_converted(low, PromoteTo(wide, LowerHalf(half, x)));
         high = plus_converted(high, PromoteTo(wide, UpperHalf(half, x)));
       }
@@ -77,31 +83,32 @@ template <class T>
   }
 }
 
-template <>
-struct VectorAccumulator<ops::TotalOfNumbers<float>> {
-  using State = ops::TotalOfNumbers<float>;
+template <bool kCounts>
+struct VectorAccumulator<ops::TotalOfNumbers<float, kCounts>> {
+  using State = ops::TotalOfNumbers<float, kCounts>;
   using Lane = double;
+  using D = ScalableTag<double>;
   static constexpr int64_t kVectors = 4;
   static constexpr bool kAlwaysPays = true;
   static constexpr bool kIsExact = false;
 
   HWY_INLINE void begin(States<State> states, const float* /*row*/) {
-    sum = LoadU(ScalableTag<double>(), states.field<double>(0));
-    count = LoadU(ScalableTag<double>(), states.field<double>(1));
+    sum = LoadU(D(), states.template field<double>(0));
+    if constexpr (kCounts) count = LoadU(D(), states.template field<double>(1));
   }
   HWY_INLINE void add(const float* row, auto /*number*/) {
-    const auto x = load(ScalableTag<double>(), row);
+    const auto x = load(D(), row);
     const auto is_number = Eq(x, x);
     sum = plus_where(is_number, sum, x);
-    count = plus_where(is_number, count, as<decltype(count)>(1));
+    if constexpr (kCounts) count = plus_where(is_number, count, as<Vec<D>>(1));
   }
   HWY_INLINE void end(States<State> states, int64_t /*position*/, int64_t /*step*/) const {
-    StoreU(sum, ScalableTag<double>(), states.field<double>(0));
-    StoreU(count, ScalableTag<double>(), states.field<double>(1));
+    StoreU(sum, D(), states.template field<double>(0));
+    if constexpr (kCounts) StoreU(count, D(), states.template field<double>(1));
   }
 
-  Vec<ScalableTag<double>> sum;
-  Vec<ScalableTag<double>> count;
+  Vec<D> sum;
+  Vec<D> count;
 };
 
 template <class State>

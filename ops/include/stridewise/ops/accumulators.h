@@ -148,25 +148,31 @@ struct Total<Complex<T>> : Parts<Total<T>> {
   }
 };
 
-/// The sum and the count of the elements that are not NaN.
-template <class T>
+/// The sum of the elements that are not NaN. With kCounts it also counts them, for their mean.
+template <class T, bool kCounts = true>
 struct TotalOfNumbers {
-  STRIDEWISE_HOST_DEVICE void add(T x, int64_t /*position*/ = 0) {
-    const bool is_number = x == x;  // NOLINT(misc-redundant-expression)
-    total.add(is_number ? x : T{});
-    count += is_number ? 1 : 0;
-  }
+  STRIDEWISE_HOST_DEVICE void add(T x, int64_t /*position*/ = 0) { total.add(counted(x)); }
   STRIDEWISE_HOST_DEVICE void add_ordinary(T x) requires HasOrdinaryTerms<Total<T>, T> {
+    total.add_ordinary(counted(x));
+  }
+  /// Counts a number and returns it. A NaN gives 0.
+  STRIDEWISE_HOST_DEVICE T counted(T x) {
     const bool is_number = x == x;  // NOLINT(misc-redundant-expression)
-    total.add_ordinary(is_number ? x : T{});
-    count += is_number ? 1 : 0;
+    if constexpr (kCounts) count += is_number ? 1 : 0;
+    return is_number ? x : T{};
   }
   STRIDEWISE_HOST_DEVICE void merge(const TotalOfNumbers& other, int64_t /*offset*/ = 0) {
     total.merge(other.total);
-    count += other.count;
+    if constexpr (kCounts) count += other.count;
   }
   STRIDEWISE_HOST_DEVICE auto value() const { return total.value(); }
-  void members(auto visit) { visit(total, count); }
+  void members(auto visit) {
+    if constexpr (kCounts) {
+      visit(total, count);
+    } else {
+      visit(total);
+    }
+  }
 
   Total<T> total;
   double count = 0;

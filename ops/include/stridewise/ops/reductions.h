@@ -38,8 +38,10 @@ struct Sum : Reduction {
 
 struct NanSum : Sum {
   static constexpr DTypeSet kKernels = kWideNumbers;
+  /// Counting costs little beside a compensated sum, so those share the code of `nanmean`.
   template <class T>
-  using State = std::conditional_t<std::integral<T>, Total<T>, TotalOfNumbers<T>>;
+  using State =
+      std::conditional_t<std::integral<T>, Total<T>, TotalOfNumbers<T, !std::is_same_v<T, float>>>;
 };
 
 struct Mean : Sum {
@@ -55,6 +57,8 @@ struct Mean : Sum {
 struct NanMean : NanSum {
   static constexpr TypeRule kRule = Mean::kRule;
   static constexpr DTypeSet kKernels = kWideInexact;
+  template <class T>
+  using State = TotalOfNumbers<T>;
 
   STRIDEWISE_HOST_DEVICE static auto finish(const auto& state, double /*count*/,
                                             double /*correction*/) {
