@@ -15,14 +15,16 @@ HWY_INLINE V apply(Exact<ops::Minimum>, V a, V b) {
   return minimum(a, b);
 }
 
+// As `maximum` and `minimum`, but a NaN gives way to the other operand.
+
 template <class V>
 HWY_INLINE V apply(Exact<ops::Fmax>, V a, V b) {
-  return apply(Exact<ops::Maximum>(), IfThenElse(IsNaN(a), b, a), IfThenElse(IsNaN(b), a, b));
+  return IfThenElse(IsNaN(a), b, IfThenElse(Eq(a, b), And(a, b), at_least(a, b)));
 }
 
 template <class V>
 HWY_INLINE V apply(Exact<ops::Fmin>, V a, V b) {
-  return apply(Exact<ops::Minimum>(), IfThenElse(IsNaN(a), b, a), IfThenElse(IsNaN(b), a, b));
+  return IfThenElse(IsNaN(a), b, IfThenElse(Eq(a, b), Or(a, b), at_most(a, b)));
 }
 
 template <class V>
