@@ -117,6 +117,18 @@ struct CopyItem {
   }
 };
 
+/// Copies a run of kPiece to 2 * kPiece bytes as its first and its last piece, which may overlap.
+template <size_t kPiece, bool kGathers>
+struct CopyShortRun {
+  static constexpr bool kIsCommon = false;
+
+  static void move(std::byte* direct, std::byte* indexed, const Runs& runs) {
+    const int64_t last = runs.bytes - int64_t{kPiece};
+    CopyItem<kPiece, kGathers>::move(direct, indexed, runs);
+    CopyItem<kPiece, kGathers>::move(direct + last, indexed + last, runs);
+  }
+};
+
 template <bool kGathers>
 struct MoveRun {
   static constexpr bool kIsCommon = false;
@@ -160,8 +172,15 @@ SheetKernels copying_kernels(int64_t bytes) {
     case 2: return kKernelsOf<CopyItem<2, kGathers>>;
     case 4: return kKernelsOf<CopyItem<4, kGathers>>;
     case 8: return kKernelsOf<CopyItem<8, kGathers>>;
-    case 12: return kKernelsOf<CopyItem<12, kGathers>>;
     case 16: return kKernelsOf<CopyItem<16, kGathers>>;
+    default: break;
+  }
+  switch (std::bit_floor(static_cast<uint64_t>(bytes - 1))) {
+    case 2: return kKernelsOf<CopyShortRun<2, kGathers>>;
+    case 4: return kKernelsOf<CopyShortRun<4, kGathers>>;
+    case 8: return kKernelsOf<CopyShortRun<8, kGathers>>;
+    case 16: return kKernelsOf<CopyShortRun<16, kGathers>>;
+    case 32: return kKernelsOf<CopyShortRun<32, kGathers>>;
     default: return kKernelsOf<MoveRun<kGathers>>;
   }
 }

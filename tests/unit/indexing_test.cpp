@@ -125,6 +125,28 @@ TEST(Indexing, RunningIndicesMayGoToAnyLayoutOrReplaceTheInput) {
   }
 }
 
+TEST(Indexing, MovesShortRowsOfEveryLengthAndNoByteBesideThem) {
+  const Tensor order = tensor({2, 0, 1});
+  for (int64_t length = 1; length <= 70; ++length) {
+    const Tensor rows = astype(arange(3 * length), DType::UInt8).view({3, length});
+    const Tensor gathered = full({3, length + 2}, 255, DType::UInt8);
+    const Tensor scattered = copy(gathered);
+    index_select(rows, 0, order, {.out = gathered.narrow(1, 1, length)});
+    index_copy_(scattered.narrow(1, 1, length), 0, order, rows);
+    std::vector<uint8_t> expected_gathered(3 * (length + 2), 255);
+    std::vector<uint8_t> expected_scattered = expected_gathered;
+    for (int64_t row = 0; row < 3; ++row) {
+      const int64_t picked = (row + 2) % 3;
+      for (int64_t i = 0; i < length; ++i) {
+        expected_gathered[row * (length + 2) + 1 + i] = static_cast<uint8_t>(picked * length + i);
+        expected_scattered[picked * (length + 2) + 1 + i] = static_cast<uint8_t>(row * length + i);
+      }
+    }
+    ASSERT_EQ(bytes_of(gathered), expected_gathered) << length;
+    ASSERT_EQ(bytes_of(scattered), expected_scattered) << length;
+  }
+}
+
 TEST(Indexing, OneHotTellsApartClassesThatAgreeInTheirLowBits) {
   for (const int64_t count : {INT16_MAX, INT16_MAX + 1, 70000})
     EXPECT_TRUE(holds(nonzero(one_hot(tensor({count - 1}), count)), kInt, {{0, count - 1}}));
