@@ -34,6 +34,23 @@ HWY_INLINE void store_rounded(V value, Element* to) {
   }
 }
 
+/// The same for the lanes from `first` on. The elements before those keep their values.
+template <class V, class Element>
+HWY_INLINE void store_from_lane(int64_t first, V value, Element* to) {
+  const DFromV<V> d;
+  if constexpr (HWY_TARGET == HWY_AVX3) {
+    // Loading the old elements would wait for the unaligned stores that have just written them.
+    const Rebind<hwy::UnsignedFromSize<sizeof(Element)>, decltype(d)> bits;
+    using Bits = TFromD<decltype(bits)>;
+    HWY_ALIGN_MAX Element elements[MaxLanes(d)];
+    store_rounded(value, elements);
+    BlendedStore(Load(bits, reinterpret_cast<const Bits*>(elements)), Not(FirstN(bits, first)),
+                 bits, reinterpret_cast<Bits*>(to));
+  } else {
+    store_rounded(IfThenElse(is_before(d, 0, first), load(d, to), value), to);
+  }
+}
+
 /// The running value of kWidth vectors in each of kLines lines. With kIsPartial, it is less than
 /// one vector.
 template <class T, int kLines, int kWidth, bool kIsPartial>
@@ -194,8 +211,9 @@ struct Group {
       const int64_t stride = link.stride;
       auto* first = first_in<Element>(link);
       if constexpr (kAction == Action::Store && !kIsPartial) {
-        if (has_overlap()) return store_overlapping(first, stride);
-        if (kCarriesTraffic && HWY_UNLIKELY(link.streams) && stream(first, stride)) return;
+        if (kCarriesTraffic && HWY_UNLIKELY(link.streams) && !has_overlap() &&
+            stream(first, stride))
+          return;
       }
       if (HWY_UNLIKELY(prefetches(link))) {
         if constexpr (kAction != Action::Store && std::is_same_v<Element, T>) {
@@ -203,6 +221,9 @@ struct Group {
             return take_while_prefetching<kAction>(first, stride, traffic->prefetcher.distance);
         }
         traffic->prefetcher.step_in_lines<kLines>(kColumns, first, stride);
+      }
+      if constexpr (kAction == Action::Store && !kIsPartial) {
+        if (has_overlap()) return store_overlapping(first, stride);
       }
       if constexpr (kAction == Action::Store && kWidth > 1 && std::is_same_v<Element, BFloat16>)
         return store_pairs(first, stride);
@@ -232,10 +253,9 @@ struct Group {
   template <class Element>
   HWY_INLINE void store_overlapping(Element* first, int64_t stride) {
     for_each_vector(first, stride, [&](V& value, Element* address, int64_t place) HWY_ATTR {
-      const ScalableTag<T> d;
       if (kWidth > 1 && place + kLanes <= overlap) return;
       if (kWidth > 1 && place >= overlap) return store_rounded(value, address);
-      store_rounded(IfThenElse(is_before(d, place, overlap), load(d, address), value), address);
+      store_from_lane(overlap - place, value, address);
     });
   }
 
