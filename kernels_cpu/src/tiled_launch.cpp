@@ -3,6 +3,7 @@
 #include <hwy/cache_control.h>
 
 #include "parallel.h"
+#include "scratch.h"
 #include "stridewise/trace.h"
 #include "tiling.h"
 
@@ -85,21 +86,17 @@ class TiledLaunch final : public Launch {
 /// early loops, then along the rows, then through the other loops.
 class TiledLaunch::Worker {
  public:
-  /// The first tile of each row is `shift` columns short. It is not inlined, so that only its own
-  /// calls take its buffers from the stack.
-  [[gnu::noinline]] static void run(const TiledLaunch& launch, std::byte* const* tensors,
-                                    const Uniform* uniforms, int64_t shift, int64_t begin,
-                                    int64_t end) {
-    Worker(launch, tensors, uniforms, shift).run(begin, end);
+  /// The first tile of each row is `shift` columns short.
+  static void run(const TiledLaunch& launch, std::byte* const* tensors, const Uniform* uniforms,
+                  int64_t shift, int64_t begin, int64_t end) {
+    with_scratch<kTileMemory>(launch.buffer_bytes_, [&](std::byte* buffers) {
+      Worker(launch, tensors, uniforms, shift, buffers).run(begin, end);
+    });
   }
 
  private:
-  struct alignas(kAlignment) CacheLine {
-    std::array<std::byte, kAlignment> bytes;
-  };
-
   Worker(const TiledLaunch& launch, std::byte* const* tensors, const Uniform* uniforms,
-         int64_t shift)
+         int64_t shift, std::byte* buffers)
       : launch_(launch),
         program_(launch.program_),
         plan_(launch.plan_),
@@ -108,9 +105,7 @@ class TiledLaunch::Worker {
         shift_(shift),
         operands_(plan_.operands.size()),
         arrays_(program_.arguments.size()),
-        row_steps_(arrays_.size()),
-        buffers_(launch.buffer_bytes_ / kAlignment) {
-    std::byte* buffers = buffers_.data()->bytes.data();
+        row_steps_(arrays_.size()) {
     for (size_t i = 0; i < operands_.size(); ++i) {
       const PlanOperand& operand = plan_.operands[i];
       const bool is_moved = launch.placements_[i].step == 0 || tiling_.only_moves;
@@ -321,7 +316,6 @@ class TiledLaunch::Worker {
   detail::SmallVector<Cursor, kMaxFusedCalls + kMaxFusedInputs + kMaxFusedOutputs> operands_;
   detail::SmallVector<void*, kUsualArguments> arrays_;
   detail::SmallVector<int64_t, kUsualArguments> row_steps_;
-  detail::SmallVector<CacheLine, kTileMemory / kAlignment> buffers_;
 };
 
 TiledLaunch::TiledLaunch(const Program& program, const Plan& plan)

@@ -192,18 +192,25 @@ int64_t streamed_rows(const Plan& plan, int64_t most) {
   return rows < aligned ? rows : rows & -aligned;
 }
 
-/// Sizes the tiles of a plan that transposes an operand and does not join its rows. The buffers
-/// have room for `capacity` elements.
-Tiling with_transposed_tiles(const Plan& plan, Tiling tiling, int64_t capacity) {
+/// The bytes of one element of all operands that are transposed.
+int64_t transposed_bytes(const Plan& plan) {
+  int64_t bytes = 0;
+  for (const PlanOperand& operand : plan.operands)
+    bytes += operand.densest_loop() != 0 ? itemsize(operand.dtype) : 0;
+  return bytes;
+}
+
+/// Sizes the tiles of a plan that transposes an operand and does not join its rows. The stack has
+/// room for the buffers of `capacity` elements.
+Tiling with_transposed_tiles(const Plan& plan, const Program& program, Tiling tiling,
+                             int64_t capacity) {
   const int64_t width = plan.sizes[0];
   const int64_t height = tiling.row_count(plan);
+  const int64_t transposed = transposed_bytes(plan);
   if (height < kShortRow) {
     tiling.rows = height;
     tiling.columns = std::min(width, round_down(std::min(capacity / height, kLinearTile)));
-  } else {
-    int64_t transposed = 0;
-    for (const PlanOperand& operand : plan.operands)
-      transposed += operand.densest_loop() != 0 ? itemsize(operand.dtype) : 0;
+  } else if (is_cached(tiling)) {
     const int64_t elements = std::min(capacity, tuning().first_cache * 2 / 3 / transposed);
     // A row must pay for a kernel call. Beyond that, more rows make longer runs in the transposed
     // operands.
@@ -211,6 +218,18 @@ Tiling with_transposed_tiles(const Plan& plan, Tiling tiling, int64_t capacity) 
     tiling.columns = std::min(width <= 256 ? width : enough, round_down(capacity / kShortRow));
     tiling.rows = std::min(height, std::max(round_down(elements / tiling.columns),
                                             std::min(kShortRow, capacity / tiling.columns)));
+  } else {
+    // The memory is quick only in long runs, so these tiles are sized for the second cache. A run
+    // is no power of two, or the rows of a buffer would compete for a few sets of the caches.
+    constexpr int64_t kRunBytes = 1536;
+    constexpr int64_t kMostBytes = 1 << 19;
+    const int64_t enough = kRunBytes / widest_itemsize(plan);
+    // Temporaries and a streamed output have buffers for only a row or a few.
+    const int64_t bytes =
+        std::max(transposed, (buffered_bytes(plan, program, tiling) - program.scratch_bytes) / 2);
+    const int64_t elements = std::min(tuning().second_cache / 4, kMostBytes) / bytes;
+    tiling.columns = std::min(width <= 2 * enough ? width : enough, round_down(capacity));
+    tiling.rows = std::min(height, round_down(elements / tiling.columns));
   }
   if (tiling.streams && !tiling.only_moves)
     tiling.strip = std::min(std::max<int64_t>(2 * kLinearTile / tiling.columns, 1), tiling.rows);
@@ -225,11 +244,27 @@ bool ignores_its_input(const Plan& plan, const Program& program) {
          plan.operands[0].strides[0] == itemsize(plan.operands[0].dtype);
 }
 
+/// Whether an operand's rows follow each other in memory along a loop beyond the second. Those of
+/// attention heads do, once the heads and the positions have been swapped.
+bool has_swapped_rows(const Plan& plan, const PlanOperand& operand) {
+  const int64_t size = itemsize(operand.dtype);
+  return plan.sizes.size() > 2 && operand.strides[0] == size && operand.strides[1] != 0 &&
+         std::find(operand.strides.begin() + 2, operand.strides.end(), plan.sizes[0] * size) !=
+             operand.strides.end();
+}
+
 /// Writing past the cache saves reading an output first. That pays if the call's data cannot stay
 /// in the cache anyway.
 bool should_stream(const Plan& plan, int64_t bytes) {
   constexpr int64_t kLongRow = 256;
   if (!streams_at(bytes) || plan.outputs().empty()) return false;
+  // Streaming would join these in a buffer, and the mover that fills it does not prefetch. Yet
+  // shorter ones are joined in any case.
+  const auto has_short_swapped_rows = [&](const PlanOperand& input) {
+    return has_swapped_rows(plan, input) && plan.sizes[0] > kShortRow &&
+           plan.sizes[0] * itemsize(input.dtype) <= kShortRowBytes;
+  };
+  if (std::any_of(plan.inputs().begin(), plan.inputs().end(), has_short_swapped_rows)) return false;
   return std::all_of(plan.outputs().begin(), plan.outputs().end(), [&](const PlanOperand& output) {
     const int64_t size = itemsize(output.dtype);
     const bool rows_join = plan.sizes.size() > 1 && output.strides[1] == plan.sizes[0] * size;
@@ -242,6 +277,8 @@ std::optional<intptr_t> distance_for_gaps(const Plan& plan, const Tiling& tiling
   for (size_t i = 0; i < plan.operands.size() && !tiling.joined; ++i) {
     const int64_t bytes = plan.sizes[0] * itemsize(plan.operands[i].dtype);
     const std::optional distance = distance_over_gaps(bytes, tiling.row_stride(plan.operands[i]));
+    // Prefetching into the wide gaps between swapped rows is no waste, since later rows lie there.
+    if (distance == 0 && has_swapped_rows(plan, plan.operands[i])) continue;
     if (distance && tiling.is_direct(plan, i)) return distance;
   }
   return std::nullopt;
@@ -273,9 +310,9 @@ bool has_aligned_rows(const Plan& plan) {
 }  // namespace
 
 Prefetcher prefetcher_of(const Program& program, const Plan& plan, const Tiling& tiling) {
-  // One cheap kernel on two arrays has enough loads in flight for a good prefetcher to follow.
-  if (tuning().prefetcher_follows_rows && program.is_one_kernel && program.cost == 1 &&
-      plan.input_count == 2 && plan.sizes.size() == 1)
+  // One cheap kernel on two arrays has enough loads in flight to hide the last cache's latency.
+  if (tuning().prefetcher_follows_rows && tiling.bytes < uncached_bytes() &&
+      program.is_one_kernel && program.cost == 1 && plan.input_count == 2 && plan.sizes.size() == 1)
     return {};
   // A tile that is narrower than its rows goes down them, so its kernels look some rows ahead.
   const PlanOperand& last = plan.operands[plan.operands.size() - 1];
@@ -351,7 +388,7 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
     return with_direct_tiles(plan, program, tiling);
   const int64_t capacity =
       std::max<int64_t>((kTileMemory - slots * static_cast<int64_t>(kAlignment)) / bytes, 1);
-  if (transposing && !tiling.joined) return with_transposed_tiles(plan, tiling, capacity);
+  if (transposing && !tiling.joined) return with_transposed_tiles(plan, program, tiling, capacity);
   if (tiling.streams && tiling.joined && !transposing) {
     tiling.rows = std::min(height, streamed_rows(plan, std::max<int64_t>(capacity / width, 1)));
     return tiling;

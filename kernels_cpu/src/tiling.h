@@ -7,7 +7,8 @@
 // - Short rows are joined into one array, so that a kernel is called once per tile and not per row.
 //   A chain can instead take several rows with gaps between them where they lie.
 // - If an operand is denser along another loop, the rows lie along that loop. A tile then uses
-//   whole cache lines of both kinds of operand, and the move transposes it.
+//   whole cache lines of both kinds of operand, and the move transposes it. If the data comes from
+//   the memory, such a tile is as large as the second cache allows.
 // - A copy needs no kernel and no buffer. The mover goes from one tensor to the other.
 #pragma once
 
@@ -17,7 +18,7 @@
 
 namespace stridewise::cpu {
 
-/// The stack memory that one thread's tiles may take.
+/// The stack memory that one thread's tiles may take. Larger ones use a ThreadScratch.
 inline constexpr int64_t kTileMemory = int64_t{64} << 10;
 
 /// The length from which a flat loop pays for aligning its tiles.

@@ -12,6 +12,7 @@ TEST(Tuning, ChangesNoResult) {
   const Tensor x = random.tensor({70, 523}, Float32);
   const Tensor y = random.tensor({523, 70}, Int16).transpose(0, 1);
   const Tensor aligned_rows = random.tensor({37, 1104}, Float32);
+  const Tensor heads = aligned_rows.view({37, 12, 92});
   const auto chain =
       fuse([](const Traced& a, const Traced& b) { return where(a > b, a * 3, exp(b)) - 1; });
   const auto results = [&] {
@@ -26,6 +27,7 @@ TEST(Tuning, ChangesNoResult) {
                                  add(aligned_rows, aligned_rows[1]),
                                  sum(aligned_rows.view({-1, 138}), {.dim = 0}),
                                  add(x, y),
+                                 add(heads.transpose(0, 1), heads.view({12, 37, 92})),
                                  exp(x),
                                  copy(y),
                                  lt(x, y),
@@ -60,9 +62,9 @@ TEST(Tuning, ChangesNoResult) {
 }
 
 /// Copies and adds a batch of transposed matrices into a tensor with `margin` more columns on each
-/// side.
+/// side. If `turns`, their rows are also reversed, which turns them by a quarter.
 template <class T>
-void check_transposition(int64_t rows, int64_t columns, int64_t margin) {
+void check_transposition(int64_t rows, int64_t columns, int64_t margin, bool turns) {
   SCOPED_TRACE(testing::Message() << rows << " by " << columns << " of " << sizeof(T) << " bytes");
   constexpr int64_t kBatch = 2;
   const Tensor x = Random(2).tensor({kBatch, columns, rows}, dtype_of<T>);
@@ -70,15 +72,15 @@ void check_transposition(int64_t rows, int64_t columns, int64_t margin) {
   const Tensor out = whole.narrow(2, margin, columns);
   const T* given = x.data<T>();
   for (const int times : {1, 2}) {
-    const Tensor transposed = x.transpose(1, 2);
+    const Tensor transposed = x.transpose(1, 2).slice(1, {}, {}, turns ? -1 : 1);
     times == 1 ? copy(transposed, {.out = out}) : add(copy(out), transposed, {.out = out});
     const T* found = whole.data<T>();
     int64_t wrong = 0;
     for (int64_t line = 0; line < kBatch * rows; ++line) {
+      const int64_t row = turns ? rows - 1 - line % rows : line % rows;
       for (int64_t column = -margin; column < columns + margin; ++column) {
         const bool is_inside = column >= 0 && column < columns;
-        const T source =
-            is_inside ? given[(line / rows * columns + column) * rows + line % rows] : 0;
+        const T source = is_inside ? given[(line / rows * columns + column) * rows + row] : 0;
         wrong += *found++ != static_cast<T>(source * times) ? 1 : 0;
       }
     }
@@ -87,9 +89,11 @@ void check_transposition(int64_t rows, int64_t columns, int64_t margin) {
 }
 
 /// The shapes take strips, squares that overlap, several patches, and rows of whole cache lines.
+/// The last tuning has tiles that outgrow the stack.
 TEST(Tuning, TransposesWithEachKindOfStore) {
   const Tuning own = tuning();
-  for (const Tuning& each : {own, Tuning{1 << 15, 64, 1 << 30}, Tuning{1 << 15, 64, 64, true}}) {
+  for (const Tuning& each : {own, Tuning{1 << 15, 64, 1 << 30}, Tuning{1 << 15, 64, 64, true},
+                             Tuning{1 << 15, 1 << 20, 64, true}}) {
     set_tuning(each);
     for_each_target([] {
       for (const auto [rows, columns, margin] :
@@ -98,11 +102,16 @@ TEST(Tuning, TransposesWithEachKindOfStore) {
                                                          {70, 67, 1},
                                                          {523, 192, 0},
                                                          {65, 320, 64},
+                                                         {3, 200, 0},
+                                                         {200, 3, 0},
+                                                         {200, 830, 0},
                                                          {64, 128, 32}}) {
-        check_transposition<uint8_t>(rows, columns, margin);
-        check_transposition<uint16_t>(rows, columns, margin);
-        check_transposition<uint32_t>(rows, columns, margin);
-        check_transposition<uint64_t>(rows, columns, margin);
+        for (const bool turns : {false, true}) {
+          check_transposition<uint8_t>(rows, columns, margin, turns);
+          check_transposition<uint16_t>(rows, columns, margin, turns);
+          check_transposition<uint32_t>(rows, columns, margin, turns);
+          check_transposition<uint64_t>(rows, columns, margin, turns);
+        }
       }
     });
   }

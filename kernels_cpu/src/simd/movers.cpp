@@ -154,6 +154,11 @@ HWY_INLINE bool move_vectors(Grid to, Grid from, int64_t columns, int64_t rows, 
   if (from.column_stride == kSize) return sweep<Contiguous, T>(to, from, columns, rows);
   if (from.column_stride == -kSize) return sweep<Reversed, T>(to, from, columns, rows);
   if (from.column_stride == 0 && columns > 4) return sweep<Repeated, T>(to, from, columns, rows);
+  // A quarter turn of an image is a transposition whose rows are taken from the last to the first.
+  if (from.row_stride == -kSize) {
+    to = {to.at(0, rows - 1).data, kSize, -to.row_stride};
+    from = {from.at(0, rows - 1).data, from.column_stride, kSize};
+  }
   return move_groups<T, 2>(to, from, columns, rows) || move_groups<T, 3>(to, from, columns, rows) ||
          move_groups<T, 4>(to, from, columns, rows) ||
          (from.row_stride == kSize && transpose<T>(to, from, columns, rows, hints));
