@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "steps.h"
+#include "stridewise/inference.h"
 
 namespace stridewise::detail {
 namespace {

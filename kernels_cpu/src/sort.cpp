@@ -1,5 +1,7 @@
 // `sort`, `median` and ranks, row by row. With many rows, the threads divide the rows between them.
 // With few, each row is processed by all threads.
+#include <cmath>
+
 #include "backend.h"
 #include "keys.h"
 #include "scratch.h"

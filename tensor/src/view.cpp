@@ -1,6 +1,7 @@
 #include "stridewise/detail/view.h"
 
 #include <bitset>
+#include <utility>
 
 #include "strides.h"
 #include "stridewise/detail/fail.h"
