@@ -36,9 +36,11 @@ class RowWorker {
   void run_block(int64_t block, bool shares_chunks);
 
  private:
+  using TensorKind = PhaseProgram::Tensor::Kind;
+
   /// A tensor of the element phases.
   struct Cursor {
-    PhaseProgram::Tensor::Kind kind;
+    TensorKind kind;
     /// Its first element in the current block and segment. A row has several segments if its
     /// dimensions do not merge into the element loop.
     std::byte* origin;
@@ -80,6 +82,7 @@ class RowWorker {
   /// How a phase goes through a block.
   enum class Walk : uint8_t { Tiles, AllAtOnce, JoinedStrands };
 
+  static bool streams_from_buffer(const RowRun& run, size_t index);
   static void lay_out(const RowRun& run, auto take, auto keep);
   static int64_t bytes_for(const RowRun& run);
   RowWorker(const RowRun& run, std::byte* memory);

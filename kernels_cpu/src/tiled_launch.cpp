@@ -5,7 +5,8 @@
 #include "parallel.h"
 #include "scratch.h"
 #include "stridewise/trace.h"
-#include "tiling.h"
+#include "tile_choice.h"
+#include "tile_traffic.h"
 
 namespace stridewise::cpu {
 namespace {

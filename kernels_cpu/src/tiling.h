@@ -21,6 +21,9 @@ namespace stridewise::cpu {
 /// The stack memory that one thread's tiles may take. Larger ones use a ThreadScratch.
 inline constexpr int64_t kTileMemory = int64_t{64} << 10;
 
+/// Rows shorter than this do not pay for a kernel call each.
+inline constexpr int64_t kShortRow = 32;
+
 /// The length from which a flat loop pays for aligning its tiles.
 inline constexpr int64_t kAlignedFrom = 2048;
 
@@ -31,6 +34,12 @@ inline int64_t in_whole_groups(int64_t rows) {
 
 /// About how many bytes a plan reads and writes.
 int64_t bytes_moved(const Plan& plan);
+
+inline bool has_contiguous_rows(const Plan& plan) {
+  return std::all_of(plan.operands.begin(), plan.operands.end(), [](const PlanOperand& operand) {
+    return operand.strides[0] == itemsize(operand.dtype);
+  });
+}
 
 /// Whether an output begins where an input does, and so is in the cache when it is written.
 inline bool is_in_place(const Plan& plan, std::byte* const* tensors) {
@@ -73,6 +82,13 @@ struct Tiling {
     return row_loop < operand.strides.size() ? operand.strides[row_loop] : 0;
   }
 
+  /// Joined rows repeat each input that is the same in all of them, as a weight is, over a whole
+  /// tile. Several such buffers crowd the other operands out of the first cache.
+  bool repeats_several_rows(const Plan& plan) const {
+    const auto is_repeated = [&](const PlanOperand& input) { return row_stride(input) == 0; };
+    return std::count_if(plan.inputs().begin(), plan.inputs().end(), is_repeated) > 1;
+  }
+
   bool is_per_line(const Plan& plan, size_t index) const {
     return reads_per_line && index < plan.input_count && plan.operands[index].strides[0] == 0;
   }
@@ -85,10 +101,5 @@ struct Tiling {
            (!streams || index < plan.input_count);
   }
 };
-
-Tiling choose_tiling(const Plan& plan, const Program& program);
-
-/// How the kernels prefetch, if the data is beyond the caches beside the core.
-Prefetcher prefetcher_of(const Program& program, const Plan& plan, const Tiling& tiling);
 
 }  // namespace stridewise::cpu
