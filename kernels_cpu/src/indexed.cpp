@@ -3,6 +3,8 @@
 // of a kernel.
 #include "indexed.h"
 
+#include <bit>
+
 #include "parallel.h"
 #include "stridewise/ops/arithmetic.h"
 #include "stridewise/ops/selection.h"

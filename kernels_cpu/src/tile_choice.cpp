@@ -46,10 +46,11 @@ int64_t widest_itemsize(const Plan& plan) {
 /// Whether much of a call's data may be in the last cache.
 bool is_cached(const Tiling& tiling) { return tiling.bytes < uncached_bytes() / 3; }
 
-/// Tiles along the transposing loop, or else along the second, read the memory in the best order.
-/// With fewer elements than this, starting each of them costs more than that order saves. The
-/// figures are fitted to the times of random permutations.
-int64_t least_tile(const Plan& plan, const Tiling& tiling, std::optional<size_t> transposing) {
+/// The fewest elements that a tile along the transposing loop, or else along the second, should
+/// have. Those loops read the memory in the best order, but starting many smaller tiles costs more
+/// than that saves. It is 0 if any size will do. The figures fit the times of random permutations.
+int64_t least_tile_elements(const Plan& plan, const Tiling& tiling,
+                            std::optional<size_t> transposing) {
   const int64_t size = widest_itemsize(plan);
   const bool is_near = tiling.bytes <= near_bytes();
   if (transposing) {
@@ -63,9 +64,9 @@ int64_t least_tile(const Plan& plan, const Tiling& tiling, std::optional<size_t>
     return (has_vectors ? 256 : (is_near ? 512 : 128)) / size;
   }
   if (!tiling.only_moves && !is_near) return 512 / size;
-  // Many short rows are best left in their order, in which they join for free.
   constexpr int64_t kFewRows = 12;
   if (plan.sizes[1] <= kFewRows || plan.sizes[0] >= kShortRow) return 1024;
+  // Many short rows are best left in their order, in which they join for free.
   return tiling.only_moves ? 256 : 0;
 }
 
@@ -73,12 +74,13 @@ int64_t least_tile(const Plan& plan, const Tiling& tiling, std::optional<size_t>
 /// one exists.
 size_t choose_row_loop(const Plan& plan, const Tiling& tiling, std::optional<size_t> transposing) {
   if (plan.sizes.size() < 3) return 1;
-  const int64_t least = std::max(least_tile(plan, tiling, transposing), kShortRow);
+  const int64_t least = std::max(least_tile_elements(plan, tiling, transposing), kShortRow);
   size_t chosen = transposing.value_or(1);
   for (size_t loop = 1; loop < plan.sizes.size(); ++loop) {
     const int64_t elements = plan.sizes[0] * plan.sizes[chosen];
     if (elements >= least) break;
-    if (plan.sizes[loop] / (elements < kShortRow ? 1 : 3) > plan.sizes[chosen]) chosen = loop;
+    const int64_t times_as_long = elements < kShortRow ? 1 : 3;
+    if (plan.sizes[loop] / times_as_long > plan.sizes[chosen]) chosen = loop;
   }
   return chosen;
 }
@@ -224,16 +226,18 @@ Tiling with_transposed_tiles(const Plan& plan, const Program& program, Tiling ti
     tiling.rows = std::min(height, std::max(round_down(elements / tiling.columns),
                                             std::min(kShortRow, capacity / tiling.columns)));
   } else {
-    // The memory is quick only in long runs, so these tiles are sized for the second cache. A run
-    // is no power of two, or the rows of a buffer would compete for a few sets of the caches.
+    // The memory is quick only in long runs, so these tiles are sized for the second cache. Runs
+    // of a power of two bytes would make a buffer's rows compete for a few sets of the caches.
     constexpr int64_t kRunBytes = 1536;
     constexpr int64_t kMostBytes = 1 << 19;
+    // The transposed operands share this much of the cache. Many other buffers reduce their share.
+    const int64_t tensor_bytes = buffered_bytes(plan, program, tiling) - program.scratch_bytes;
+    const int64_t elements =
+        std::min(tuning().second_cache / 4, kMostBytes) / std::max(transposed, tensor_bytes / 2);
+    // A transposition takes whole cache lines, which needs up to 64 rows.
+    const int64_t most_columns = round_down(std::min(capacity, elements / kWholeVectors));
     const int64_t enough = kRunBytes / widest_itemsize(plan);
-    // Temporaries and a streamed output have buffers for only a row or a few.
-    const int64_t bytes =
-        std::max(transposed, (buffered_bytes(plan, program, tiling) - program.scratch_bytes) / 2);
-    const int64_t elements = std::min(tuning().second_cache / 4, kMostBytes) / bytes;
-    tiling.columns = std::min(width <= 2 * enough ? width : enough, round_down(capacity));
+    tiling.columns = std::min(width <= 2 * enough ? width : enough, most_columns);
     tiling.rows = std::min(height, round_down(elements / tiling.columns));
   }
   if (tiling.streams && !tiling.only_moves)

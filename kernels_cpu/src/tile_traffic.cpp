@@ -19,8 +19,8 @@ bool has_swapped_rows(const Plan& plan, const PlanOperand& operand) {
 bool should_stream(const Plan& plan, int64_t bytes) {
   constexpr int64_t kLongRow = 256;
   if (!streams_at(bytes) || plan.outputs().empty()) return false;
-  // Streaming would join these in a buffer, and the mover that fills it does not prefetch. Yet
-  // shorter ones are joined in any case.
+  // To be streamed, short swapped rows would be joined in a buffer, by a mover that does not
+  // prefetch. Rows of up to kShortRow elements are joined in any case.
   const auto has_short_swapped_rows = [&](const PlanOperand& input) {
     return has_swapped_rows(plan, input) && plan.sizes[0] > kShortRow &&
            plan.sizes[0] * itemsize(input.dtype) <= kShortRowBytes;

@@ -50,8 +50,8 @@ inline bool is_in_place(const Plan& plan, std::byte* const* tensors) {
 struct Tiling {
   /// The loop that a tile's rows lie along. It is past the last loop if there is only one.
   size_t row_loop = 1;
-  /// The loops from 1 to before this one are early: they are run through before the next rows. They
-  /// are so short that their tiles interleave in memory, as in a batch of 3 by 3 matrices.
+  /// The loops from 1 to before this one are early: they are run through before the next rows.
+  /// Their tiles interleave in memory, as in a batch of 3 by 3 matrices.
   size_t first_late_loop = 1;
   int64_t columns = 0;
   int64_t rows = 1;

@@ -42,7 +42,7 @@ constexpr decltype(Accumulator::add_along) along_kernel() {
 }
 
 template <class State, class T>
-constexpr Accumulator::Add half_kernel() {
+constexpr Accumulator::Add kernel_for_halves() {
   if constexpr (SumsFloats<State>) return add_half_columns<State, T>;
   return nullptr;
 }
@@ -222,8 +222,8 @@ struct Loops {
       std::integral<T> || ExactState<State>,
       std::is_same_v<State, ops::ShiftedExponentials<float>> ? add_columns_to_exponentials
                                                              : nullptr,
-      half_kernel<State, stridewise::Half>(),
-      half_kernel<State, BFloat16>()};
+      kernel_for_halves<State, stridewise::Half>(),
+      kernel_for_halves<State, BFloat16>()};
 };
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

@@ -80,18 +80,18 @@ struct BoundChain {
   /// of its groups.
   template <int kLines>
   HWY_INLINE void prefetch_rest(int64_t line, int64_t column, int64_t width) const {
-    // The chains are compiled without hoisting, so what the loop needs is loaded before it.
+    // With -fno-tree-loop-im, GCC would load these again in each round of the inner loop.
     const Prefetcher prefetcher = tile.traffic->prefetcher;
     for (const BoundLink<T>* link : std::span(prefetching, prefetching_count)) {
       const int64_t size = itemsize(link->dtype);
       const int64_t stride = link->stride;
       const auto* first = static_cast<const std::byte*>(link->data) + line * stride;
-      const std::byte* const end = first + tile.columns * size;
+      const int64_t row_bytes = tile.columns * size;
       // A group of less than a cache line has brought some of the rest already.
       const int64_t brought = std::max<int64_t>(64 - width * size, 0);
 #pragma GCC unroll 1
-      for (const std::byte* at = first + column * size + brought; at < end; at += 64)
-        prefetcher.step_in_lines<kLines>(1, at, stride);
+      for (int64_t at = column * size + brought; at < row_bytes; at += 64)
+        prefetcher.step_in_lines<kLines>(1, first + at, stride);
     }
   }
 

@@ -34,7 +34,7 @@ HWY_INLINE void store_rounded(V value, Element* to) {
   }
 }
 
-/// The same for the lanes from `first` on. The elements before those keep their values.
+/// As `store_rounded`, but the elements before lane `first` keep their values.
 template <class V, class Element>
 HWY_INLINE void store_from_lane(int64_t first, V value, Element* to) {
   const DFromV<V> d;

@@ -151,12 +151,12 @@ struct Total<Complex<T>> : Parts<Total<T>> {
 /// The sum of the elements that are not NaN. With kCounts it also counts them, for their mean.
 template <class T, bool kCounts = true>
 struct TotalOfNumbers {
-  STRIDEWISE_HOST_DEVICE void add(T x, int64_t /*position*/ = 0) { total.add(counted(x)); }
+  STRIDEWISE_HOST_DEVICE void add(T x, int64_t /*position*/ = 0) { total.add(take_number(x)); }
   STRIDEWISE_HOST_DEVICE void add_ordinary(T x) requires HasOrdinaryTerms<Total<T>, T> {
-    total.add_ordinary(counted(x));
+    total.add_ordinary(take_number(x));
   }
-  /// Counts a number and returns it. A NaN gives 0.
-  STRIDEWISE_HOST_DEVICE T counted(T x) {
+  /// Returns the term for the total, which is 0 for a NaN. With kCounts, it counts any other.
+  STRIDEWISE_HOST_DEVICE T take_number(T x) {
     const bool is_number = x == x;  // NOLINT(misc-redundant-expression)
     if constexpr (kCounts) count += is_number ? 1 : 0;
     return is_number ? x : T{};
@@ -175,6 +175,7 @@ struct TotalOfNumbers {
   }
 
   Total<T> total;
+  /// It stays 0 without kCounts.
   double count = 0;
 };
 

@@ -38,7 +38,8 @@ struct Sum : Reduction {
 
 struct NanSum : Sum {
   static constexpr DTypeSet kKernels = kWideNumbers;
-  /// Counting costs little beside a compensated sum, so those share the code of `nanmean`.
+  /// Counting costs little beside a compensated sum, so doubles and complex values share the
+  /// code of `nanmean`.
   template <class T>
   using State =
       std::conditional_t<std::integral<T>, Total<T>, TotalOfNumbers<T, !std::is_same_v<T, float>>>;
