@@ -409,9 +409,14 @@ void scatter(IndexedLoops loops, Combine combine, const Context& context) {
   if (run_in_ranges(loops, work, context, moves_target,
                     [&](const IndexedLoops& part) { run_sheets(part, kernels, runs); }))
     return;
-  // Otherwise each thread reads all indices, and takes the runs in its part of the target.
+  // Otherwise each thread reads all indices, and takes the runs in its part of the target. It
+  // often mispredicts whether a run is its own. Only long runs, many threads or a target beyond the
+  // caches make up for that.
+  constexpr int64_t kLeastBytes = 1024;
   const IndexedLoops::Index& first = loops.indices[0];
-  const int parts = kernels == kKernelsOf<MoveRun<false>> ? thread_count(context, work) : 1;
+  const int threads = kernels == kKernelsOf<MoveRun<false>> ? thread_count(context, work) : 1;
+  const bool pays = runs.bytes >= kLeastBytes / threads || first.size > near_bytes() / runs.bytes;
+  const int parts = pays ? threads : 1;
   for_parts(context, parts, [&](int part) {
     const auto bound = [&](int64_t share) {
       return reinterpret_cast<uintptr_t>(loops.indexed.data) +

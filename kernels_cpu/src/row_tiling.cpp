@@ -225,8 +225,8 @@ void RowTiling::choose_traffic(const Plan& plan) {
   }
   chooses_prefetching = prefetcher && is_followed && !prefetched_operands.empty() &&
                         block_elements <= 2 * kBlockElements;
-  // A chain takes several rows at a time, and so comes to each place sooner.
-  if (chooses_prefetching) prefetcher.distance *= 2;
+  // A chain takes several short rows at a time, and so comes to each place sooner.
+  if (chooses_prefetching && length < 64 * kVector) prefetcher.distance *= 2;
 }
 
 int64_t RowTiling::chunk_begin(const Plan& plan, int64_t chunk) const {

@@ -23,6 +23,18 @@ TEST(Threads, OnlyLargeCallsUseThem) {
   EXPECT_EQ(executor.tasks(), 4);
 }
 
+TEST(Threads, ShareTheTargetOfAScatterOnlyIfItsRowsAreLong) {
+  for (const int64_t width : {20, 128}) {
+    ThreadExecutor executor(4);
+    // Each of the 50 rows is named 100 times.
+    const Tensor target = zeros({50, width});
+    index_add_(target, 0, remainder(arange(5000) * 7, 50), ones({5000, width}),
+               {.context = {.executor = &executor}});
+    EXPECT_EQ(bytes_of(target), bytes_of(full({50, width}, 100.0)));
+    EXPECT_EQ(executor.tasks(), width == 128 ? 4 : 0);
+  }
+}
+
 TEST(Threads, WorkersRoundAsTheCallerDoesAndOnlyThen) {
   set_num_threads(2);
   const Tensor x = ones({kLarge});
