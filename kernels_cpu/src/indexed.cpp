@@ -50,6 +50,16 @@ int64_t index_at(const std::byte* address) {
   return value + index.size;
 }
 
+/// The hardware cannot foresee reads in the order of indices. So each row of a large gather first
+/// prefetches the source's next row, if most of that will be read. Returns its bytes, or else 0.
+[[gnu::noinline]] int64_t bytes_to_prefetch(const Sheet& sheet) {
+  constexpr int64_t kLongestRow = 32 << 10;
+  const int64_t bytes = sheet.index.size * sheet.index.stride;
+  const bool pays = bytes >= 256 && bytes <= kLongestRow && sheet.indexed.row_stride != 0 &&
+                    sheet.columns >= bytes / 32 && sheet.rows > near_bytes() / 2 / bytes;
+  return pays ? bytes : 0;
+}
+
 /// The usual sheet needs fewer instructions. Its indices are contiguous along a row, and go into a
 /// contiguous dimension.
 template <class Move, class Index>
@@ -57,10 +67,15 @@ void run_dense_sheet(const Sheet& sheet) {
   const auto size = static_cast<uint64_t>(sheet.index.size);
   const int64_t step = sheet.direct.column_stride;
   const int64_t columns = sheet.columns;
+  constexpr bool kGathers = requires { requires Move::kIsGather; };
+  const int64_t ahead = kGathers ? bytes_to_prefetch(sheet) : 0;
   for (int64_t row = 0; row < sheet.rows; ++row) {
     std::byte* direct = sheet.direct.at(0, row).data;
     std::byte* const indexed = sheet.indexed.at(0, row).data;
     const auto* indices = reinterpret_cast<const Index*>(sheet.indices.at(0, row).data);
+#pragma GCC unroll 1
+    for (int64_t line = 0; line < ahead; line += kAlignment)
+      prefetch<Cache::Second>(indexed, sheet.indexed.row_stride + line);
 #pragma GCC unroll 4
     for (int64_t column = 0; column < columns; ++column, direct += step) {
       int64_t place = indices[column];
@@ -111,6 +126,7 @@ void run_sheet(const Sheet& sheet, const Runs& shared) {
 template <size_t kBytes, bool kGathers>
 struct CopyItem {
   static constexpr int64_t kSize = kBytes;
+  static constexpr bool kIsGather = kGathers;
   /// Whether it is worth the code of `run_dense_sheet`.
   static constexpr bool kIsCommon = kBytes <= 8;
 
