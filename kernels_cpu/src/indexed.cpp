@@ -68,12 +68,15 @@ void run_dense_sheet(const Sheet& sheet) {
   const int64_t step = sheet.direct.column_stride;
   const int64_t columns = sheet.columns;
   constexpr bool kGathers = requires { requires Move::kIsGather; };
-  const int64_t next_row_bytes = kGathers ? bytes_to_prefetch(sheet) : 0;
+  const int64_t ahead = kGathers ? bytes_to_prefetch(sheet) : 0;
   for (int64_t row = 0; row < sheet.rows; ++row) {
     std::byte* direct = sheet.direct.at(0, row).data;
     std::byte* const indexed = sheet.indexed.at(0, row).data;
     const auto* indices = reinterpret_cast<const Index*>(sheet.indices.at(0, row).data);
-    prefetch_ahead<Cache::Second>(indexed, next_row_bytes, sheet.indexed.row_stride);
+    // With `prefetch_ahead`, which is unrolled, a large gather takes a sixth longer on Zen 5.
+#pragma GCC unroll 1
+    for (int64_t line = 0; line < ahead; line += kAlignment)
+      prefetch<Cache::Second>(indexed, sheet.indexed.row_stride + line);
 #pragma GCC unroll 4
     for (int64_t column = 0; column < columns; ++column, direct += step) {
       int64_t place = indices[column];
