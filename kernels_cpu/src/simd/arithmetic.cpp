@@ -5,6 +5,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 
+template <std::unsigned_integral T>
+struct KernelOwner<ops::Abs, T> : std::type_identity<ops::Identity> {};
+
 template <class V>
 HWY_INLINE V apply(Exact<ops::Add>, V a, V b) {
   return a + b;

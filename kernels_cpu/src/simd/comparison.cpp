@@ -5,6 +5,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 
+template <std::integral T>
+struct KernelOwner<ops::SignbitOfNumber, T> : std::type_identity<ops::Signbit> {};
+
 template <class V>
 HWY_INLINE MaskOf<V> apply(Exact<ops::Eq>, V a, V b) {
   return Eq(a, b);

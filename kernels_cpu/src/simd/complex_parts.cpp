@@ -5,6 +5,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 
+template <OneOf<ops::RealPart, ops::Conj> Definition, std::integral T>
+struct KernelOwner<Definition, T> : std::type_identity<ops::Identity> {};
+
 template <class V>
 HWY_INLINE V apply(Exact<ops::RealPart>, V x) {
   return x;

@@ -6,6 +6,11 @@
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 
+template <std::unsigned_integral T>
+struct KernelOwner<ops::FloorDivide, T> : std::type_identity<ops::TruncDivide> {};
+template <std::unsigned_integral T>
+struct KernelOwner<ops::Remainder, T> : std::type_identity<ops::Fmod> {};
+
 template <class V>
 HWY_INLINE V apply(Exact<ops::Div>, V a, V b) {
   return a / b;

@@ -9,6 +9,7 @@
 #include "complex_loop.h"
 #include "mask_runs.h"
 #include "packed_masks.h"
+#include "stridewise/ops/arithmetic.h"
 #include "tiny_inputs.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -196,12 +197,23 @@ void constant_answer(void* const* operands, int64_t count, const void* /*state*/
   std::memset(operands[1], Definition::apply(0) ? 1 : 0, static_cast<size_t>(count));
 }
 
+/// The definition whose kernel serves `Definition` for elements of type T. An op specializes this
+/// where it only repeats another, as `floor` of integers repeats a copy, which saves code.
+template <class Definition, class T>
+struct KernelOwner : std::type_identity<Definition> {};
+
+template <class T, class... Candidates>
+concept OneOf = (std::same_as<T, Candidates> || ...);
+
 template <class Definition, DType kDType, bool kIsReproducible = false, size_t... kIndex>
-constexpr KernelFunction choose_kernel(std::index_sequence<kIndex...> /*inputs*/) {
+constexpr KernelFunction choose_kernel([[maybe_unused]] std::index_sequence<kIndex...> inputs) {
+  using Owner = typename KernelOwner<Definition, ElementOf<kDType>>::type;
   constexpr TypeRule kRule = Definition::kRule;
   if constexpr (!(kRule.dtypes & kIncludedDTypes).contains(kDType) ||
                 (kRule.scalars == ScalarInputs::Truth && kDType != DType::Bool)) {
     return nullptr;
+  } else if constexpr (!std::is_same_v<Owner, Definition>) {
+    return choose_kernel<Owner, kDType, kIsReproducible>(inputs);
   } else if constexpr (Definition::kConstantFor.contains(kDType)) {
     return constant_answer<Definition>;
   } else {

@@ -5,6 +5,11 @@
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 
+template <OneOf<ops::Floor, ops::Ceil, ops::Trunc, ops::Round> Definition, std::integral T>
+struct KernelOwner<Definition, T> : std::type_identity<ops::Identity> {};
+template <class T>
+struct KernelOwner<ops::Sign, T> : std::type_identity<ops::Sgn> {};
+
 template <class V>
 HWY_INLINE V apply(Exact<ops::Floor>, V x) {
   return Floor(x);
@@ -42,11 +47,6 @@ HWY_INLINE V apply(Exact<ops::Frac>, V x) {
 template <class V>
 HWY_INLINE V apply(Exact<ops::Sgn>, V x) {
   return IfThenElse(Abs(x) > 0, CopySignToAbs(as<V>(1), x), Abs(x));
-}
-
-template <class V>
-HWY_INLINE V apply(Exact<ops::Sign>, V x) {
-  return apply(Exact<ops::Sgn>(), x);
 }
 
 template <std::derived_from<ops::Sgn> Definition, class V>

@@ -5,6 +5,19 @@
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 
+template <std::integral T>
+struct KernelOwner<ops::NanToNum, T> : std::type_identity<ops::Identity> {};
+template <std::unsigned_integral T>
+struct KernelOwner<ops::Relu, T> : std::type_identity<ops::Identity> {};
+template <class T>
+struct KernelOwner<ops::ClampMin, T> : std::type_identity<ops::Maximum> {};
+template <class T>
+struct KernelOwner<ops::ClampMax, T> : std::type_identity<ops::Minimum> {};
+template <std::integral T>
+struct KernelOwner<ops::Fmax, T> : std::type_identity<ops::Maximum> {};
+template <std::integral T>
+struct KernelOwner<ops::Fmin, T> : std::type_identity<ops::Minimum> {};
+
 template <class V>
 HWY_INLINE V apply(Exact<ops::Maximum>, V a, V b) {
   return maximum(a, b);
@@ -30,16 +43,6 @@ HWY_INLINE V apply(Exact<ops::Fmin>, V a, V b) {
 template <class V>
 HWY_INLINE V apply(Exact<ops::Relu>, V x) {
   return IfThenZeroElse(x < 0, x);
-}
-
-template <class V>
-HWY_INLINE V apply(Exact<ops::ClampMin>, V x, V min) {
-  return apply(Exact<ops::Maximum>(), x, min);
-}
-
-template <class V>
-HWY_INLINE V apply(Exact<ops::ClampMax>, V x, V max) {
-  return apply(Exact<ops::Minimum>(), x, max);
 }
 
 template <class V>

@@ -95,6 +95,7 @@ using SubScaled = WithAlpha<Sub>;
 struct Identity : Definition<1> {
   static constexpr TypeRule kRule = {.dtypes = kStoredDTypes};
   static constexpr bool kIsIdentity = true;
+  static constexpr bool kIgnoresSign = true;
 
   STRIDEWISE_HOST_DEVICE static auto apply(auto x) { return x; }
 };
