@@ -55,6 +55,25 @@ HWY_INLINE MaskOf<V> compared(V x, V operand) {
   return kAction == Action::Equal ? Eq(x, operand) : Not(Eq(x, operand));
 }
 
+/// Takes the maximum or the minimum of all values with one number. Whether that is a NaN or a zero
+/// is asked once, where `maximum` asks for each vector. Returns false for a number that it leaves
+/// to `maximum` and `minimum`.
+template <Action kAction, class V, int kVectors, class T>
+HWY_INLINE bool clamp_by_number(V (&values)[kVectors], T bound) {
+  constexpr bool kIsLower = kAction == Action::Maximum;
+  // On a tie `at_least` and `at_most` keep the value, which is wrong if the bound is the zero that
+  // should win.
+  if (HWY_LIKELY(bound < 0 || bound > 0) || (bound == 0 && std::signbit(bound) == kIsLower)) {
+#pragma GCC unroll 16
+    for (V& x : values) x = computed_here(kIsLower ? at_least(x, bound) : at_most(x, bound));
+    return true;
+  }
+  if (!kIsLower || bound != 0) return false;
+#pragma GCC unroll 16
+  for (V& x : values) x = computed_here(IfThenZeroElse(Le(x, as<V>(0)), x));
+  return true;
+}
+
 /// Whether all values are 0 or far from the limits of their dtype.
 template <class V, size_t kCount>
 HWY_INLINE bool are_moderate(std::span<V, kCount> values) {

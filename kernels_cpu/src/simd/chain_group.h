@@ -165,6 +165,10 @@ struct Group {
     if constexpr (kAction == Action::Div && kHasFma && kVectors > 1) {
       if (divide_by_products<kCount>(values, numbers, rounds_to_nearest)) return;
     }
+    if constexpr ((kAction == Action::Maximum || kAction == Action::Minimum) && kCount == 1 &&
+                  kVectors >= 8) {
+      if (clamp_by_number<kAction>(values, *numbers)) return;
+    }
 #pragma GCC unroll 16
     for (int i = 0; i < kVectors; ++i)
       values[i] =
