@@ -79,7 +79,7 @@ TEST(Shortcuts, GiveSaturatedActivationsTheBitsOfTheLongFormula) {
 TEST(Shortcuts, ChooseRightWhereverTheRunsOfAMaskEnd) {
   for_each_target([] {
     Random random(3);
-    for (const DType dtype : {Int32, Float32, Float64, Complex64, Complex128}) {
+    for (const DType dtype : {Int16, Int32, Float32, Float64, Complex64, Complex128}) {
       for (int trial = 0; trial < 20; ++trial) {
         const int64_t count = random.integer(200, 9000);
         const Tensor mask = empty({count}, Bool);
@@ -95,6 +95,33 @@ TEST(Shortcuts, ChooseRightWhereverTheRunsOfAMaskEnd) {
         for (int64_t i = 0; i < count; ++i) {
           ASSERT_EQ(read(chosen, i).real(), bytes[i] != 0 ? i : -i - 1) << dtype << " at " << i;
           ASSERT_EQ(read(b, i).real(), bytes[i] != 0 ? 7 : -i - 1) << dtype << " at " << i;
+        }
+      }
+    }
+  });
+}
+
+TEST(Shortcuts, ClampByANumberKeepsNansAndOrdersTheZeros) {
+  const std::array<double, 8> edges = {-INFINITY, -2, -0.0, 0.0, 0.5, 2, INFINITY, NAN};
+  for_each_target([&] {
+    for (const DType dtype : {BFloat16, Float32, Float64}) {
+      const Tensor x = empty({1000}, dtype);
+      for (int64_t i = 0; i < x.numel(); ++i) write(x, i, edges[i % edges.size()]);
+      for (size_t bound = 0; bound < edges.size(); ++bound) {
+        const Tensor larger = clamp_min(x, edges[bound]);
+        const Tensor smaller = clamp_max(x, edges[bound]);
+        for (int64_t i = 0; i < x.numel(); ++i) {
+          const size_t own = i % edges.size();
+          const size_t high = std::max(own, bound);
+          const size_t low = std::isnan(edges[high]) ? high : std::min(own, bound);
+          const auto is_edge = [&](const Tensor& result, size_t edge) {
+            const Real value = read(result, i).real();
+            return std::isnan(edges[edge])
+                       ? std::isnan(value)
+                       : value == edges[edge] && std::signbit(value) == std::signbit(edges[edge]);
+          };
+          ASSERT_TRUE(is_edge(larger, high) && is_edge(smaller, low))
+              << dtype << ' ' << edges[own] << " by " << edges[bound];
         }
       }
     }

@@ -236,7 +236,7 @@ constexpr KernelFunction choose_kernel([[maybe_unused]] std::index_sequence<kInd
       return packing_loop<Exact<Definition>, kLoop, T, kIndex...>;
     } else if constexpr (FloatElement<T> && has_tiny_shortcut(Definition::kNearZero)) {
       return without_tiny_inputs<kLoop, T, Definition::kNearZero>;
-    } else if constexpr (Definition::kMovesBits && sizeof(T) >= 4) {
+    } else if constexpr (Definition::kMovesBits && sizeof(T) >= 2) {
       constexpr size_t kMask = kRule.is_condition(0) ? 0 : 1;
       return with_mask_runs<kLoop, kMask, sizeof(T)>;
     } else {

@@ -15,20 +15,21 @@ struct Choice {
   int64_t itemsize;
 };
 
+/// The shortest run that is worth a copy of its own.
 inline constexpr int64_t kMaskRun = 128;
 
-/// The input that kMaskRun elements of the mask all choose. If they differ, it is the mask itself.
-HWY_INLINE size_t chosen_by(const uint8_t* mask, const Choice& choice) {
+/// How many of the mask's first elements have the truth of its first. It looks at whole vectors,
+/// so it may miss the last few, but none if the mask has only one truth.
+HWY_INLINE int64_t run_length(const uint8_t* mask, int64_t count) {
   const ScalableTag<uint8_t> d;
-  auto lowest = LoadU(d, mask);
-  auto highest = lowest;
-#pragma GCC unroll 8
-  for (int64_t i = HWY_LANES(uint8_t); i < kMaskRun; i += HWY_LANES(uint8_t)) {
-    lowest = Min(lowest, LoadU(d, mask + i));
-    highest = Max(highest, LoadU(d, mask + i));
+  constexpr int64_t kLanes = HWY_LANES(uint8_t);
+  const auto truths_at = [=](int64_t i) HWY_ATTR { return Min(LoadU(d, mask + i), Set(d, 1)); };
+  const auto first = Set(d, mask[0] != 0 ? 1 : 0);
+  int64_t i = 0;
+  for (; i + kLanes < count; i += kLanes) {
+    if (!AllTrue(d, Eq(truths_at(i), first))) return i;
   }
-  if (AllTrue(d, Eq(highest, Zero(d)))) return choice.if_false;
-  return AllFalse(d, Eq(lowest, Zero(d))) ? choice.if_true : choice.mask;
+  return count >= kLanes && AllTrue(d, Eq(truths_at(count - kLanes), first)) ? count : i;
 }
 
 /// Copies the runs, and leaves what lies between them to `kernel`.
@@ -39,25 +40,28 @@ HWY_NOINLINE inline void choose_by_runs(KernelFunction kernel, const Choice& cho
   constexpr int64_t kLongest = 32 * kMaskRun;
   const auto* mask = static_cast<const uint8_t*>(operands[choice.mask]);
   const Prefetcher prefetcher = prefetcher_in(state);
-  const auto chosen_at = [&](int64_t i) HWY_ATTR {
-    return chosen_by(mask + std::min(i, count - kMaskRun), choice);
+  const auto at = [&](size_t operand, int64_t i) {
+    return static_cast<std::byte*>(operands[operand]) +
+           i * (operand == choice.mask ? 1 : choice.itemsize);
   };
-  for (int64_t begin = 0, end = 0; begin < count; begin = end) {
-    const size_t chosen = chosen_at(begin);
-    do {
+  for (int64_t begin = 0; begin < count;) {
+    int64_t end = begin;
+    int64_t run = 0;
+    while (end < count && end - begin < kLongest &&
+           (run = run_length(mask + end, std::min(count - end, kLongest))) < kMaskRun)
       end = std::min(end + kMaskRun, count);
-    } while (end < count && end - begin < kLongest && chosen_at(end) == chosen);
-    void* arrays[kOutput + 1];
-    for (size_t i = 0; i <= kOutput; ++i)
-      arrays[i] =
-          static_cast<std::byte*>(operands[i]) + begin * (i == choice.mask ? 1 : choice.itemsize);
-    if (chosen == choice.mask) {
+    if (end > begin) {
+      void* const arrays[] = {at(0, begin), at(1, begin), at(2, begin), at(kOutput, begin)};
       kernel(arrays, end - begin, state);
-    } else if (arrays[chosen] != arrays[kOutput]) {
-      const int64_t bytes = (end - begin) * choice.itemsize;
-      prefetcher.step(bytes, static_cast<std::byte*>(arrays[chosen]));
-      std::memcpy(arrays[kOutput], arrays[chosen], bytes);
     }
+    begin = end;
+    if (run < kMaskRun) continue;
+    const size_t chosen = mask[begin] != 0 ? choice.if_true : choice.if_false;
+    if (operands[chosen] != operands[kOutput]) {
+      prefetcher.step(run * choice.itemsize, at(chosen, begin));
+      std::memcpy(at(kOutput, begin), at(chosen, begin), run * choice.itemsize);
+    }
+    begin += run;
   }
 }
 
