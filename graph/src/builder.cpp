@@ -205,8 +205,7 @@ class Builder final : public Composer {
       specs.push_back(&slot.spec());
     }
     node.step.results.push_back(source.dtype());
-    const TensorSpec spec(source.dtype(), indexing.picked_shape(source, Specs(specs).subspan(1)),
-                          source.device());
+    const TensorSpec spec = indexing.picked_spec(source, Specs(specs).subspan(1));
     return add_copy(add_node(std::move(node), {&spec, 1})[0], {});
   }
 

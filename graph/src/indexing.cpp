@@ -1,6 +1,7 @@
 #include "stridewise/graph/indexing.h"
 
 #include "stridewise/detail/fail.h"
+#include "stridewise/inference.h"
 
 namespace stridewise::graph {
 namespace {
@@ -46,6 +47,22 @@ Shape Indexing::picked_shape(const TensorSpec& source, Specs indices) const {
   return shape;
 }
 
+TensorSpec Indexing::picked_spec(const TensorSpec& source, Specs indices) const {
+  TensorSpec plain(source.dtype(), picked_shape(source, indices), source.device());
+  if (!keeps_order || source.is_contiguous() || plain.has_unknown_size() || plain.numel() == 0)
+    return plain;
+  // The order is that of an elementwise op on the aligned source and indices.
+  PerOperand<TensorSpec> aligned;
+  aligned.push_back(aligned_source(source, plain.shape()));
+  for (const TensorSpec* index : indices)
+    aligned.push_back(aligned_index(*index, source.dim(), plain.shape()));
+  PerOperand<Operand> operands;
+  for (const TensorSpec& spec : aligned) operands.emplace_back(spec);
+  const TensorSpec layout =
+      detail::infer_layout({.name = op, .rule = {}, .inputs = operands, .outputs = {}});
+  return {source.dtype(), plain.shape(), layout.strides(), source.device()};
+}
+
 TensorSpec Indexing::aligned_source(const TensorSpec& source, const Shape& picked) const {
   Strides strides;
   for (int64_t dim = 0; dim < source.dim(); ++dim) {
@@ -77,7 +94,8 @@ bool is_mask(const Argument& item) {
 
 Indexing indexing_by_list(std::string_view op, const TensorSpec& source,
                           std::span<const Argument> list) {
-  Indexing indexing = {op, Indexing::Form::Slices, true};
+  Indexing indexing = {
+      .op = op, .form = Indexing::Form::Slices, .wraps = true, .keeps_order = true};
   int64_t dim = 0;
   for (const Argument& item : list) {
     const auto* operand = std::get_if<Operand>(&item);

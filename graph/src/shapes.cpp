@@ -110,12 +110,14 @@ PerOperand<const TensorSpec*> Shapes::tensors_of(const Node& node) const {
 
 /// It takes a Positions node too.
 const TensorSpec* Shapes::layout_of_lookup(const Node& node) {
-  const auto specs = tensors_of(node);
+  if (node.kind == Node::Kind::Lookup) {
+    const auto specs = tensors_of(node);
+    const TensorSpec picked = node.indexing->picked_spec(*specs[0], Specs(specs).subspan(1));
+    return &inferred_.emplace_back(node.step.results[0], picked.shape(), picked.strides(),
+                                   node.device);
+  }
   const size_t counted = node.positions.diagonals_of;
-  const Shape shape =
-      node.kind == Node::Kind::Lookup
-          ? node.indexing->picked_shape(*specs[0], Specs(specs).subspan(1))
-          : shape_of(node.positions, counted != kNoIndex ? of_value(counted) : nullptr);
+  const Shape shape = shape_of(node.positions, counted != kNoIndex ? of_value(counted) : nullptr);
   return &inferred_.emplace_back(node.step.results[0], shape, node.device);
 }
 

@@ -165,6 +165,10 @@ def test_views_and_methods_agree_with_pytorch(function):
         lambda x: torch.cat([x, x], 1),
         lambda x: torch.roll(x, (1, 2), (1, 3)),
         lambda x: torch.roll(x, 7),
+        lambda x: x[torch.tensor([1, 0, 1])],
+        lambda x: x[:, torch.tensor([2, 0])],
+        lambda x: x[:, :, torch.tensor([[5, 0], [1, 1]])],
+        lambda x: x[torch.tensor([1, 0]), :, torch.tensor([3, 4])],
         *(
             lambda x, mode=mode: torch.nn.functional.pad(x, (1, 2, -1, 3), mode)
             for mode in ("constant", "reflect", "replicate", "circular")

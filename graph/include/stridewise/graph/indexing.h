@@ -26,6 +26,8 @@ struct Indexing {
 
   /// Refuses indices that do not suit the source.
   Shape picked_shape(const TensorSpec& source, Specs indices) const;
+  /// That of a new tensor of the picked elements.
+  TensorSpec picked_spec(const TensorSpec& source, Specs indices) const;
   TensorSpec aligned_source(const TensorSpec& source, const Shape& picked) const;
   TensorSpec aligned_index(const TensorSpec& index, int64_t source_rank, const Shape& picked) const;
   /// For Slices: the picked dimension at which the indices' shape begins.
@@ -43,6 +45,9 @@ struct Indexing {
   Dims dims = {};
   /// False for indices that the op has made itself.
   bool is_checked = true;
+  /// Whether a new result has its dimensions in the source's order, as that of PyTorch's
+  /// `source[i]` has. Otherwise it is contiguous.
+  bool keeps_order = false;
 };
 
 /// A stride that is 0 where it does not matter, so that a size of 1 may be broadcast.
