@@ -37,15 +37,19 @@ class Scan {
         along_(plan.reduced[0]) {}
 
   void run() const {
-    // Lines that share their cache lines go through them together, even if they are few.
-    const bool has_close_lines = plan_.kept[0].input_stride < std::abs(along_.input_stride) &&
-                                 plan_.kept[0].size * along_.size >= 4 * kStretch;
+    // Lines that share their cache lines go through them together, even if they are few. A scan
+    // that is costly without vectors does so only if they fill one.
+    const ReductionLoop& first = plan_.kept[0];
+    const bool has_close_lines = first.input_stride < std::abs(along_.input_stride) &&
+                                 first.size * along_.size >= 4 * kStretch &&
+                                 (first.size >= kManyLines || !scanner_.needs_many_lines);
     const size_t index = has_close_lines ? 0 : first_long_loop(plan_.kept);
     const ReductionLoop& across = plan_.kept[index];
     // A plain loop over integers, or one that finds indices, is so fast that the other methods win
     // only if they allow more threads, or if adjacent lines are close together in memory.
     const bool is_quick = outcome_ == DType::Int64 || element_ == DType::Int64;
     const bool are_close = across.input_stride < std::abs(along_.input_stride);
+    const bool are_outputs_close = across.output_stride < std::abs(along_.output_stride);
     const int64_t work = work_of(plan_.kept_count * along_.size, kScanCost);
     // A few neighbouring lines go side by side too, unless each has enough chunks for the threads.
     const bool are_few_but_close = are_close && !scanner_.needs_many_lines &&
@@ -53,9 +57,9 @@ class Scan {
                                    along_.size < 4 * kChunkSheets * kSheet;
     // Positions change often at the start of a line, where a plain loop mispredicts them.
     const int64_t short_line = scanner_.needs_many_lines ? 4 * kStretch : kStretch;
-    if (are_few_but_close ||
-        (across.size >= kManyLines && (are_close || !is_quick || along_.size < short_line)))
-      return run_across(index, are_close, work);
+    if (are_few_but_close || (across.size >= kManyLines && (are_close || are_outputs_close ||
+                                                            !is_quick || along_.size < short_line)))
+      return run_across(index, are_close && are_outputs_close, work);
     if (across.size >= kManyLines && along_.size <= kSheet / 2)
       return run_blocks(index, kSheet / along_.size, work, &Worker::scan_whole_lines);
     // Each line of a block needs a lane for each chunk, and one for its total.
@@ -169,14 +173,13 @@ class Scan {
     LaneBlock lanes_;
   };
 
-  void run_across(size_t index, bool are_inputs_close, int64_t work) const {
+  /// `are_close` says that neighbouring lines are close in both the input and the output.
+  void run_across(size_t index, bool are_close, int64_t work) const {
     const int64_t share = (plan_.kept_count / thread_count(context_, work) + 16) & -16;
     // A tile must also be long if the input or the output lies along the lines.
-    const bool are_outputs_close = plan_.kept[index].output_stride < std::abs(along_.output_stride);
-    const int64_t block = std::min({are_inputs_close && are_outputs_close
-                                        ? kSheet
-                                        : std::max(kStretch, kSheet / along_.size & -16),
-                                    accumulator_.capacity, share});
+    const int64_t block =
+        std::min({are_close ? kSheet : std::max(kStretch, kSheet / along_.size & -16),
+                  accumulator_.capacity, share});
     run_blocks(index, block, work, &Worker::scan_side_by_side);
   }
 

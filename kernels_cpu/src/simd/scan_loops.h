@@ -92,6 +92,16 @@ struct ScanLoops {
       int64_t i = 0;
       if constexpr (requires { scan_vectors(state, elements, i, results); })
         i = scan_vectors(state, elements, columns, results);
+      if constexpr (ops::DefersNormalizing<State>) {
+        // Each element waits for the one before it, and normalizing is most of that wait.
+        for (; i + ops::kFactorsAtOnce <= columns; state.normalize()) {
+#pragma GCC unroll 4
+          for (int factor = 0; factor < ops::kFactorsAtOnce; ++factor, ++i) {
+            state.multiply(elements[i]);
+            results[i] = state.value();
+          }
+        }
+      }
       for (; i < columns; ++i) results[i] = advance<kIsOrdinary>(state, elements[i]);
       Array{lanes}.set(row, state);
     }
