@@ -181,6 +181,8 @@ class Reduction final : public Launch {
     const int64_t outputs = columns * lines;
     const ReductionLoop to_next_line = lines > 1 ? plan_.kept[1] : ReductionLoop();
     const auto run_pass = [&](const Accumulator& accumulator) {
+      if (tiling_.joins_lines)
+        return reduce_group(space, {run, accumulator, input, outputs, totals});
       if (tiling_.is_across || (tiling_.is_along && run.chunks == 1)) {
         for (int64_t i = 0; i < lines; ++i)
           reduce_group(space, {run,

@@ -17,6 +17,10 @@ class ReductionTiler {
   ReductionTiler(const ReductionPlan& plan, const Reducer& reducer, DType element)
       : plan_(plan), reducer_(reducer), element_(element) {
     tiling.rows = plan.reduced;
+    if (suits_joined_lines()) {
+      join_lines();
+      return;
+    }
     choose_columns();
     choose_folds();
     choose_block_lines();
@@ -64,6 +68,27 @@ class ReductionTiler {
            rows().size * kept.size >= kShortReduction;
   }
 
+  /// Whether the two innermost kept loops are contiguous in the input, and are two only because the
+  /// output has another order. A reduction of channels-last images over the batch is like that.
+  bool suits_joined_lines() const {
+    if (plan_.kept.size() < 2) return false;
+    const ReductionLoop& inner = plan_.kept[0];
+    const ReductionLoop& outer = plan_.kept[1];
+    return inner.input_stride == itemsize(plan_.input_dtype) &&
+           outer.input_stride == inner.size * inner.input_stride &&
+           2 * inner.size <= most_columns() && inner.size * outer.size >= 2 * kManyOutputs;
+  }
+
+  void join_lines() {
+    tiling.is_across = tiling.joins_lines = true;
+    std::swap(tiling.rows[0], tiling.rows[first_long_loop(tiling.rows)]);
+    tiling.block = line().size;
+    // Whole vectors of lines suit the transposition into the output.
+    const int64_t lines = most_columns() / tiling.block;
+    tiling.block_lines = std::min(lines < 16 ? lines : lines & -16, plan_.kept[1].size);
+    choose_chunks(tiling.block * tiling.block_lines);
+  }
+
   void choose_columns() {
     const int64_t kept_stride = plan_.kept[0].input_stride;
     const bool rows_are_outer = kept_stride != 0 && kept_stride < std::abs(rows().input_stride);
@@ -106,6 +131,12 @@ class ReductionTiler {
     while (!tiling.is_along && count >= least_count && width < busy && !is_busy(width * folds) &&
            2 * width * folds <= capacity() && 4 * folds <= rows().size)
       folds *= 2;
+    choose_chunks(outputs);
+  }
+
+  /// `outputs` are reduced side by side.
+  void choose_chunks(int64_t outputs) {
+    const int64_t count = std::max<int64_t>(plan_.reduced_count, 1);
     if (work_of(count, outputs) >= kChunkElements)
       tiling.chunks =
           std::max<int64_t>(std::min(count / (kChunkElements / outputs), capacity() / outputs), 1);

@@ -23,6 +23,8 @@ struct ReductionTiling {
   int64_t block = 1;
   /// If the lines are the innermost kept loop and short, a block has so many whole ones.
   int64_t block_lines = 1;
+  /// Whether those follow one another in the input, and so make one row of a tile.
+  bool joins_lines = false;
   /// How many lines the kept loops inside that one count. Their blocks share cache lines, so they
   /// run one after another.
   int64_t inner_lines = 1;
