@@ -144,8 +144,17 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, Strands given)
                             (strands == 1 || kCachedElements / work >= 16 * kVector);
     const int64_t strip = has_strips ? std::max(kCachedElements / work, 8 * kVector) : tile;
     // Short rows are transposed on their way into a tile, which is quickest if it has them whole.
-    block_rows =
-        std::max(tile / width, is_transposed ? std::min(strip, tile / 4) : kVector) & -kVector;
+    // So is any operand that lies along its rows, of which a tile should have whole cache lines.
+    const auto lies_along = [&](const PlanOperand& operand) {
+      return lies_across(operand, row_loop, element_loop);
+    };
+    const int64_t least_elements =
+        width >= 4 * kVector && std::any_of(plan.operands.begin(), plan.operands.end(), lies_along)
+            ? 2 * kVector
+            : 4;
+    block_rows = std::max({tile / width, is_transposed ? std::min(strip, tile / least_elements) : 0,
+                           kVector}) &
+                 -kVector;
   } else {
     const int64_t elements = elements_per_block(plan, phases.of_elements(false, true));
     block_rows = is_transposed ? height : std::max(least_rows, in_whole_groups(elements / work));

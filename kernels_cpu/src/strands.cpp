@@ -36,8 +36,12 @@ bool coalesces_with_kept_loop(const Plan& plan, size_t loop) {
   // The blocks would be tiny, and a longer kept loop gives larger ones.
   const bool has_better_rows =
       loop != 0 && is_small_block(row_length(plan), rows, longest_kept(plan));
-  return strands <= kUsualStrands && row_length(plan) >= kShortestStrand * strands && rows > 1 &&
-         !has_better_rows && std::all_of(plan.operands.begin(), plan.operands.end(), carries_on);
+  // Strands keep the innermost loop along a tile, though a longer reduced loop would suit it
+  // better.
+  const bool has_tiny_tiles = loop > 1 && plan.sizes[0] < kShortestStrand / 2;
+  return !has_tiny_tiles && strands <= kUsualStrands &&
+         row_length(plan) >= kShortestStrand * strands && rows > 1 && !has_better_rows &&
+         std::all_of(plan.operands.begin(), plan.operands.end(), carries_on);
 }
 
 std::unique_ptr<const StrandPlan> coalesced_with_kept_loop(const Plan& plan, size_t loop) {
