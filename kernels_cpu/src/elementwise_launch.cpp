@@ -1,6 +1,7 @@
 #include "elementwise_launch.h"
 
 #include "parallel.h"
+#include "shuffle_launch.h"
 #include "tiled_launch.h"
 #include "tiling.h"
 
@@ -83,6 +84,7 @@ class CompiledElementwise final : public CompiledStage {
   Launch* launch_for(const Plan& plan, Launch::Memory& memory) const override {
     if (OneMove::suits(program_, plan)) return construct<OneMove>(memory, program_, plan);
     if (OneCall::suits(program_, plan)) return construct<OneCall>(memory, program_, plan);
+    if (suits_shuffle(program_, plan)) return launch_shuffle(plan, memory);
     const bool waits = at_full_clock_ && bytes_moved(plan) > tuning().first_cache;
     return launch_in_tiles(waits ? *at_full_clock_ : program_, plan, memory);
   }

@@ -5,6 +5,7 @@
 #include "backend.h"
 #include "keys.h"
 #include "scratch.h"
+#include "short_rows.h"
 
 namespace stridewise::cpu {
 namespace {
@@ -125,6 +126,7 @@ void find_least(const Keys<Key>& keys, const Key* row, int64_t length, int64_t c
 
 void CpuBackend::rank(const Rows& rows, const Ranks& ranks, void* values, int64_t* indices,
                       const Context& context) const {
+  if (are_short_rows(rows, ranks)) return rank_short_rows(rows, ranks, values, indices, context);
   with_keys(rows.dtype, context, [&]<class Key>(const Keys<Key>& keys) {
     const int64_t length = rows.length;
     for_each_row(keys, rows, 1, context, [&](int64_t row, Key* own, Key* spare) {
@@ -149,6 +151,8 @@ void CpuBackend::rank(const Rows& rows, const Ranks& ranks, void* values, int64_
 
 void CpuBackend::sort(const Rows& rows, bool descending, void* values, int64_t* indices,
                       const Context& context) const {
+  if (const Ranks all = {0, rows.length, descending}; are_short_rows(rows, all))
+    return rank_short_rows(rows, all, values, indices, context);
   with_keys(rows.dtype, context, [&]<class Key>(const Keys<Key>& keys) {
     const int64_t length = rows.length;
     for_each_row(keys, rows, 0, context, [&](int64_t row, Key* own, Key* /*spare*/) {
@@ -165,6 +169,8 @@ void CpuBackend::sort(const Rows& rows, bool descending, void* values, int64_t* 
 
 void CpuBackend::median(const Rows& rows, bool skips_nan, void* values, int64_t* indices,
                         const Context& context) const {
+  if (are_short_rows(rows, {rows.length / 2, 1, false}))
+    return median_of_short_rows(rows, skips_nan, values, indices, context);
   const auto choose = [&](int64_t row, int64_t place) {
     take(rows, row, &place, 1, values, row);
     if (indices != nullptr) indices[row] = place;

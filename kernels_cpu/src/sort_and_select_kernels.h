@@ -3,6 +3,7 @@
 
 #include <array>
 #include <optional>
+#include <span>
 #include <tuple>
 
 #include "stridewise/tile_kernel.h"
@@ -22,9 +23,23 @@ struct KeyRange {
   Key high;
 };
 
+/// So many short rows are ranked side by side.
+inline constexpr int64_t kRankedRows = 64;
+
+/// A number for each of those rows.
+template <class Key>
+using Column = std::array<Key, kRankedRows>;
+
 template <class Key>
 struct KeyKernels {
   void (*sort)(Key* keys, int64_t count);
+  /// `columns[i]` has key i of each row. This replaces the first `wanted` columns by the places of
+  /// the keys whose ranks in the stable order are `first_ranks`, `first_ranks + 1`, and so on.
+  /// `spare` has room for as many columns. Both are aligned.
+  void (*find_ranks)(std::span<Column<Key>> columns, const Column<Key>& first_ranks, int64_t wanted,
+                     Column<Key>* spare);
+  /// The longest rows for which that is quicker than sorting each.
+  int64_t longest_ranked_row;
   /// Counts the keys below and inside `range`, and copies up to `room` of those inside to `to`.
   Census (*extract)(const Key* keys, int64_t count, KeyRange<Key> range, Key* to, int64_t room);
   KeyRange<Key> (*span)(const Key* keys, int64_t count);

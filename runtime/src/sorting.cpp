@@ -48,6 +48,11 @@ class SortOrSelect : Recipe {
     const Tensor values = last == 0 ? Tensor() : writable(0, with_dim_last(result(0)));
     if (input_.numel() == 0) return;
     const Tensor elements = dense_values(with_dim_last(input_));
+    if (rows_of(elements).length == 1) {
+      fill(indices, 0);
+      if (last != 0) copy(elements, values);
+      return;
+    }
     backend_.sort(rows_of(elements), axes_.descending, values.mutable_data_ptr(),
                   indices_of(indices), context_);
   }

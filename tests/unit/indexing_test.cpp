@@ -1,5 +1,6 @@
 // What the conformance suite's random calls do not reach: the C++ functions, refusals and limits.
 #include "support/checks.h"
+#include "support/random.h"
 
 namespace stridewise::test {
 namespace {
@@ -150,6 +151,30 @@ TEST(Indexing, MovesShortRowsOfEveryLengthAndNoByteBesideThem) {
 TEST(Indexing, OneHotTellsApartClassesThatAgreeInTheirLowBits) {
   for (const int64_t count : {INT16_MAX, INT16_MAX + 1, 70000})
     EXPECT_TRUE(holds(nonzero(one_hot(tensor({count - 1}), count)), kInt, {{0, count - 1}}));
+}
+
+TEST(Copy, RearrangesSmallBlocksInAnyLayout) {
+  Random random(5);
+  for (int trial = 0; trial < 150; ++trial) {
+    const DType dtype = std::array{DType::Int16, kFloat, kInt, DType::Complex128}[trial % 4];
+    Shape shape = {random.integer(2, 20)};
+    for (int64_t dims = random.integer(2, 4); dims > 0; --dims)
+      shape.push_back(random.integer(2, 6));
+    Tensor x = astype(arange(2 * TensorSpec(dtype, shape).numel()), dtype);
+    shape[1] *= 2;
+    x = x.view(shape).slice(1, {}, {}, random.chance(0.5) ? 2 : -2);
+    x = x.transpose(1, random.integer(2, x.dim() - 1));
+    if (random.chance(0.3)) x = x.narrow(-2, 0, 1).expand(x.shape());
+    // The output has gaps between its blocks, which must stay as they are.
+    Shape both = x.shape();
+    both[0] *= 2;
+    const Tensor whole = full(both, -1, dtype);
+    copy(x, {.out = whole.slice(0, 0, {}, 2)});
+    const Tensor result = whole.slice(0, 0, {}, 2);
+    const Tensor gaps = whole.slice(0, 1, {}, 2);
+    for (int64_t i = 0; i < x.numel(); ++i)
+      ASSERT_TRUE(read(result, i) == read(x, i) && read(gaps, i) == Number(-1)) << x.spec();
+  }
 }
 
 TEST(Joining, APreparedTriangleTakesAnySizeUpToItsBound) {

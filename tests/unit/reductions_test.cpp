@@ -359,6 +359,77 @@ TEST(Sort, IsStableForEveryRangeOfKeysAndLength) {
   }
 }
 
+TEST(Sort, RanksManyShortRowsStably) {
+  const std::array<double, 8> choices = {-INFINITY, -3, -0.0, 0.0, 1, 100, INFINITY, NAN};
+  for_each_target([&] {
+    Random random(2);
+    for (const DType dtype : {Int8, Float16, Float32, Int64, Float64}) {
+      for (const int64_t length : {1, 2, 3, 7, 16, 24, 31, 48, 64, 65}) {
+        const Tensor x = empty({random.integer(65, 140), length}, dtype);
+        const int64_t last_choice = kFloats.contains(dtype) ? 7 : 5;
+        for (int64_t i = 0; i < x.numel(); ++i)
+          write(x, i, choices[random.integer(kFloats.contains(dtype) ? 0 : 1, last_choice)]);
+        const int64_t k = random.integer(1, length);
+        const auto sorted = sort(x);
+        const auto top = topk(x, k);
+        const auto kth = kthvalue(x, k);
+        const auto middle = median(x, {.dim = 1});
+        const auto middle_number = nanmedian(x, {.dim = 1});
+        for (int64_t row = 0; row < x.size(0); ++row) {
+          const auto at = [&](int64_t i) { return read(x, row * length + i).real(); };
+          const auto precedes = [&](int64_t a, int64_t b) {
+            return at(a) < at(b) || (std::isnan(at(b)) && !std::isnan(at(a)));
+          };
+          std::vector<int64_t> rising(length);
+          std::iota(rising.begin(), rising.end(), 0);
+          std::vector<int64_t> falling = rising;
+          std::stable_sort(rising.begin(), rising.end(), precedes);
+          std::stable_sort(falling.begin(), falling.end(),
+                           [&](int64_t a, int64_t b) { return precedes(b, a); });
+          const int64_t numbers = std::count_if(rising.begin(), rising.end(),
+                                                [&](int64_t i) { return !std::isnan(at(i)); });
+          const auto gives = [&](const auto& result, const int64_t* places, int64_t count) {
+            const Tensor expected = from_blob(const_cast<int64_t*>(places), {count}, Int64);
+            return bytes_of(result.indices[row]) == bytes_of(expected) &&
+                   bytes_of(result.values[row]) == bytes_of(index_select(x[row], 0, expected));
+          };
+          SCOPED_TRACE(testing::Message() << dtype << ", " << k << " of " << x[row]);
+          ASSERT_TRUE(gives(sorted, rising.data(), length));
+          ASSERT_TRUE(gives(top, falling.data(), k));
+          ASSERT_TRUE(gives(kth, &rising[k - 1], 1));
+          ASSERT_TRUE(gives(middle, &rising[numbers < length ? numbers : (length - 1) / 2], 1));
+          ASSERT_TRUE(gives(middle_number, &rising[numbers == 0 ? 0 : (numbers - 1) / 2], 1));
+        }
+      }
+    }
+  });
+}
+
+TEST(Reductions, WriteOutputsInAnotherOrderThanTheInputHasThem) {
+  for_each_target([] {
+    for (const DType dtype : {Int32, Float16, Float32, Float64}) {
+      // The last is long enough to be cut into chunks.
+      for (const Shape& shape : {Shape{5, 300, 10}, Shape{40, 37, 3}, Shape{1500, 33, 3}}) {
+        const int64_t outputs = shape[1] * shape[2];
+        const Tensor x = astype(arange(shape[0] * outputs) * 7 % 11, dtype).view(shape);
+        const Tensor sums = sum(x.permute({0, 2, 1}), {.dim = 0, .dtype = Float64});
+        const Tensor places = argmax(x.permute({0, 2, 1}), {.dim = 0});
+        for (int64_t i = 0; i < outputs; ++i) {
+          std::vector<int64_t> line(shape[0]);
+          for (int64_t row = 0; row < shape[0]; ++row) line[row] = (row * outputs + i) * 7 % 11;
+          const int64_t output = i % shape[2] * shape[1] + i / shape[2];
+          ASSERT_EQ(read(sums, output).real(),
+                    std::accumulate(line.begin(), line.end(), int64_t{0}))
+              << x.spec();
+          ASSERT_EQ(read(places, output).real(),
+                    std::max_element(line.begin(), line.end()) - line.begin())
+              << x.spec();
+        }
+      }
+    }
+  });
+}
+
 TEST(Unique, CountsRunsThatCrossAnyPosition) {
   const Tensor x = floor_divide(arange(5000), 700);
   const UniqueResult found = unique_consecutive(x, {.return_inverse = true, .return_counts = true});

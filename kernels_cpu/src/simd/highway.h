@@ -84,6 +84,19 @@ HWY_INLINE V plus_where(M mask, V sum, V addend) {
 #endif
 }
 
+/// Adds kStep, which is 1 or -1, to the signed integer lanes of the mask.
+template <int kStep, class M, class V>
+HWY_INLINE V stepped_where(M mask, V x) {
+#if HWY_TARGET == HWY_AVX3
+  const auto step = Set(DFromV<V>(), kStep).raw;
+  return V{sizeof(TFromV<V>) == 4 ? _mm512_mask_add_epi32(x.raw, mask.raw, x.raw, step)
+                                  : _mm512_mask_add_epi64(x.raw, mask.raw, x.raw, step)};
+#else
+  const V minus_one = VecFromMask(DFromV<V>(), mask);
+  return kStep > 0 ? Sub(x, minus_one) : Add(x, minus_one);
+#endif
+}
+
 /// Adds `addend` to the 32-bit lanes that have any of the bits of `tested`. That must not have bit
 /// 31, which AVX2's code would take for a sign.
 template <class V>

@@ -23,6 +23,59 @@ void sort(Key* keys, int64_t count) {
   }
 }
 
+/// A key's rank is the number of those that belong before it, which takes no branch to count.
+template <class Key>
+void find_ranks(std::span<Column<Key>> columns, const Column<Key>& first_ranks, int64_t wanted,
+                Column<Key>* ranks) {
+  // Most targets compare only signed lanes.
+  using Signed = std::make_signed_t<Key>;
+  const ScalableTag<Signed> d;
+  using V = Vec<decltype(d)>;
+  constexpr int64_t kVectors = 4;
+  constexpr int64_t kLanes = HWY_LANES(Key);
+  const int64_t length = std::ssize(columns);
+  // Flipping the top bit keeps the order.
+  for (Column<Key>& column : columns) {
+    for (Key& key : column) key ^= ~(~Key{0} >> 1);
+  }
+  for (int64_t row = 0; row < kRankedRows; row += kVectors * kLanes) {
+    const auto at = [=](const Column<Key>& column, int64_t vector) {
+      return reinterpret_cast<Signed*>(const_cast<Key*>(&column[row + vector * kLanes]));
+    };
+    V own[kVectors];
+    V found[kVectors];
+    const auto each = [](auto body) HWY_ATTR { repeat<kVectors, true>(body); };
+    for (int64_t i = 0; i < length; ++i) {
+      // It starts as if all earlier keys belonged before it, as the equal ones do.
+      each([&](int64_t v) HWY_ATTR {
+        own[v] = Load(d, at(columns[i], v));
+        found[v] = Set(d, static_cast<Signed>(i));
+      });
+      for (int64_t j = 0; j < i; ++j)
+        each([&](int64_t v) HWY_ATTR {
+          found[v] = stepped_where<-1>(Lt(own[v], Load(d, at(columns[j], v))), found[v]);
+        });
+      for (int64_t j = i + 1; j < length; ++j)
+        each([&](int64_t v) HWY_ATTR {
+          found[v] = stepped_where<1>(Gt(own[v], Load(d, at(columns[j], v))), found[v]);
+        });
+      each([&](int64_t v) HWY_ATTR {
+        Store(Sub(found[v], LoadU(d, at(first_ranks, v))), d, at(ranks[i], v));
+      });
+    }
+    for (int64_t rank = 0; rank < wanted; ++rank) {
+      const V sought = Set(d, static_cast<Signed>(rank));
+      each([&](int64_t v) HWY_ATTR { found[v] = Zero(d); });
+      for (int64_t i = 1; i < length; ++i)
+        each([&](int64_t v) HWY_ATTR {
+          found[v] = IfThenElse(Eq(sought, Load(d, at(ranks[i], v))),
+                                Set(d, static_cast<Signed>(i)), found[v]);
+        });
+      each([&](int64_t v) HWY_ATTR { Store(found[v], d, at(columns[rank], v)); });
+    }
+  }
+}
+
 /// Writes a whole vector, with the chosen lanes first. Returns their number.
 template <class D>
 HWY_INLINE int64_t store_chosen(D d, Vec<D> v, Mask<D> chosen, TFromD<D>* to) {
@@ -151,9 +204,10 @@ void match(const Word* words, int64_t count, std::span<const Word> others, bool*
 }
 
 template <class Key>
-constexpr KeyKernels<Key> kKeyKernels = {sort<Key>,     extract<Key>,      span<Key>,
-                                         compress<Key>, drop_repeats<Key>, mark_starts<Key>,
-                                         match<Key>};
+constexpr KeyKernels<Key> kKeyKernels = {
+    sort<Key>,         find_ranks<Key>,  std::min<int64_t>(16 + 4 * HWY_LANES(Key), 64),
+    extract<Key>,      span<Key>,        compress<Key>,
+    drop_repeats<Key>, mark_starts<Key>, match<Key>};
 
 template <class T>
 struct Encode {

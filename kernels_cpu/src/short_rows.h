@@ -1,0 +1,20 @@
+// Ranks many short rows side by side, with a vector lane for each. Sorting them one at a time would
+// spend most of its time on starting and on mispredicted branches.
+#pragma once
+
+#include "stridewise/backend.h"
+
+namespace stridewise::cpu {
+
+/// Whether `rank_short_rows` and `median_of_short_rows` are quicker than going row by row.
+bool are_short_rows(const Rows& rows, const Ranks& ranks);
+
+/// As `Backend::rank`, but `values` may be null.
+void rank_short_rows(const Rows& rows, const Ranks& ranks, void* values, int64_t* indices,
+                     const Context& context);
+
+/// As `Backend::median`.
+void median_of_short_rows(const Rows& rows, bool skips_nan, void* values, int64_t* indices,
+                          const Context& context);
+
+}  // namespace stridewise::cpu
