@@ -29,8 +29,32 @@ struct Header {
   size_t bytes;
 };
 
+/// From so many bytes on, an allocation is huge.
+constexpr size_t kHugeBytes = size_t{16} << 20;
+
+/// A huge block is mapped where it can get huge pages. malloc might carve it from small pages that
+/// other code has used, and MADV_FREE then takes longer than an op that fills the block.
+void* new_block(size_t bytes, size_t padding) {
+#ifdef MADV_HUGEPAGE
+  if (bytes >= kHugeBytes) {
+    void* block =
+        mmap(nullptr, bytes + padding, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return block != MAP_FAILED ? block : nullptr;
+  }
+#endif
+  return std::malloc(bytes + padding);
+}
+
 void release(Header* header) {
-  if (header != nullptr) std::free(header->block);
+  if (header == nullptr) return;
+#ifdef MADV_HUGEPAGE
+  if (header->bytes >= kHugeBytes) {
+    ASAN_UNPOISON_MEMORY_REGION(header + 1, header->bytes);
+    munmap(header->block, header->bytes + kHugePage);
+    return;
+  }
+#endif
+  std::free(header->block);
 }
 
 /// Up to kCount freed allocations, each of kLeast bytes or more and at most kMost.
@@ -98,8 +122,8 @@ class SystemAllocator final : public Allocator {
 
  private:
   static constexpr size_t kMiB = size_t{1} << 20;
-  using Large = Spares<4, kMiB / 8, 16 * kMiB - 1>;
-  using Huge = Spares<2, 16 * kMiB, 256 * kMiB>;
+  using Large = Spares<4, kMiB / 8, kHugeBytes - 1>;
+  using Huge = Spares<2, kHugeBytes, 256 * kMiB>;
 
   static void* allocate_new(size_t bytes) {
     const bool large = bytes >= 2 * kHugePage;
@@ -107,7 +131,7 @@ class SystemAllocator final : public Allocator {
     if (bytes > SIZE_MAX - alignment) return nullptr;
     static_assert(sizeof(Header) <= __STDCPP_DEFAULT_NEW_ALIGNMENT__,
                   "the gap before the data holds it");
-    auto* block = static_cast<std::byte*>(std::malloc(bytes + alignment));
+    auto* block = static_cast<std::byte*>(new_block(bytes, alignment));
     if (block == nullptr) return nullptr;
     void* data = block + alignment - (reinterpret_cast<uintptr_t>(block) & (alignment - 1));
 #ifdef MADV_HUGEPAGE
