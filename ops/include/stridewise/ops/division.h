@@ -83,7 +83,9 @@ struct FloorDivide : Definition<2, 4> {
   STRIDEWISE_HOST_DEVICE static T apply(T a, T b) {
     const T quotient = TruncDivide::apply(a, b);
     const T remainder = Sub::apply(a, Mul::apply(quotient, b));
-    const bool rounded_up = b != 0 && remainder != 0 && is_negative(remainder) != is_negative(b);
+    // A branch on the remainder would often be mispredicted.
+    const bool rounded_up =
+        (b != 0) & (remainder != 0) & (is_negative(remainder) != is_negative(b));
     return Sub::apply(quotient, static_cast<T>(rounded_up));
   }
 };
@@ -109,7 +111,9 @@ struct Remainder : Fmod {
     if constexpr (FloatElement<T>) {
       if (rest == 0) return std::copysign(rest, b);
     }
-    return rest != 0 && is_negative(rest) != is_negative(b) ? Add::apply(rest, b) : rest;
+    const bool has_other_sign = (rest != 0) & (is_negative(rest) != is_negative(b));
+    if constexpr (FloatElement<T>) return has_other_sign ? rest + b : rest;
+    return Add::apply(rest, Mul::apply(b, static_cast<T>(has_other_sign)));
   }
 };
 
