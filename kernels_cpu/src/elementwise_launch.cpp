@@ -39,7 +39,10 @@ class OneMove final : public Launch {
   OneMove(const Program& program, const Plan& plan) : program_(program), plan_(plan) {}
 
   static bool suits(const Program& program, const Plan& plan) {
-    return program.is_plain_copy && plan.sizes.size() <= 2 && plan.numel <= kAlignedFrom;
+    // Contiguous rows need no tiles, until there are enough of them for threads or prefetching.
+    return program.is_plain_copy && plan.sizes.size() <= 2 &&
+           (plan.numel <= kAlignedFrom ||
+            (has_contiguous_rows(plan) && bytes_moved(plan) <= 4 * kGrain));
   }
 
   void run(std::byte* const* tensors, const Uniform* uniforms,

@@ -32,6 +32,18 @@ HWY_NOINLINE void move_elements(const Grid& to, const Grid& from, int64_t column
                            std::min(band, rows - row), columns);
 }
 
+/// Copies each contiguous row of kPiece to 2 * kPiece bytes as its first and its last piece, which
+/// may overlap.
+template <size_t kPiece>
+HWY_NOINLINE void move_short_rows(const Grid to, const Grid from, int64_t bytes, int64_t rows) {
+  const int64_t last = bytes - int64_t{kPiece};
+#pragma GCC unroll 4
+  for (int64_t row = 0; row < rows; ++row) {
+    std::memcpy(to.at(0, row).data, from.at(0, row).data, kPiece);
+    if (last != 0) std::memcpy(to.at(0, row).data + last, from.at(0, row).data + last, kPiece);
+  }
+}
+
 /// Calls `Pattern::move` for each vector along `length`. The last vector overlaps the previous one.
 /// Uses narrower vectors for a short length, and returns false if it is under 16 bytes.
 template <class Pattern, class T, size_t kLanes = HWY_LANES(T)>
@@ -218,6 +230,11 @@ void move(const Grid& to, const Grid& from, int64_t columns, int64_t rows, MoveH
       std::memcpy(to.at(0, row).data, from.at(0, row).data, static_cast<size_t>(columns) * kSize);
     }
     return;
+  }
+  if (const int64_t bytes = columns * int64_t{kSize};
+      bytes < 16 && columns > 1 && to.column_stride == kSize && from.column_stride == kSize) {
+    if (bytes >= 8) return move_short_rows<8>(to, from, bytes, rows);
+    return (bytes >= 4 ? move_short_rows<4> : move_short_rows<2>)(to, from, bytes, rows);
   }
   if constexpr (kSize <= 8) {
     if (move_vectors<hwy::UnsignedFromSize<kSize>>(to.at(0, 0), from.at(0, 0), columns, rows,
