@@ -30,7 +30,10 @@ int64_t round_down(int64_t count) {
 /// The outer loop along which an input is densest, if it is denser there than along the columns.
 std::optional<size_t> transposing_loop(const Plan& plan) {
   for (const PlanOperand& operand : plan.operands) {
-    if (const size_t densest = operand.densest_loop(); densest != 0) return densest;
+    // Gathering a few elements that then serve many rows costs little. Tiles that suited them would
+    // use only a part of each cache line of the other operands.
+    const bool repeats_few = plan.sizes.size() > 2 && plan.sizes[0] < 8 && operand.strides[1] == 0;
+    if (const size_t densest = operand.densest_loop(); densest != 0 && !repeats_few) return densest;
   }
   return std::nullopt;
 }
