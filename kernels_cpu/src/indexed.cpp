@@ -283,26 +283,35 @@ void run_with_offsets(const IndexedLoops& loops, SheetKernel kernel, const Runs&
   int64_t lowest = 0;
   for (const IndexedLoops::Index& index : loops.indices)
     lowest += std::min<int64_t>((index.size - 1) * index.stride, 0);
+  const int64_t columns = loops.sizes[0];
+  const int64_t rows = loops.sizes[1];
   for_each_sheet(loops, [&](auto grid_of) {
     Grid indexed = grid_of(loops.indexed);
     indexed.data += lowest;
     std::array<int64_t, kBatch> offsets;
-    for (int64_t row = 0; row < loops.sizes[1]; ++row) {
-      for (int64_t column = 0; column < loops.sizes[0]; column += kBatch) {
-        const std::span batch(offsets.data(), std::min(kBatch, loops.sizes[0] - column));
-        std::fill(batch.begin(), batch.end(), 0);
-        for (const IndexedLoops::Index& index : loops.indices)
-          (index.dtype == DType::Int32
-               ? add_offsets<int32_t>
-               : add_offsets<int64_t>)(index, grid_of(index.operand).at(column, row), batch);
-        kernel({std::ssize(batch),
-                1,
-                grid_of(loops.direct).at(column, row),
-                indexed.at(column, row),
-                {reinterpret_cast<std::byte*>(offsets.data()), sizeof(int64_t), 0},
-                any_offset},
-               runs);
+    // Runs so many columns and rows from a place on. The indices differ along only one of the two.
+    const auto run = [&](int64_t column, int64_t row, int64_t width, int64_t height, bool by_row) {
+      const std::span batch(offsets.data(), by_row ? height : width);
+      std::fill(batch.begin(), batch.end(), 0);
+      for (const IndexedLoops::Index& index : loops.indices) {
+        const Grid grid = grid_of(index.operand).at(column, row);
+        (index.dtype == DType::Int32
+             ? add_offsets<int32_t>
+             : add_offsets<int64_t>)(index, by_row ? grid.transposed() : grid, batch);
       }
+      const Grid along = {reinterpret_cast<std::byte*>(offsets.data()), sizeof(int64_t), 0};
+      kernel({width, height, grid_of(loops.direct).at(column, row), indexed.at(column, row),
+              by_row ? along.transposed() : along, any_offset},
+             runs);
+    };
+    const bool by_row = !loops.moves_an_index(0);
+    const int64_t width = by_row ? columns : kBatch;
+    // Rows that share their indices go together, unless that would change the order of the items.
+    const int64_t height =
+        by_row ? kBatch : (!loops.moves_an_index(1) && columns <= kBatch ? rows : 1);
+    for (int64_t row = 0; row < rows; row += height) {
+      for (int64_t column = 0; column < columns; column += width)
+        run(column, row, std::min(width, columns - column), std::min(height, rows - row), by_row);
     }
   });
 }
