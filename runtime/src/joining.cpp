@@ -44,20 +44,40 @@ class Joiner : Recipe {
   void run() {
     if (axes_.op.id == OpId::pad) return pad();
     if (out_.numel() == 0) return;
-    if (call_.node.is_join()) return concatenate();
+    if (call_.node.is_join()) return join_parts();
     axes_.op.id == OpId::roll ? roll() : repeat();
   }
 
  private:
-  void concatenate() const {
+  void join_parts() const {
     const auto dim = static_cast<int64_t>(
         detail::wrap_dim(axes_.op.name, arguments_.integer("dim"), out_.dim()));
+    if (!interleaves(dim)) return concatenate(out_, dim);
+    // Each part would be written an element at a time, but a transposition has vector code.
+    const Tensor planes = allocate(out_.dtype(), out_.movedim(dim, 0).shape()).movedim(0, dim);
+    concatenate(planes, dim);
+    copy(planes, out_);
+  }
+
+  /// Whether a CPU joins many single elements of a few parts, as it does channels into pixels.
+  bool interleaves(int64_t dim) const {
+    // The temporary must pay for its calls, and not take much of the memory.
+    constexpr int64_t kLeastElements = 2048;
+    constexpr int64_t kMostElements = 16 << 20;
+    const int64_t parts = std::ssize(call_.inputs);
+    const int64_t size = itemsize(out_.dtype());
+    return out_.device().is_cpu() && out_.stride(dim) == 1 && out_.size(dim) == parts &&
+           parts > 1 && out_.numel() >= kLeastElements && out_.numel() <= kMostElements &&
+           size <= 4 && (parts <= 4 || parts * size >= 16);
+  }
+
+  void concatenate(const Tensor& whole, int64_t dim) const {
     int64_t start = 0;
     for (const Tensor& part : call_.inputs) {
       if (part.numel() == 0) continue;
       const bool stacks = axes_.op.id == OpId::stack;
       const int64_t first = std::exchange(start, start + (stacks ? 1 : part.size(dim)));
-      copy(part, stacks ? out_.select(dim, first) : out_.slice(dim, first, start),
+      copy(part, stacks ? whole.select(dim, first) : whole.slice(dim, first, start),
            axes_.value_dtype);
     }
   }
@@ -75,6 +95,12 @@ class Joiner : Recipe {
       cuts_.emplace_back(dim,
                          padded(mode, input_.size(dim), margins[2 * pair], margins[2 * pair + 1]));
     }
+    // Margins beside short rows share their cache lines, so one fill of everything is quicker.
+    constexpr int64_t kShortRowBytes = 128;
+    is_filled_ = mode == "constant" && !cuts_.empty() && out_.numel() != 0 &&
+                 out_.stride(-1) == 1 && out_.size(-1) > input_.size(-1) &&
+                 out_.size(-1) * itemsize(out_.dtype()) <= kShortRowBytes;
+    if (is_filled_) copy(value_, out_);
     copy_segments(input_, out_, cuts_.size());
   }
 
@@ -108,7 +134,7 @@ class Joiner : Recipe {
       if (length == 0) continue;
       const Tensor part = to.narrow(dim, std::exchange(start, start + length), length);
       if (is_constant) {
-        copy(value_, part);
+        if (!is_filled_) copy(value_, part);
       } else if (step < 0) {
         copy_segments(from.narrow(dim, first + 1 - length, length).slice(dim, {}, {}, -1), part,
                       count - 1);
@@ -140,6 +166,8 @@ class Joiner : Recipe {
   /// The dimensions that are made of segments, from the last to the first.
   detail::SmallVector<std::pair<int64_t, Segments>, 4> cuts_;
   Tensor value_;
+  /// Whether all of the result has that value already.
+  bool is_filled_ = false;
 };
 
 }  // namespace
