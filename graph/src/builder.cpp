@@ -210,13 +210,13 @@ class Builder final : public Composer {
   }
 
   Slot add_positions(const Positions& positions, const Slot& beside) override {
-    const TensorSpec spec(DType::Int64, shape_of(positions, &beside.spec()),
-                          beside.spec().device());
+    const TensorSpec spec(positions.diagonals_of != kNoIndex ? DType::Bool : DType::Int64,
+                          shape_of(positions, &beside.spec()), beside.spec().device());
     Node node = {.kind = Node::Kind::Positions,
                  .step = copy_step(),
                  .device = spec.device(),
                  .positions = positions};
-    node.step.results.push_back(DType::Int64);
+    node.step.results.push_back(spec.dtype());
     return add_node(std::move(node), {&spec, 1})[0];
   }
 

@@ -39,8 +39,8 @@ class Lookups {
       case OpId::embedding: return {embedding()};
       case OpId::one_hot: return {one_hot()};
       case OpId::repeat_interleave: return {repeat_interleave()};
-      case OpId::tril: return {triangle(OpId::le)};
-      case OpId::triu: return {triangle(OpId::ge)};
+      case OpId::tril: return {triangle({.last_kept = arguments_.integer("diagonal")})};
+      case OpId::triu: return {triangle({.first_kept = arguments_.integer("diagonal")})};
       case OpId::diff: return {diff()};
       case OpId::cummax: return running_extreme(OpId::cumargmax);
       default: return running_extreme(OpId::cumargmin);
@@ -131,18 +131,15 @@ class Lookups {
     return contiguous(repeated);
   }
 
-  Term triangle(OpId keeps) const {
+  Term triangle(Positions diagonals) const {
     const int64_t rank = input_.spec().dim();
     if (rank < 2)
       fail(ErrorCode::Shape, op_.name, "input has shape {}, but must have at least 2 dimensions",
            input_.spec().shape());
     // The mask has one element for each diagonal.
-    const Term offsets(
-        composer_, composer_.add_positions({.diagonals_of = input_.slot().value}, input_.slot()));
-    const Term diagonal(composer_, {Operand(arguments_.integer("diagonal"))});
-    const Term is_kept(
-        composer_,
-        composer_.add_toeplitz(Term::call(keeps, {offsets, diagonal}).slot(), input_.slot()));
+    diagonals.diagonals_of = input_.slot().value;
+    const Slot mask = composer_.add_positions(diagonals, input_.slot());
+    const Term is_kept(composer_, composer_.add_toeplitz(mask, input_.slot()));
     const Term values = kFloat8s.contains(input_.dtype()) ? input_.to(DType::Float32) : input_;
     return contiguous(Term::call(OpId::where, {is_kept, values, {composer_, {Operand(false)}}})
                           .to(input_.dtype()));

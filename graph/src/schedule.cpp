@@ -149,7 +149,7 @@ class Scheduler {
       const size_t first = node.first_result;
       if (node.kind == Node::Kind::Positions) {
         tensors_[first] = add_internal(InternalTensor::Kind::Stored, first);
-        add_whole_stage(index, {{first, tensors_[first], DType::Int64}});
+        add_whole_stage(index, {{first, tensors_[first], node.step.results[0]}});
         continue;
       }
       if (node.kind == Node::Kind::Lookup) {

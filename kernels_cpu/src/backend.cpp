@@ -35,11 +35,9 @@ std::unique_ptr<CompiledStage> CpuBackend::compile(const Computation& computatio
                                      : compile_lookups(computation, std::move(stage));
 }
 
-void CpuBackend::positions(int64_t* numbers, int64_t first, int64_t count,
-                           const Context& context) const {
-  for_ranges(context, count, count, [=](int64_t begin, int64_t end) {
-    std::iota(numbers + begin, numbers + end, first + begin);
-  });
+void CpuBackend::positions(int64_t* numbers, int64_t count, const Context& context) const {
+  for_ranges(context, count, count,
+             [=](int64_t begin, int64_t end) { std::iota(numbers + begin, numbers + end, begin); });
 }
 
 void CpuBackend::check_indices(const IndexedLoops& loops, const Context& context) const {

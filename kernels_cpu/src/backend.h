@@ -28,8 +28,7 @@ class CpuBackend final : public Backend {
   void nonzero(const Tensor& mask, const Findings& findings, const Context& context) const override;
   void masked_select(const Tensor& input, const Tensor& mask, const Findings& findings,
                      const Context& context) const override;
-  void positions(int64_t* numbers, int64_t first, int64_t count,
-                 const Context& context) const override;
+  void positions(int64_t* numbers, int64_t count, const Context& context) const override;
   void check_indices(const IndexedLoops& loops, const Context& context) const override;
   void scatter(const IndexedLoops& loops, Combine combine, const Context& context) const override;
   void reduce_bags(const Bags& bags, void* results, const Context& context) const override;

@@ -140,9 +140,9 @@ void Gpu::check_indices(const IndexedLoops& loops, const Context& context) const
                  [own = DeviceLoops(loops, *this)] __device__(int64_t i) { own.at(i); });
 }
 
-void Gpu::positions(int64_t* numbers, int64_t first, int64_t count, const Context& context) const {
+void Gpu::positions(int64_t* numbers, int64_t count, const Context& context) const {
   const OnDevice current(index());
-  for_each_index(count, context, [=] __device__(int64_t i) { numbers[i] = first + i; });
+  for_each_index(count, context, [=] __device__(int64_t i) { numbers[i] = i; });
 }
 
 template <class T>

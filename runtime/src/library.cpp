@@ -65,9 +65,21 @@ void keep_for_graph(const LibraryCall& call) {
 }
 
 void write_positions(const LibraryCall& call) {
-  const Tensor& numbers = *call.results[0];
-  const int64_t first = call.node.positions.diagonals_of != kNoIndex ? -(numbers.numel() / 2) : 0;
-  backend_of(call.node.device).positions(indices_of(numbers), first, numbers.numel(), call.context);
+  const graph::Positions& positions = call.node.positions;
+  const Tensor& result = *call.results[0];
+  if (positions.diagonals_of == kNoIndex)
+    return backend_of(call.node.device).positions(indices_of(result), result.numel(), call.context);
+  // The main diagonal is in the middle.
+  const int64_t middle = result.numel() / 2;
+  const auto fill = [&](const Tensor& part, bool value) {
+    const std::array<Argument, 2> arguments = {part, Operand(value)};
+    std::optional<Tensor> out = part;
+    call.dispatch(op_of(OpId::fill), arguments, {}, call.context, {&out, 1});
+  };
+  fill(result, false);
+  fill(result.slice(0, middle + std::clamp(positions.first_kept, -middle, middle + 1),
+                    middle + std::clamp(positions.last_kept, -middle - 1, middle) + 1),
+       true);
 }
 
 void run_recipe(const LibraryCall& call) {

@@ -177,6 +177,56 @@ TEST(Copy, RearrangesSmallBlocksInAnyLayout) {
   }
 }
 
+TEST(Joining, InterleavesLongParts) {
+  for (const int64_t count : {2, 3, 4, 5, 16}) {
+    std::vector<Tensor> parts;
+    parts.reserve(count);
+    for (int64_t i = 0; i < count; ++i) parts.push_back(arange(1100).view({2, -1}) * count + i);
+    const Tensor expected = astype(arange(1100 * count), DType::Int16);
+    EXPECT_EQ(bytes_of(stack(parts, -1, {.dtype = DType::Int16})), bytes_of(expected)) << count;
+    for (Tensor& part : parts) part = part.unsqueeze(-1);
+    EXPECT_EQ(bytes_of(cat(parts, -1, {.dtype = DType::Int16})), bytes_of(expected)) << count;
+  }
+}
+
+TEST(Joining, ATriangleTakesAnyDiagonal) {
+  for (const Shape& shape : {Shape{1, 1}, Shape{2, 5}, Shape{5, 2}}) {
+    for (const int64_t diagonal :
+         std::array<int64_t, 10>{INT64_MIN, -5, -4, -1, 0, 1, 3, 4, 5, INT64_MAX}) {
+      const Tensor lower = tril(ones(shape), diagonal);
+      const Tensor upper = triu(ones(shape), diagonal);
+      for (int64_t i = 0; i < lower.numel(); ++i) {
+        const int64_t own = i % shape[1] - i / shape[1];
+        EXPECT_EQ(read(lower, i).real(), own <= diagonal ? 1 : 0) << shape << ' ' << diagonal;
+        EXPECT_EQ(read(upper, i).real(), own >= diagonal ? 1 : 0) << shape << ' ' << diagonal;
+      }
+    }
+  }
+}
+
+TEST(Indexing, TwoIndicesPickAndAddAcrossManyRowsInAnyLayout) {
+  Random random(6);
+  for (const int64_t count : {5, 256, 600}) {
+    for (const bool is_transposed : {false, true}) {
+      const Tensor numbers = arange(7 * 3 * 9);
+      const Tensor x =
+          is_transposed ? numbers.view({9, 7, 3}).permute({1, 2, 0}) : numbers.view({7, 3, 9});
+      const Tensor i = arange(count) * random.integer(1, 6) % 7;
+      const Tensor j = arange(count) % 3;
+      const Tensor picked = index(x, {i, j});
+      const Tensor sums = index_put(x, {i, j}, picked, {.accumulate = true});
+      std::vector<int64_t> uses(21, 1);
+      for (int64_t row = 0; row < count; ++row) {
+        const int64_t place = i[row].item<int64_t>() * 3 + row % 3;
+        ++uses[place];
+        ASSERT_EQ(bytes_of(picked[row]), bytes_of(x[place / 3][place % 3]));
+      }
+      for (int64_t k = 0; k < x.numel(); ++k)
+        ASSERT_EQ(read(sums, k).real(), read(x, k).real() * uses[k / 9]);
+    }
+  }
+}
+
 TEST(Joining, APreparedTriangleTakesAnySizeUpToItsBound) {
   const PreparedCall lower = find_op("tril").prepare({TensorSpec(kInt, {unknown_size(5), 3}), -1});
   const Tensor x = ones({5, 3}, kInt);

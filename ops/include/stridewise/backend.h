@@ -120,9 +120,8 @@ class Backend {
   virtual void masked_select(const Tensor& input, const Tensor& mask, const Findings& findings,
                              const Context& context) const = 0;
 
-  /// Writes `count` numbers from `first` on.
-  virtual void positions(int64_t* numbers, int64_t first, int64_t count,
-                         const Context& context) const = 0;
+  /// Writes `count` numbers from 0 on.
+  virtual void positions(int64_t* numbers, int64_t count, const Context& context) const = 0;
   /// Refuses an index that is out of range. A GPU does so at the next synchronization.
   virtual void check_indices(const IndexedLoops& loops, const Context& context) const = 0;
   /// Combines each element of `direct` into its place in `indexed`. Those that share a place go in

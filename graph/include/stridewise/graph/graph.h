@@ -44,8 +44,11 @@ struct SizeRule {
 
 /// What a Positions node counts.
 struct Positions {
-  /// With this value, from 1 - n to n - 1, where n is the larger of its last two sizes.
+  /// With this value, its diagonals from 1 - n to n - 1, where n is the larger of its last two
+  /// sizes. The node then gives a bool for each, which is true from `first_kept` to `last_kept`.
   size_t diagonals_of = kNoIndex;
+  int64_t first_kept = INT64_MIN;
+  int64_t last_kept = INT64_MAX;
   /// Without it, from 0 to size - 1.
   int64_t size = 0;
 };
@@ -58,7 +61,7 @@ struct Node {
     Transfer,   ///< A copy between devices.
     View,       ///< Other strides for the same elements.
     Lookup,     ///< The elements that indices pick. A stage reads them where they lie.
-    Positions,  ///< Consecutive integers.
+    Positions,  ///< Consecutive integers, or which of them lie in a range.
   };
 
   bool is_reduction() const { return axes && axes->signature.method == Method::Reduce; }
