@@ -81,7 +81,11 @@ struct Var : Reduction {
   using State = Deviations<T>;
 
   STRIDEWISE_HOST_DEVICE static double divisor(double count, double correction) {
-    return count == 0 ? kNaN : (count < correction ? 0 : count - correction);
+    // With conditionals, GCC leaves branches in the loop over the outputs, and does not vectorize
+    // it.
+    const uint64_t kept = count < correction ? 0 : ~uint64_t{0};
+    const uint64_t nan = count == 0 ? detail::bit_cast<uint64_t>(kNaN) : 0;
+    return detail::bit_cast<double>((detail::bit_cast<uint64_t>(count - correction) & kept) | nan);
   }
   STRIDEWISE_HOST_DEVICE static double finish(const auto& state, double count, double correction) {
     return state.variance(count, divisor(count, correction));
