@@ -40,9 +40,10 @@ class Scan {
     // Lines that share their cache lines go through them together, even if they are few. A scan
     // that is costly without vectors does so only if they fill one.
     const ReductionLoop& first = plan_.kept[0];
+    const bool is_costly = scanner_.needs_many_lines && outcome_ != DType::Int64;
     const bool has_close_lines = first.input_stride < std::abs(along_.input_stride) &&
                                  first.size * along_.size >= 4 * kStretch &&
-                                 (first.size >= kManyLines || !scanner_.needs_many_lines);
+                                 (first.size >= kManyLines || !is_costly);
     const size_t index = has_close_lines ? 0 : first_long_loop(plan_.kept);
     const ReductionLoop& across = plan_.kept[index];
     // A plain loop over integers, or one that finds indices, is so fast that the other methods win
