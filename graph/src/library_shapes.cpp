@@ -71,6 +71,11 @@ class LibraryShapes {
       default: check_scatter();
     }
     add(dtype_, input_.shape());
+    // In PyTorch these change a clone of the input, which keeps the order of its dimensions.
+    const bool clones = id_ == OpId::index_put || id_ == OpId::index_fill ||
+                        id_ == OpId::select_scatter || id_ == OpId::slice_scatter;
+    if (clones && input_.is_dense() && !input_.is_contiguous() && !input_.has_unknown_size())
+      results_[0] = {dtype_, input_.shape(), input_.strides(), input_.device()};
   }
 
  private:

@@ -235,6 +235,27 @@ Runs take_run(IndexedLoops& loops, int64_t least) {
   return {1, size};
 }
 
+/// Puts a scatter's loops in the order of the target's memory. Those that may come to one place
+/// twice keep their order among themselves, since that decides the result.
+void follow_target(IndexedLoops& loops) {
+  int64_t least_indexed = INT64_MAX;
+  for (const IndexedLoops::Index& index : loops.indices) {
+    if (index.stride != 0) least_indexed = std::min(least_indexed, std::abs(index.stride));
+  }
+  const auto stride_of = [&](size_t loop) {
+    const int64_t own = std::abs(loops.indexed.strides[loop]);
+    return own == 0 || loops.moves_an_index(loop) ? least_indexed : own;
+  };
+  // A selection sort: the last of the widest loops moves inside first, and so ends up outermost.
+  for (size_t sorted = 0; sorted < loops.sizes.size(); ++sorted) {
+    size_t widest = sorted;
+    for (size_t loop = sorted; loop < loops.sizes.size(); ++loop)
+      widest = stride_of(loop) >= stride_of(widest) ? loop : widest;
+    loops.move_inside(widest);
+  }
+  loops.coalesce();
+}
+
 /// Gives the loops as many as a sheet has.
 void add_missing_loops(IndexedLoops& loops) {
   while (loops.sizes.size() < 2) {
@@ -419,6 +440,7 @@ void scatter(IndexedLoops loops, Combine combine, const Context& context) {
       copies ? nullptr
              : active_target().kernels[static_cast<size_t>(kOps[static_cast<size_t>(combine)])][0]
                                       [index_of(loops.dtype)];
+  if (loops.sizes.size() > 1) follow_target(loops);
   Runs runs = take_run(loops, copies ? 2 : (vector_kernel != nullptr ? kCombinedRun : INT64_MAX));
   runs.combine = vector_kernel;
   add_missing_loops(loops);

@@ -227,6 +227,25 @@ TEST(Indexing, TwoIndicesPickAndAddAcrossManyRowsInAnyLayout) {
   }
 }
 
+TEST(Indexing, TheLastOfRepeatedIndicesWinsInAnyLayoutOfTheTarget) {
+  const Tensor picks = tensor({2, 0, 2, 3, 0});
+  std::array<int64_t, 3> order = {0, 1, 2};
+  do {
+    for (int64_t dim = 0; dim < 3; ++dim) {
+      const auto target = [&] {
+        return zeros({6, 6, 6}, kInt).permute({order[0], order[1], order[2]});
+      };
+      const Tensor rows = arange(5 * 36).view({5, 6, 6});
+      const Tensor copied = index_copy_(target(), dim, picks, rows.movedim(0, dim));
+      const Tensor filled = index_fill(target(), dim, picks, 9);
+      for (const auto& [place, row] : {std::pair{0, 4}, {1, -1}, {2, 2}, {3, 3}, {5, -1}}) {
+        EXPECT_EQ(bytes_of(copied.select(dim, place)), bytes_of(row < 0 ? rows[0] * 0 : rows[row]));
+        EXPECT_EQ(bytes_of(filled.select(dim, place)), bytes_of(full({6, 6}, row < 0 ? 0 : 9)));
+      }
+    }
+  } while (std::next_permutation(order.begin(), order.end()));
+}
+
 TEST(Joining, APreparedTriangleTakesAnySizeUpToItsBound) {
   const PreparedCall lower = find_op("tril").prepare({TensorSpec(kInt, {unknown_size(5), 3}), -1});
   const Tensor x = ones({5, 3}, kInt);
