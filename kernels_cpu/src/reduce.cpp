@@ -90,7 +90,7 @@ class Reduction final : public Launch {
     // An extreme is the same for any cut, so it needs only a chunk per thread.
     const Run run = {context, correction,
                      std::min(tiling_.chunks, finds_extreme(compiled_.op) ? threads : kMostChunks)};
-    if (tiling_.block_lines > 1) return run_short_lines(run, input, output, work);
+    if (tiling_.block_lines > 1) return run_several_lines(run, input, output, work);
     const int64_t lines = plan_.kept_count / line().size;
     int64_t length = tiling_.block;
     // Unfolded lanes are independent, so their number is free to suit the threads.
@@ -114,20 +114,25 @@ class Reduction final : public Launch {
     });
   }
 
-  /// A block is several whole lines, which are neighbours along the second kept loop.
-  void run_short_lines(const Run& run, const std::byte* input, std::byte* output,
-                       int64_t work) const {
+  /// A block has several lines, which are neighbours along the second kept loop.
+  void run_several_lines(const Run& run, const std::byte* input, std::byte* output,
+                         int64_t work) const {
     const int64_t height = plan_.kept[1].size;
-    const int64_t blocks_per_matrix = (height - 1) / tiling_.block_lines + 1;
-    const int64_t blocks = plan_.kept_count / line().size / height * blocks_per_matrix;
-    for_ranges(run.context, blocks, work, [&](int64_t begin, int64_t end) {
+    const int64_t bands_per_matrix = (height - 1) / tiling_.block_lines + 1;
+    const int64_t blocks_per_band = (line().size - 1) / tiling_.block + 1;
+    const int64_t bands = plan_.kept_count / line().size / height * bands_per_matrix;
+    for_ranges(run.context, bands * blocks_per_band, work, [&](int64_t begin, int64_t end) {
       Workspace space = {.transfer = transfer()};
       for (int64_t block = begin; block < end; ++block) {
-        const int64_t first = block % blocks_per_matrix * tiling_.block_lines;
+        const int64_t band = block / blocks_per_band;
+        const int64_t column = block % blocks_per_band * tiling_.block;
+        const int64_t first = band % bands_per_matrix * tiling_.block_lines;
         const ReductionLoop offsets =
-            offsets_at(plan_.kept, 0, block / blocks_per_matrix * height + first);
-        reduce_block(run, space, input + offsets.input_stride, output + offsets.output_stride,
-                     line().size, std::min(tiling_.block_lines, height - first));
+            offsets_at(plan_.kept, 0, band / bands_per_matrix * height + first);
+        reduce_block(run, space, input + offsets.input_stride + column * line().input_stride,
+                     output + offsets.output_stride + column * line().output_stride,
+                     std::min(tiling_.block, line().size - column),
+                     std::min(tiling_.block_lines, height - first));
       }
     });
   }

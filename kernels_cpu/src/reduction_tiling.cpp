@@ -11,19 +11,24 @@ constexpr int64_t kShortReduction = 96;
 constexpr int64_t kChunkElements = 64 << 10;
 /// From so many outputs on, they are enough to be reduced side by side.
 constexpr int64_t kManyOutputs = 32;
+/// So many float32 outputs fill a cache line.
+constexpr int64_t kPatchLines = 16;
 
 class ReductionTiler {
  public:
   ReductionTiler(const ReductionPlan& plan, const Reducer& reducer, DType element)
       : plan_(plan), reducer_(reducer), element_(element) {
     tiling.rows = plan.reduced;
-    if (suits_joined_lines()) {
+    // Each line of a patch would be cast on its own.
+    if (suits_patches() && (plan_.input_dtype == element_ || !suits_joined_lines())) {
+      choose_patches();
+    } else if (suits_joined_lines()) {
       join_lines();
-      return;
+    } else {
+      choose_columns();
+      choose_folds();
+      choose_block_lines();
     }
-    choose_columns();
-    choose_folds();
-    choose_block_lines();
   }
 
   ReductionTiling tiling;
@@ -66,6 +71,21 @@ class ReductionTiler {
     return kept.input_stride == itemsize(plan_.input_dtype) &&
            rows().input_stride == kept.size * kept.input_stride && rows().size >= kLeastAlong &&
            rows().size * kept.size >= kShortReduction;
+  }
+
+  /// Whether the output lies across the input's long lines, and writing it is much of the work.
+  bool suits_patches() const {
+    return plan_.kept.size() > 1 && plan_.reduced_count <= kPatchLines &&
+           plan_.kept[0].input_stride == itemsize(plan_.input_dtype) &&
+           plan_.kept[1].output_stride == itemsize(plan_.output_dtype) &&
+           plan_.kept[0].size > 2 * capacity() / kPatchLines && plan_.kept[1].size >= 4;
+  }
+
+  /// A block has a part of several lines, so that it is transposed with vectors.
+  void choose_patches() {
+    tiling.is_across = true;
+    tiling.block_lines = std::min(plan_.kept[1].size, kPatchLines);
+    tiling.block = std::min({line().size, most_columns(), capacity() / tiling.block_lines & -16});
   }
 
   /// Whether the two innermost kept loops are contiguous in the input, and are two only because the

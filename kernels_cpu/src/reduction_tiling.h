@@ -21,7 +21,8 @@ struct ReductionTiling {
   /// The kept loop along which blocks of outputs lie, and their length.
   size_t line = 0;
   int64_t block = 1;
-  /// If the lines are the innermost kept loop and short, a block has so many whole ones.
+  /// If the lines are the innermost kept loop, a block may have so many. They are whole if they are
+  /// short, and in parts if the output lies across them.
   int64_t block_lines = 1;
   /// Whether those follow one another in the input, and so make one row of a tile.
   bool joins_lines = false;
