@@ -68,28 +68,42 @@ int64_t place_of_median(const Keys<Key>& keys, const Key* row, int64_t length, b
   return keys.find(row, length, key, equals_before);
 }
 
-/// As `Keys::select`, for rank `count - 1`. Where that is low, each of `count` pieces of the row
-/// has a least key, and few keys are below the largest of those.
+/// Writes the first `count` of the places, in the stable order of their keys.
+template <class Key, class Place>
+void write_in_order(const Keys<Key>& keys, std::span<const Key> found, const Place* places,
+                    int64_t count, int64_t* ordered) {
+  with_scratch<4096>(std::ssize(found) * int64_t{sizeof(int64_t)}, [&](std::byte* memory) {
+    auto* order = reinterpret_cast<int64_t*>(memory);
+    keys.argsort(found.data(), std::ssize(found), order);
+    std::transform(order, order + count, order,
+                   [=](int64_t i) { return static_cast<int64_t>(places[i]); });
+    std::copy_n(order, count, ordered);
+  });
+}
+
+/// As `find_least`, if those are a small part of the row. The row is dealt into twice as many
+/// pieces, each of which has a least key. Half of those give a bound that few other keys are below,
+/// unless the row is periodic. Then this returns false.
 template <class Key>
-std::pair<Key, int64_t> last_of_least(const Keys<Key>& keys, const Key* row, int64_t length,
-                                      int64_t count, Key* spare) {
-  constexpr int64_t kLeastPiece = 16;
-  if (count * kLeastPiece <= length) {
-    Key bound = 0;
-    for (int64_t piece = 0; piece < count; ++piece)
-      bound =
-          std::max(bound, keys.kernels().span(row + piece * (length / count), length / count).low);
-    // Keys that equal the bound may be many, and need no sorting.
-    const int64_t below =
-        bound == 0 ? 0 : keys.kernels().extract(row, length, {0, bound - 1}, spare, length).inside;
-    if (below < count) return {bound, count - 1 - below};
-    if (below <= kLeastPiece * count) {
-      keys.sort(spare, below);
-      Key* last = spare + count - 1;
-      return {*last, last - std::lower_bound(spare, last, *last)};
-    }
-  }
-  return keys.select(row, length, count - 1, spare);
+bool find_few_least(const Keys<Key>& keys, const Key* row, int64_t length, int64_t count,
+                    Key* spare, int64_t* places) {
+  const int64_t pieces = (2 * count + kMaskSlack - 1) & -kMaskSlack;
+  if (2 * pieces > length || length > UINT32_MAX) return false;
+  keys.kernels().fold_minima(row, length, pieces, spare);
+  keys.sort(spare, pieces);
+  const Key bound = spare[count - 1];
+  const int64_t room = std::min(4 * pieces, length);
+  const int64_t capacity = room + 4 * kMaskSlack;
+  int64_t found = 0;
+  with_scratch<8192>(2 * capacity * int64_t{sizeof(Key)}, [&](std::byte* memory) {
+    auto* const candidates = reinterpret_cast<Key*>(memory);
+    Key* const their_places = candidates + capacity;
+    found =
+        keys.kernels().find_candidates(row, length, bound, count, room, candidates, their_places);
+    if (found <= room)
+      write_in_order<Key>(keys, {candidates, candidates + found}, their_places, count, places);
+  });
+  return found <= room;
 }
 
 /// Finds the places of the first `count` keys in the stable order of a row.
@@ -97,7 +111,8 @@ template <class Key>
 void find_least(const Keys<Key>& keys, const Key* row, int64_t length, int64_t count, Key* spare,
                 int64_t* places) {
   constexpr int64_t kPiece = 64;
-  const auto [last, equals_before] = last_of_least(keys, row, length, count, spare);
+  if (find_few_least(keys, row, length, count, spare, places)) return;
+  const auto [last, equals_before] = keys.select(row, length, count - 1, spare);
   int64_t found = 0;
   for (int64_t first = 0, equals = equals_before + 1; found < count; first += kPiece) {
     const int64_t end = std::min(first + kPiece, length);
@@ -114,12 +129,7 @@ void find_least(const Keys<Key>& keys, const Key* row, int64_t length, int64_t c
       if (found == count) break;
     }
   }
-  with_scratch<4096>(count * int64_t{sizeof(int64_t)}, [&](std::byte* memory) {
-    auto* order = reinterpret_cast<int64_t*>(memory);
-    keys.argsort(spare, count, order);
-    std::transform(order, order + count, order, [=](int64_t i) { return places[i]; });
-    std::copy_n(order, count, places);
-  });
+  write_in_order<Key>(keys, {spare, spare + count}, places, count, places);
 }
 
 }  // namespace

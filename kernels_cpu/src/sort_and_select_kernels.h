@@ -43,6 +43,14 @@ struct KeyKernels {
   /// Counts the keys below and inside `range`, and copies up to `room` of those inside to `to`.
   Census (*extract)(const Key* keys, int64_t count, KeyRange<Key> range, Key* to, int64_t room);
   KeyRange<Key> (*span)(const Key* keys, int64_t count);
+  /// Sets `minima[i]` to the least of keys i, i + width, and so on, in whole rounds. `width` is a
+  /// multiple of kMaskSlack, and at most `count`.
+  void (*fold_minima)(const Key* keys, int64_t count, int64_t width, Key* minima);
+  /// Copies the keys that may be among the first `wanted` in the stable order, with their places.
+  /// At least so many must be at most `bound`. Returns how many it has found, and gives up once
+  /// that is more than `room`. Both outputs need 4 * kMaskSlack spare entries.
+  int64_t (*find_candidates)(const Key* keys, int64_t count, Key bound, int64_t wanted,
+                             int64_t room, Key* found_keys, Key* places);
   /// Copies the words whose mask byte is not 0, and returns how many. It stores whole vectors, so
   /// `to` needs kMaskSlack spare entries.
   int64_t (*compress)(const Key* words, const uint8_t* mask, int64_t count, Key* to);

@@ -405,11 +405,40 @@ TEST(Sort, RanksManyShortRowsStably) {
   });
 }
 
+TEST(Sort, FindsTheTopOfLongRowsWithTiesAndPeriods) {
+  for_each_target([] {
+    Random random(3);
+    for (const DType dtype : {Int32, Int64}) {
+      for (const int64_t length : {33, 100, 1000, 5003}) {
+        for (const int64_t range : {1, 2, 16, 64, 100000}) {
+          for (const bool is_periodic : {false, true}) {
+            // The lowest value of the dtype has the key 0.
+            const int64_t lowest = dtype == Int32 ? INT32_MIN : INT64_MIN;
+            std::vector<int64_t> values(length);
+            for (int64_t i = 0; i < length; ++i)
+              values[i] = lowest + (is_periodic ? i % range : random.integer(0, range - 1));
+            const Tensor x = astype(from_blob(values.data(), {length}, Int64), dtype);
+            std::vector<int64_t> order(length);
+            std::iota(order.begin(), order.end(), 0);
+            std::stable_sort(order.begin(), order.end(),
+                             [&](int64_t a, int64_t b) { return values[a] < values[b]; });
+            for (const int64_t k : {int64_t{2}, int64_t{8}, length / 5, length / 2})
+              ASSERT_EQ(bytes_of(topk(x, k, {.largest = false}).indices),
+                        bytes_of(from_blob(order.data(), {k}, Int64)))
+                  << k << " of " << length << " in a range of " << range;
+          }
+        }
+      }
+    }
+  });
+}
+
 TEST(Reductions, WriteOutputsInAnotherOrderThanTheInputHasThem) {
   for_each_target([] {
     for (const DType dtype : {Int32, Float16, Float32, Float64}) {
-      // The last is long enough to be cut into chunks.
-      for (const Shape& shape : {Shape{5, 300, 10}, Shape{40, 37, 3}, Shape{1500, 33, 3}}) {
+      // The third is long enough to be cut into chunks, and the last has lines that go in parts.
+      for (const Shape& shape :
+           {Shape{5, 300, 10}, Shape{40, 37, 3}, Shape{1500, 33, 3}, Shape{3, 21, 700}}) {
         const int64_t outputs = shape[1] * shape[2];
         const Tensor x = astype(arange(shape[0] * outputs) * 7 % 11, dtype).view(shape);
         const Tensor sums = sum(x.permute({0, 2, 1}), {.dim = 0, .dtype = Float64});

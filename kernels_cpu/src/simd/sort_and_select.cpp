@@ -127,6 +127,63 @@ KeyRange<Key> span(const Key* keys, int64_t count) {
 }
 
 template <class Key>
+void fold_minima(const Key* keys, int64_t count, int64_t width, Key* minima) {
+  const ScalableTag<Key> d;
+  constexpr int64_t kLanes = HWY_LANES(Key);
+  std::copy_n(keys, width, minima);
+  // Four rounds go together, since each pass waits for the stores of the one before.
+  const int64_t last = (count / width - 1) * width;
+  for (int64_t first = width; first <= last; first += 4 * width) {
+    const auto round = [=](int64_t number) {
+      return keys + std::min(first + number * width, last);
+    };
+    for (int64_t i = 0; i < width; i += kLanes) {
+      const auto least = Min(Min(LoadU(d, round(0) + i), LoadU(d, round(1) + i)),
+                             Min(LoadU(d, round(2) + i), LoadU(d, round(3) + i)));
+      StoreU(Min(least, LoadU(d, minima + i)), d, minima + i);
+    }
+  }
+}
+
+template <class Key>
+int64_t find_candidates(const Key* keys, int64_t count, Key bound, int64_t wanted, int64_t room,
+                        Key* found_keys, Key* places) {
+  const ScalableTag<Key> d;
+  constexpr int64_t kLanes = HWY_LANES(Key);
+  // Skipping the stretches that have none pays only if the branch is predictable.
+  const bool are_rare = count > 64 * wanted;
+  bool takes_ties = true;
+  int64_t found = 0;
+  int64_t i = 0;
+  for (; i + 2 * kLanes <= count; i += 2 * kLanes) {
+    const auto first = LoadU(d, keys + i);
+    const auto second = LoadU(d, keys + i + kLanes);
+    const auto limit = Set(d, bound);
+    if (are_rare && AllTrue(d, Gt(Min(first, second), limit))) continue;
+    const auto keep = [&](auto some, int64_t place) HWY_ATTR {
+      const auto is_candidate = Not(Gt(some, limit));
+      store_chosen(d, Add(Iota(d, 0), Set(d, static_cast<Key>(place))), is_candidate,
+                   places + found);
+      found += store_chosen(d, some, is_candidate, found_keys + found);
+    };
+    keep(first, i);
+    keep(second, i + kLanes);
+    if (found > room) return found;
+    // From here on, a key that equals the bound comes after enough others.
+    if (takes_ties && found >= wanted) {
+      if (bound-- == 0) return found;
+      takes_ties = false;
+    }
+  }
+  for (; i < count; ++i) {
+    found_keys[found] = keys[i];
+    places[found] = static_cast<Key>(i);
+    found += keys[i] <= bound ? 1 : 0;
+  }
+  return found;
+}
+
+template <class Key>
 int64_t drop_repeats(Key* keys, int64_t count) {
   const ScalableTag<Key> d;
   constexpr int64_t kLanes = HWY_LANES(Key);
@@ -204,10 +261,17 @@ void match(const Word* words, int64_t count, std::span<const Word> others, bool*
 }
 
 template <class Key>
-constexpr KeyKernels<Key> kKeyKernels = {
-    sort<Key>,         find_ranks<Key>,  std::min<int64_t>(16 + 4 * HWY_LANES(Key), 64),
-    extract<Key>,      span<Key>,        compress<Key>,
-    drop_repeats<Key>, mark_starts<Key>, match<Key>};
+constexpr KeyKernels<Key> kKeyKernels = {sort<Key>,
+                                         find_ranks<Key>,
+                                         std::min<int64_t>(16 + 4 * HWY_LANES(Key), 64),
+                                         extract<Key>,
+                                         span<Key>,
+                                         fold_minima<Key>,
+                                         find_candidates<Key>,
+                                         compress<Key>,
+                                         drop_repeats<Key>,
+                                         mark_starts<Key>,
+                                         match<Key>};
 
 template <class T>
 struct Encode {
