@@ -11,15 +11,17 @@ constexpr int64_t kShortReduction = 96;
 constexpr int64_t kChunkElements = 64 << 10;
 /// From so many outputs on, they are enough to be reduced side by side.
 constexpr int64_t kManyOutputs = 32;
-/// So many float32 outputs fill a cache line.
+/// The lines of a patch. So many float32 outputs fill a cache line.
 constexpr int64_t kPatchLines = 16;
+/// Beside a longer reduction, writing the outputs is little of the work.
+constexpr int64_t kLongestPatched = 16;
 
 class ReductionTiler {
  public:
   ReductionTiler(const ReductionPlan& plan, const Reducer& reducer, DType element)
       : plan_(plan), reducer_(reducer), element_(element) {
     tiling.rows = plan.reduced;
-    // Each line of a patch would be cast on its own.
+    // Joined lines are cast together, which is quicker than a cast for each line of a patch.
     if (suits_patches() && (plan_.input_dtype == element_ || !suits_joined_lines())) {
       choose_patches();
     } else if (suits_joined_lines()) {
@@ -75,7 +77,7 @@ class ReductionTiler {
 
   /// Whether the output lies across the input's long lines, and writing it is much of the work.
   bool suits_patches() const {
-    return plan_.kept.size() > 1 && plan_.reduced_count <= kPatchLines &&
+    return plan_.kept.size() > 1 && plan_.reduced_count <= kLongestPatched &&
            plan_.kept[0].input_stride == itemsize(plan_.input_dtype) &&
            plan_.kept[1].output_stride == itemsize(plan_.output_dtype) &&
            plan_.kept[0].size > 2 * capacity() / kPatchLines && plan_.kept[1].size >= 4;
@@ -84,7 +86,7 @@ class ReductionTiler {
   /// A block has a part of several lines, so that it is transposed with vectors.
   void choose_patches() {
     tiling.is_across = true;
-    tiling.block_lines = std::min(plan_.kept[1].size, kPatchLines);
+    tiling.block_lines = std::min({plan_.kept[1].size, kPatchLines, capacity() / 16});
     tiling.block = std::min({line().size, most_columns(), capacity() / tiling.block_lines & -16});
   }
 
@@ -101,12 +103,12 @@ class ReductionTiler {
 
   void join_lines() {
     tiling.is_across = tiling.joins_lines = true;
-    std::swap(tiling.rows[0], tiling.rows[first_long_loop(tiling.rows)]);
     tiling.block = line().size;
     // Whole vectors of lines suit the transposition into the output.
     const int64_t lines = most_columns() / tiling.block;
     tiling.block_lines = std::min(lines < 16 ? lines : lines & -16, plan_.kept[1].size);
     choose_chunks(tiling.block * tiling.block_lines);
+    std::swap(tiling.rows[0], tiling.rows[first_long_loop(tiling.rows)]);
   }
 
   void choose_columns() {

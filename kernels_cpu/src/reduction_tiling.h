@@ -10,6 +10,10 @@
 // - A long reduction is cut into chunks for the threads, and those are merged in order.
 //
 // All three choices follow from the plan alone, so the bits do not depend on the threads.
+//
+// A line is the outputs along one kept loop. Where the output has another order than the input, a
+// block has several lines, so that it is transposed with vectors. Short ones that follow each other
+// in the input are joined into one row of a tile. Long ones go in patches: a part of each.
 #pragma once
 
 #include "stridewise/cpu/reduction_kernels.h"

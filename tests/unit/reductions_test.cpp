@@ -355,6 +355,7 @@ TEST(Sort, IsStableForEveryRangeOfKeysAndLength) {
                        [=](int64_t a, int64_t b) { return values[a] < values[b]; });
       ASSERT_EQ(bytes_of(argsort(x)), bytes_of(from_blob(order.data(), {length}, Int64)))
           << length << ' ' << range;
+      ASSERT_EQ(bytes_of(argsort(sort(x).values)), bytes_of(arange(length)));
     }
   }
 }
@@ -431,6 +432,22 @@ TEST(Sort, FindsTheTopOfLongRowsWithTiesAndPeriods) {
       }
     }
   });
+}
+
+TEST(Reductions, OfAnyStateTakeAPermutedInput) {
+  for (const DType dtype : {BFloat16, Float64, Complex64, Complex128}) {
+    for (const Shape& shape : {Shape{4, 21, 40}, Shape{4, 9, 300}, Shape{32, 30, 3}}) {
+      const Tensor x = astype(arange(shape[0] * shape[1] * shape[2]) % 3, dtype).view(shape);
+      for (const std::string_view op : {"sum", "nansum", "nanmean", "prod", "any", "var"}) {
+        // These sums are exact, so their order makes no difference.
+        const auto of = [&](const Tensor& input) {
+          return call(op, {input}, {{"dim", 0}})[0].tensor();
+        };
+        EXPECT_EQ(bytes_of(of(x.permute({0, 2, 1}))), bytes_of(of(x).transposed()))
+            << op << ' ' << x.spec();
+      }
+    }
+  }
 }
 
 TEST(Reductions, WriteOutputsInAnotherOrderThanTheInputHasThem) {
