@@ -30,67 +30,72 @@ struct Blocks {
 
   /// An item is an element, or a run of them that is contiguous on both sides.
   int64_t item_bytes;
-  /// A block has the loops from the first to before the last, and so many items.
+  /// A block has the loops in [first_loop, end_loop), which make so many items.
   size_t first_loop = 0;
   size_t end_loop;
   int64_t items = 1;
 };
 
+/// Writes where each item of a block lies in the input, in steps of `unit` bytes.
+void fill_table(const Plan& plan, const Blocks& blocks, int64_t unit, int64_t first_place,
+                int64_t* places) {
+  places[0] = first_place;
+  int64_t inner = 1;
+  for (size_t loop = blocks.first_loop; loop < blocks.end_loop; inner *= plan.sizes[loop++]) {
+    const int64_t step = plan.operands[0].strides[loop] / unit;
+    for (int64_t i = inner; i < inner * plan.sizes[loop]; ++i) places[i] = places[i - inner] + step;
+  }
+}
+
 class Shuffle final : public Launch {
  public:
-  explicit Shuffle(const Plan& plan) : plan_(plan) {
-    const Blocks blocks(plan);
+  explicit Shuffle(const Plan& plan) : plan_(plan), blocks_(plan), unit_(blocks_.item_bytes) {
     const PlanOperand& input = plan.operands[0];
-    const PlanOperand& output = plan.operands[1];
-    // The gather is quickest if a place counts items.
-    int64_t unit = blocks.item_bytes;
-    for (size_t loop = blocks.first_loop; loop < blocks.end_loop; ++loop)
-      unit = input.strides[loop] % unit == 0 ? unit : 1;
-    places_.reserve(blocks.items);
-    places_.push_back(0);
-    for (size_t loop = blocks.first_loop; loop < blocks.end_loop; ++loop) {
-      const size_t inner = places_.size();
-      const int64_t step = input.strides[loop] / unit;
-      for (size_t i = 0; i < inner * (plan.sizes[loop] - 1); ++i)
-        places_.push_back(places_[i] + step);
+    for (size_t loop = blocks_.first_loop; loop < blocks_.end_loop; ++loop) {
+      unit_ = input.strides[loop] % unit_ == 0 ? unit_ : 1;
+      const int64_t reach = input.strides[loop] * (plan.sizes[loop] - 1);
+      (reach < 0 ? lowest_ : highest_) += reach;
     }
-    // Places must not be negative, so they count from the block's lowest address.
-    const int64_t lowest = *std::min_element(places_.begin(), places_.end());
-    for (int64_t& place : places_) place -= lowest;
-    input_offset_ = input.offset + lowest * unit;
-
-    loops_.dtype = input.dtype;
-    loops_.indices.push_back({{reinterpret_cast<std::byte*>(places_.data())},
-                              DType::Int64,
-                              *std::max_element(places_.begin(), places_.end()) + 1,
-                              unit,
-                              {}});
-    const auto add_loop = [&](int64_t size, int64_t from, int64_t to, int64_t in_table) {
-      loops_.sizes.push_back(size);
-      loops_.indexed.strides.push_back(from);
-      loops_.direct.strides.push_back(to);
-      loops_.indices[0].operand.strides.push_back(in_table);
-    };
-    if (blocks.first_loop > 0) add_loop(plan.sizes[0], input.strides[0], output.strides[0], 0);
-    add_loop(blocks.items, 0, blocks.item_bytes, sizeof(int64_t));
-    for (size_t loop = blocks.end_loop; loop < plan.sizes.size(); ++loop)
-      add_loop(plan.sizes[loop], input.strides[loop], output.strides[loop], 0);
   }
 
+  /// It makes the table each time, since a launch for a new size must not allocate.
   void run(std::byte* const* tensors, const Uniform* /*uniforms*/,
            const Context& context) const override {
-    if (tensors[0] + plan_.operands[0].offset == tensors[1] + plan_.operands[1].offset) return;
-    IndexedLoops loops = loops_;
-    loops.indexed.data = tensors[0] + input_offset_;
-    loops.direct.data = tensors[1] + plan_.operands[1].offset;
+    const PlanOperand& input = plan_.operands[0];
+    const PlanOperand& output = plan_.operands[1];
+    if (tensors[0] + input.offset == tensors[1] + output.offset) return;
+    std::array<int64_t, kMostPlaces> places;
+    fill_table(plan_, blocks_, unit_, -lowest_ / unit_, places.data());
+    IndexedLoops loops;
+    loops.dtype = input.dtype;
+    loops.indexed.data = tensors[0] + input.offset + lowest_;
+    loops.direct.data = tensors[1] + output.offset;
+    loops.indices.push_back({{reinterpret_cast<std::byte*>(places.data())},
+                             DType::Int64,
+                             (highest_ - lowest_) / unit_ + 1,
+                             unit_,
+                             {}});
+    const auto add_loop = [&](int64_t size, int64_t from, int64_t to, int64_t in_table) {
+      loops.sizes.push_back(size);
+      loops.indexed.strides.push_back(from);
+      loops.direct.strides.push_back(to);
+      loops.indices[0].operand.strides.push_back(in_table);
+    };
+    if (blocks_.first_loop > 0) add_loop(plan_.sizes[0], input.strides[0], output.strides[0], 0);
+    add_loop(blocks_.items, 0, blocks_.item_bytes, sizeof(int64_t));
+    for (size_t loop = blocks_.end_loop; loop < plan_.sizes.size(); ++loop)
+      add_loop(plan_.sizes[loop], input.strides[loop], output.strides[loop], 0);
     gather(std::move(loops), context);
   }
 
  private:
   const Plan& plan_;
-  std::vector<int64_t> places_;
-  int64_t input_offset_;
-  IndexedLoops loops_;
+  const Blocks blocks_;
+  /// The bytes that a place in the table counts. The gather is quickest if that is an item.
+  int64_t unit_;
+  /// The offsets of a block's outermost items in the input. Places count from the lowest.
+  int64_t lowest_ = 0;
+  int64_t highest_ = 0;
 };
 
 }  // namespace

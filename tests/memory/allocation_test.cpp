@@ -70,6 +70,16 @@ TEST(Allocations, NoneForANewSizeOrScalar) {
   EXPECT_EQ(heap.requests - before, 0);
 }
 
+TEST(Allocations, NoneForANewCountOfSmallBlocks) {
+  const Tensor x = ones({100, 4, 4, 2}).transpose(1, 2);
+  const Tensor y = empty({100, 4, 4, 2});
+  const auto step = [&](int64_t size) { copy(x.slice(0, 0, size), {.out = y.slice(0, 0, size)}); };
+  step(2);
+  const int64_t before = heap.requests;
+  for (int64_t size = 3; size <= 100; ++size) step(size);
+  EXPECT_EQ(heap.requests - before, 0);
+}
+
 TEST(Allocations, NoneForFusedWritesOfTwoShapes) {
   const auto writes = fuse([](auto w, auto t) { mul_(w, add_(t, 1)); });
   const auto returns = fuse([](auto w, auto t) { return std::pair(t + 1, w * t); });
