@@ -181,11 +181,15 @@ HWY_INLINE V rounded_to_float16(V v) {
 /// load hold an ordinary number.
 template <class D, class T>
 HWY_INLINE auto load_first(D d, const T* from, int64_t count) {
-  // Without masks for bytes, the copy below stalls the load that follows it.
+  // Without masks for bytes, the copy below stalls the load that follows it. Some CPUs may fault on
+  // the lanes that a mask leaves out, so the whole vector must lie in one page.
   if constexpr (HWY_TARGET == HWY_AVX2 && std::is_same_v<T, TFromD<D>> && FloatElement<T>) {
-    const auto mask = FirstN(d, count);
-    return IfThenElse(mask, MaskedLoad(mask, d, from),
-                      BitCast(d, Set(Repartition<uint8_t, D>(), kPadding)));
+    constexpr uintptr_t kPage = 4096;
+    if (HWY_LIKELY(reinterpret_cast<uintptr_t>(from) % kPage <= kPage - HWY_MAX_BYTES)) {
+      const auto mask = FirstN(d, count);
+      return IfThenElse(mask, MaskedLoad(mask, d, from),
+                        BitCast(d, Set(Repartition<uint8_t, D>(), kPadding)));
+    }
   }
   HWY_ALIGN_MAX uint8_t padded[kShortCopy];
   copy_padded(padded, reinterpret_cast<const uint8_t*>(from),
