@@ -40,6 +40,13 @@ void CpuBackend::positions(int64_t* numbers, int64_t count, const Context& conte
              [=](int64_t begin, int64_t end) { std::iota(numbers + begin, numbers + end, begin); });
 }
 
+void CpuBackend::mark_range(bool* marks, int64_t count, int64_t begin, int64_t end,
+                            const Context& /*context*/) const {
+  std::fill(marks, marks + begin, false);
+  std::fill(marks + begin, marks + end, true);
+  std::fill(marks + end, marks + count, false);
+}
+
 void CpuBackend::check_indices(const IndexedLoops& loops, const Context& context) const {
   cpu::check_indices(loops, context);
 }

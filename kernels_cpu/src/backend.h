@@ -29,6 +29,8 @@ class CpuBackend final : public Backend {
   void masked_select(const Tensor& input, const Tensor& mask, const Findings& findings,
                      const Context& context) const override;
   void positions(int64_t* numbers, int64_t count, const Context& context) const override;
+  void mark_range(bool* marks, int64_t count, int64_t begin, int64_t end,
+                  const Context& context) const override;
   void check_indices(const IndexedLoops& loops, const Context& context) const override;
   void scatter(const IndexedLoops& loops, Combine combine, const Context& context) const override;
   void reduce_bags(const Bags& bags, void* results, const Context& context) const override;

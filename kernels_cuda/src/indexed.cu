@@ -145,6 +145,12 @@ void Gpu::positions(int64_t* numbers, int64_t count, const Context& context) con
   for_each_index(count, context, [=] __device__(int64_t i) { numbers[i] = i; });
 }
 
+void Gpu::mark_range(bool* marks, int64_t count, int64_t begin, int64_t end,
+                     const Context& context) const {
+  const OnDevice current(index());
+  for_each_index(count, context, [=] __device__(int64_t i) { marks[i] = begin <= i && i < end; });
+}
+
 template <class T>
 __device__ __forceinline__ T combined(Combine combine, T a, T b) {
   if constexpr (!ComplexElement<T>) {

@@ -67,19 +67,15 @@ void keep_for_graph(const LibraryCall& call) {
 void write_positions(const LibraryCall& call) {
   const graph::Positions& positions = call.node.positions;
   const Tensor& result = *call.results[0];
+  const Backend& backend = backend_of(call.node.device);
   if (positions.diagonals_of == kNoIndex)
-    return backend_of(call.node.device).positions(indices_of(result), result.numel(), call.context);
+    return backend.positions(indices_of(result), result.numel(), call.context);
   // The main diagonal is in the middle.
   const int64_t middle = result.numel() / 2;
-  const auto fill = [&](const Tensor& part, bool value) {
-    const std::array<Argument, 2> arguments = {part, Operand(value)};
-    std::optional<Tensor> out = part;
-    call.dispatch(op_of(OpId::fill), arguments, {}, call.context, {&out, 1});
-  };
-  fill(result, false);
-  fill(result.slice(0, middle + std::clamp(positions.first_kept, -middle, middle + 1),
-                    middle + std::clamp(positions.last_kept, -middle - 1, middle) + 1),
-       true);
+  backend.mark_range(result.data<bool>(), result.numel(),
+                     middle + std::clamp(positions.first_kept, -middle, middle + 1),
+                     middle + std::clamp(positions.last_kept, -middle - 1, middle) + 1,
+                     call.context);
 }
 
 void run_recipe(const LibraryCall& call) {

@@ -122,6 +122,9 @@ class Backend {
 
   /// Writes `count` numbers from 0 on.
   virtual void positions(int64_t* numbers, int64_t count, const Context& context) const = 0;
+  /// Writes `count` bools, of which those from `begin` to before `end` are true.
+  virtual void mark_range(bool* marks, int64_t count, int64_t begin, int64_t end,
+                          const Context& context) const = 0;
   /// Refuses an index that is out of range. A GPU does so at the next synchronization.
   virtual void check_indices(const IndexedLoops& loops, const Context& context) const = 0;
   /// Combines each element of `direct` into its place in `indexed`. Those that share a place go in

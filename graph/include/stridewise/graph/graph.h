@@ -42,7 +42,7 @@ struct SizeRule {
   bool broadcasts = false;
 };
 
-/// What a Positions node counts.
+/// What a Positions node gives: the numbers of some positions, or a mask over them.
 struct Positions {
   /// With this value, its diagonals from 1 - n to n - 1, where n is the larger of its last two
   /// sizes. The node then gives a bool for each, which is true from `first_kept` to `last_kept`.
