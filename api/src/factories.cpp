@@ -32,18 +32,43 @@ void check_fit(std::string_view caller, const Scalar& value, DType dtype) {
     fail(ErrorCode::Overflow, caller, "the value {} does not fit {}", value, dtype);
 }
 
-/// A tensor of value_at(0) to value_at(count - 1), which rise or fall steadily.
-template <class ValueAt>
-Tensor sequence(std::string_view caller, int64_t count, DType default_dtype,
-                const FactoryOptions& options, ValueAt value_at) {
+/// Sets elements `begin` to `end` of a vector on the CPU to `value_at(i)`. It passes an Index,
+/// which is int64_t or double. A cast kernel rounds the values to the vector's dtype.
+template <class Index>
+void write_values(const Tensor& vector, int64_t begin, int64_t end, const auto value_at) {
+  using Wide = decltype(value_at(Index()));
+  // A 32-bit counter lets compilers convert it to doubles in vectors.
+  constexpr int32_t kBlock = (32 << 10) / sizeof(Wide);
+  std::array<Wide, kBlock> block;
+  const bool is_wide = vector.dtype() == dtype_of<Wide>;
+  for (int64_t first = begin; first < end; first += kBlock) {
+    const auto length = static_cast<int32_t>(std::min<int64_t>(kBlock, end - first));
+    const auto base = static_cast<Index>(first);
+    Wide* values = is_wide ? vector.data<Wide>() + first : block.data();
+#pragma GCC unroll 4
+    for (int32_t i = 0; i < length; ++i) values[i] = value_at(base + i);
+    if (is_wide) continue;
+    copy(from_blob(values, {length}, dtype_of<Wide>),
+         {.out = vector.narrow(0, first, length), .casting = Casting::Unsafe});
+  }
+}
+
+/// A vector on the CPU for values that rise or fall steadily from `first` to `last`.
+Tensor allocate_sequence(std::string_view caller, int64_t count, DType default_dtype,
+                         const FactoryOptions& options, const Scalar& first, const Scalar& last) {
   Tensor result = allocate_on_cpu({count}, default_dtype, options);
-  if (count == 0) return result.to(options.device, options.context);
-  check_fit(caller, value_at(0), result.dtype());
-  check_fit(caller, value_at(count - 1), result.dtype());
-  visit_stored_dtype(result.dtype(), [&]<class T>(T) {
-    T* values = result.data<T>();
-    for (int64_t i = 0; i < count; ++i) values[i] = convert<T>(value_at(i));
-  });
+  if (count == 0) return result;
+  check_fit(caller, first, result.dtype());
+  check_fit(caller, last, result.dtype());
+  return result;
+}
+
+/// A tensor of value_at(0) to value_at(count - 1).
+template <class Index>
+Tensor range(int64_t count, DType default_dtype, const FactoryOptions& options, auto value_at) {
+  const Tensor result = allocate_sequence("arange", count, default_dtype, options, value_at(0),
+                                          value_at(static_cast<Index>(count - 1)));
+  write_values<Index>(result, 0, count, value_at);
   return result.to(options.device, options.context);
 }
 
@@ -53,9 +78,9 @@ Tensor integer_range(int64_t start, int64_t end, int64_t step, const FactoryOpti
   const auto stride = static_cast<uint64_t>(step);
   const uint64_t distance = step > 0 ? end - first : first - end;
   const uint64_t count = distance == 0 ? 0 : (distance - 1) / (step > 0 ? stride : -stride) + 1;
-  return sequence("arange", static_cast<int64_t>(std::min<uint64_t>(count, INT64_MAX)),
-                  DType::Int64, options,
-                  [=](int64_t i) { return static_cast<int64_t>(first + i * stride); });
+  return range<int64_t>(static_cast<int64_t>(std::min<uint64_t>(count, INT64_MAX)), DType::Int64,
+                        options,
+                        [=](int64_t i) { return static_cast<int64_t>(first + i * stride); });
 }
 
 }  // namespace
@@ -138,8 +163,8 @@ Tensor arange(const Scalar& start, const Scalar& end, const Scalar& step,
     fail(ErrorCode::DType, "arange", "dtype is bool, but must be a number");
   if (integral)
     return integer_range(start.to<int64_t>(), end.to<int64_t>(), step.to<int64_t>(), options);
-  return sequence("arange", convert<int64_t>(std::ceil(steps)), DType::Float32, options,
-                  [=](int64_t i) { return first + static_cast<double>(i) * stride; });
+  return range<double>(convert<int64_t>(std::ceil(steps)), DType::Float32, options,
+                       [=](double i) { return first + i * stride; });
 }
 
 Tensor linspace(const Scalar& start, const Scalar& end, int64_t steps,
@@ -152,26 +177,36 @@ Tensor linspace(const Scalar& start, const Scalar& end, int64_t steps,
   if (dtype == DType::Bool || (is_complex && !kComplexes.contains(dtype)))
     fail(ErrorCode::DType, "linspace", "dtype is {}, which does not hold {} to {}", dtype, start,
          end);
-  // Each half counts from its own end, so that both ends are exact.
-  const auto spaced = [=](double first, double last) {
-    if (kIntegers.contains(dtype)) first = std::trunc(first), last = std::trunc(last);
-    const auto gaps = static_cast<double>(steps - 1);
-    const double step =
-        steps < 2 ? 0
-                  : (std::isinf(last - first) ? last / gaps - first / gaps : (last - first) / gaps);
-    return [=](int64_t i) {
-      if (i == 0 || i == steps - 1) return i == 0 ? first : last;
-      return i < steps / 2 ? first + step * static_cast<double>(i)
-                           : last - step * static_cast<double>(steps - 1 - i);
-    };
+  auto first = start.to<Complex<double>>();
+  auto last = end.to<Complex<double>>();
+  if (kIntegers.contains(dtype)) first.re = std::trunc(first.re), last.re = std::trunc(last.re);
+  if (steps == 1) last = first;
+  const auto gaps = static_cast<double>(steps - 1);
+  const auto step_between = [=](double a, double b) {
+    return steps < 2 ? 0 : (std::isinf(b - a) ? b / gaps - a / gaps : (b - a) / gaps);
   };
-  const auto first = start.to<Complex<double>>();
-  const auto last = end.to<Complex<double>>();
-  if (!is_complex) return sequence("linspace", steps, dtype, options, spaced(first.re, last.re));
-  return sequence("linspace", steps, dtype, options,
-                  [re = spaced(first.re, last.re), im = spaced(first.im, last.im)](int64_t i) {
-                    return Complex<double>{re(i), im(i)};
-                  });
+  const Complex<double> step = {step_between(first.re, last.re), step_between(first.im, last.im)};
+  // `value_of` makes a real or a complex value of two parts.
+  const auto spaced = [&](auto value_of) {
+    const auto at_start = value_of(first.re, first.im);
+    const auto at_end = value_of(last.re, last.im);
+    const Tensor result = allocate_sequence("linspace", steps, dtype, options, at_start, at_end);
+    if (steps == 0) return result.to(options.device, options.context);
+    // Each half counts from its own end.
+    const int64_t middle = std::max<int64_t>(steps / 2, 1);
+    write_values<double>(result, 1, middle, [=](double i) {
+      return value_of(first.re + step.re * i, first.im + step.im * i);
+    });
+    write_values<double>(result, middle, steps - 1, [=](double i) {
+      return value_of(last.re - step.re * (gaps - i), last.im - step.im * (gaps - i));
+    });
+    auto* const bytes = static_cast<std::byte*>(result.mutable_data_ptr());
+    Scalar(at_start).store(dtype, bytes);
+    Scalar(at_end).store(dtype, bytes + (steps - 1) * itemsize(dtype));
+    return result.to(options.device, options.context);
+  };
+  if (is_complex) return spaced([](double re, double im) { return Complex<double>{re, im}; });
+  return spaced([](double re, double /*im*/) { return re; });
 }
 
 Tensor eye(int64_t rows, int64_t columns, const FactoryOptions& options) {
