@@ -140,6 +140,10 @@ void Keys<Key>::refine(const Key* keys, Key low, int open_bits, int place_bits, 
 template <class Key>
 void Keys<Key>::argsort(const Key* keys, int64_t count, int64_t* order) const {
   if (count <= kFewKeys) return argsort_by_ranks(keys, count, order);
+  // Among keys that have no order this test ends at once, but with a mispredicted branch.
+  constexpr int64_t kLongSort = 64;
+  if (count > kLongSort && std::is_sorted(keys, keys + count))
+    return std::iota(order, order + count, int64_t{0});
   const auto [low, high] = kernels().span(keys, count);
   const int bits = std::bit_width(high - low);
   const int place_bits = std::bit_width(static_cast<uint64_t>(count - 1));

@@ -72,7 +72,7 @@ class Scatterer : IndexingRecipe {
     Tensor values = cast(arguments_.operand("values"));
     const std::span<const Argument> list = arguments_.list();
     if (list.size() == 1 && graph::is_mask(list[0]) && values.numel() == 1 &&
-        combine_ == Combine::Replace && !kFloat8s.contains(dtype_)) {
+        combine_ == Combine::Replace && !kFloat8s.contains(dtype_) && !picks_long_rows(list[0])) {
       Tensor mask = *graph::operand_in(list[0]).tensor();
       while (mask.dim() < input_.dim()) mask = mask.unsqueeze(-1);
       apply(OpId::where, {mask, values.view({}), input_}, out_);
@@ -87,6 +87,14 @@ class Scatterer : IndexingRecipe {
                    "values has shape {}, which does not broadcast to {}", values.shape(), picked);
     }
     write(view, picks, values);
+  }
+
+  /// Whether a mask picks so many elements with each of its own that, in place, it is quicker to
+  /// find those than to pass over all. A GPU would have to be waited for.
+  bool picks_long_rows(const Argument& mask) const {
+    constexpr int64_t kLongRow = 64;
+    return is_input(out_) && out_.device().is_cpu() && out_.stride(-1) == 1 &&
+           out_.numel() / kLongRow >= graph::operand_in(mask).spec().numel();
   }
 
   void write_masked() {
@@ -201,9 +209,17 @@ class Scatterer : IndexingRecipe {
   }
 
   /// As in PyTorch, the mean of integers is rounded down.
-  void average(const Tensor& sums, const Picks& picks) const {
+  void average(const Tensor& sums, Picks picks) const {
     const DType dtype = dtype_ == DType::UInt64 ? dtype_ : DType::Int64;
-    const Tensor counts = fill(allocate(dtype, sums.shape()), 1);
+    // An index that is expanded over a whole dimension gives the same counts all along that.
+    Shape shape = sums.shape();
+    Tensor& index = picks.indices[0];
+    for (int64_t other = 0; other < sums.dim(); ++other) {
+      if (other == dim() || index.stride(other) != 0 || index.size(other) != shape[other]) continue;
+      shape[other] = 1;
+      index = index.narrow(other, 0, 1);
+    }
+    const Tensor counts = fill(allocate(dtype, shape), 1);
     if (!includes_self()) scatter_into(counts, picks, constant(dtype, 0), Combine::Replace);
     scatter_into(counts, picks, constant(dtype, 1), Combine::Add);
     const auto divide = [&](const Tensor& part) {

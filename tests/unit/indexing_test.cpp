@@ -246,6 +246,21 @@ TEST(Indexing, TheLastOfRepeatedIndicesWinsInAnyLayoutOfTheTarget) {
   } while (std::next_permutation(order.begin(), order.end()));
 }
 
+TEST(Indexing, AMaskFillsLongRowsInPlace) {
+  const Tensor x = ones({3, 2, 40}, kInt);
+  index_put_(x, {tensor({true, false, true})}, tensor(5));
+  EXPECT_TRUE(holds(sum(x, {.dim = 2}), kInt, {{200, 200}, {40, 40}, {200, 200}}));
+}
+
+TEST(Indexing, AMeanCountsAnExpandedIndexInEachColumnThatItCovers) {
+  const Tensor src = tensor({{2, 4, 6}, {4, 8, 12}, {9, 9, 9}}, kFloat);
+  const Tensor rows = tensor({{1}, {1}, {0}});
+  EXPECT_TRUE(holds(scatter_reduce(zeros({2, 3}), 0, rows.expand({3, 3}), src, "mean"), kFloat,
+                    {{4.5, 4.5, 4.5}, {2, 4, 6}}));
+  EXPECT_TRUE(holds(scatter_reduce(full({2, 3}, 3.0), 0, rows.expand({3, 2}), src, "mean"), kFloat,
+                    {{6, 6, 3}, {3, 5, 3}}));
+}
+
 TEST(Joining, APreparedTriangleTakesAnySizeUpToItsBound) {
   const PreparedCall lower = find_op("tril").prepare({TensorSpec(kInt, {unknown_size(5), 3}), -1});
   const Tensor x = ones({5, 3}, kInt);
@@ -280,6 +295,12 @@ TEST(Joining, TakesLongListsAndManyDimensions) {
 TEST(Factories, LinspaceEyeAndTheLikeForms) {
   EXPECT_TRUE(holds(linspace(-1, 1, 5), kFloat, {-1, -0.5, 0, 0.5, 1}));
   EXPECT_TRUE(holds(linspace(3, 9, 1), kFloat, {3}));
+  for (const DType dtype : {DType::Int16, kFloat, DType::Float64, DType::Complex64}) {
+    const Tensor spaced = linspace(-5000, 5000, 10001, {.dtype = dtype});
+    const Tensor counted = arange(-5000.0, 5001, {.dtype = dtype});
+    for (int64_t i = 0; i < spaced.numel(); ++i)
+      ASSERT_TRUE(read(spaced, i) == Number(i - 5000) && read(counted, i) == Number(i - 5000)) << i;
+  }
   EXPECT_TRUE(holds(linspace(-1e308, 1e308, 3, {.dtype = DType::Float64}), DType::Float64,
                     {-1e308, 0, 1e308}));
   EXPECT_REFUSAL(linspace(0, 300, 2, {.dtype = DType::UInt8}), Overflow, "300");
