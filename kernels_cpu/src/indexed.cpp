@@ -306,33 +306,33 @@ void run_with_offsets(const IndexedLoops& loops, SheetKernel kernel, const Runs&
     lowest += std::min<int64_t>((index.size - 1) * index.stride, 0);
   const int64_t columns = loops.sizes[0];
   const int64_t rows = loops.sizes[1];
+  // A batch has an offset for each of some rows, or else for each of some columns. Those serve all
+  // rows if the rows share their indices, unless that would change the order of the items.
+  const bool has_offset_per_row = !loops.moves_an_index(0);
+  const bool rows_share_offsets = !loops.moves_an_index(1) && columns <= kBatch;
+  const int64_t most_columns = has_offset_per_row ? columns : kBatch;
+  const int64_t most_rows = has_offset_per_row ? kBatch : (rows_share_offsets ? rows : 1);
   for_each_sheet(loops, [&](auto grid_of) {
     Grid indexed = grid_of(loops.indexed);
     indexed.data += lowest;
     std::array<int64_t, kBatch> offsets;
-    // Runs so many columns and rows from a place on. The indices differ along only one of the two.
-    const auto run = [&](int64_t column, int64_t row, int64_t width, int64_t height, bool by_row) {
-      const std::span batch(offsets.data(), by_row ? height : width);
-      std::fill(batch.begin(), batch.end(), 0);
-      for (const IndexedLoops::Index& index : loops.indices) {
-        const Grid grid = grid_of(index.operand).at(column, row);
-        (index.dtype == DType::Int32
-             ? add_offsets<int32_t>
-             : add_offsets<int64_t>)(index, by_row ? grid.transposed() : grid, batch);
+    for (int64_t row = 0; row < rows; row += most_rows) {
+      for (int64_t column = 0; column < columns; column += most_columns) {
+        const int64_t width = std::min(most_columns, columns - column);
+        const int64_t height = std::min(most_rows, rows - row);
+        const std::span batch(offsets.data(), has_offset_per_row ? height : width);
+        std::fill(batch.begin(), batch.end(), 0);
+        for (const IndexedLoops::Index& index : loops.indices) {
+          const Grid grid = grid_of(index.operand).at(column, row);
+          (index.dtype == DType::Int32
+               ? add_offsets<int32_t>
+               : add_offsets<int64_t>)(index, has_offset_per_row ? grid.transposed() : grid, batch);
+        }
+        const Grid along = {reinterpret_cast<std::byte*>(offsets.data()), sizeof(int64_t), 0};
+        kernel({width, height, grid_of(loops.direct).at(column, row), indexed.at(column, row),
+                has_offset_per_row ? along.transposed() : along, any_offset},
+               runs);
       }
-      const Grid along = {reinterpret_cast<std::byte*>(offsets.data()), sizeof(int64_t), 0};
-      kernel({width, height, grid_of(loops.direct).at(column, row), indexed.at(column, row),
-              by_row ? along.transposed() : along, any_offset},
-             runs);
-    };
-    const bool by_row = !loops.moves_an_index(0);
-    const int64_t width = by_row ? columns : kBatch;
-    // Rows that share their indices go together, unless that would change the order of the items.
-    const int64_t height =
-        by_row ? kBatch : (!loops.moves_an_index(1) && columns <= kBatch ? rows : 1);
-    for (int64_t row = 0; row < rows; row += height) {
-      for (int64_t column = 0; column < columns; column += width)
-        run(column, row, std::min(width, columns - column), std::min(height, rows - row), by_row);
     }
   });
 }

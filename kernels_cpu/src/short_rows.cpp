@@ -6,7 +6,7 @@
 namespace stridewise::cpu {
 namespace {
 
-/// Up to kRankedRows rows, and where their results go. Either of those may be null.
+/// Up to kRankedRows rows, and where their results go. `values` or `indices` may be null.
 struct RankedBlock {
   const std::byte* elements;
   int64_t rows;
@@ -52,11 +52,12 @@ Column<Key> ranks_of_medians(const Keys<Key>& keys, std::span<const Column<Key>>
   return ranks;
 }
 
-/// With `skips_nan`, each row has a rank of its own, which is that of its median.
+/// Which ranks are sought: the same in each row, or that of each row's own median.
+enum class SoughtRanks : uint8_t { Given, Median, MedianOfNumbers };
+
 template <class Key>
-void rank_in_blocks(const Keys<Key>& keys, const Rows& rows, const Ranks& ranks,
-                    std::optional<bool> skips_nan, void* values, int64_t* indices,
-                    const Context& context) {
+void rank_in_blocks(const Keys<Key>& keys, const Rows& rows, const Ranks& ranks, SoughtRanks sought,
+                    void* values, int64_t* indices, const Context& context) {
   constexpr std::array kWriters = {write_places<1, Key>, write_places<2, Key>, write_places<4, Key>,
                                    write_places<8, Key>};
   const int64_t size = itemsize(rows.dtype);
@@ -66,7 +67,7 @@ void rank_in_blocks(const Keys<Key>& keys, const Rows& rows, const Ranks& ranks,
   const auto rank_blocks = [&](int64_t begin, int64_t end) {
     with_scratch<16 << 10>(2 * length * int64_t{sizeof(Column<Key>)}, [&](std::byte* scratch) {
       const std::span columns(reinterpret_cast<Column<Key>*>(scratch), length);
-      // This has the keys row by row at first, and then serves `find_ranks`.
+      // This has the keys row by row at first, and then serves `find_places`.
       std::byte* const spare = scratch + columns.size_bytes();
       auto* const encoded = reinterpret_cast<Key*>(spare);
       Column<Key> first_ranks;
@@ -85,9 +86,11 @@ void rank_in_blocks(const Keys<Key>& keys, const Rows& rows, const Ranks& ranks,
         active_target().mover(sizeof(Key))({scratch, sizeof(Key), sizeof(Column<Key>)},
                                            {spare, length * int64_t{sizeof(Key)}, sizeof(Key)},
                                            kRankedRows, length);
-        if (skips_nan) first_ranks = ranks_of_medians<Key>(keys, columns, *skips_nan);
-        keys.kernels().find_ranks(columns, first_ranks, ranks.count,
-                                  reinterpret_cast<Column<Key>*>(spare));
+        if (sought != SoughtRanks::Given)
+          first_ranks =
+              ranks_of_medians<Key>(keys, columns, sought == SoughtRanks::MedianOfNumbers);
+        keys.kernels().find_places(columns, first_ranks, ranks.count,
+                                   reinterpret_cast<Column<Key>*>(spare));
         write(block, columns.first(ranks.count));
       }
     });
@@ -111,14 +114,16 @@ bool are_short_rows(const Rows& rows, const Ranks& ranks) {
 void rank_short_rows(const Rows& rows, const Ranks& ranks, void* values, int64_t* indices,
                      const Context& context) {
   with_keys(rows.dtype, context, [&](const auto& keys) {
-    rank_in_blocks(keys, rows, ranks, std::nullopt, values, indices, context);
+    rank_in_blocks(keys, rows, ranks, SoughtRanks::Given, values, indices, context);
   });
 }
 
 void median_of_short_rows(const Rows& rows, bool skips_nan, void* values, int64_t* indices,
                           const Context& context) {
   with_keys(rows.dtype, context, [&](const auto& keys) {
-    rank_in_blocks(keys, rows, {0, 1, false}, skips_nan, values, indices, context);
+    rank_in_blocks(keys, rows, {0, 1, false},
+                   skips_nan ? SoughtRanks::MedianOfNumbers : SoughtRanks::Median, values, indices,
+                   context);
   });
 }
 

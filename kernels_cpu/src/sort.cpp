@@ -81,9 +81,10 @@ void write_in_order(const Keys<Key>& keys, std::span<const Key> found, const Pla
   });
 }
 
-/// As `find_least`, if those are a small part of the row. The row is dealt into twice as many
-/// pieces, each of which has a least key. Half of those give a bound that few other keys are below,
-/// unless the row is periodic. Then this returns false.
+/// Finds the places of the first `count` keys in the stable order of a much longer row. Key i goes
+/// to piece i mod `pieces`, of which there are about 2 * `count`. The `count`-th least of their
+/// minima is a bound that few other keys are below. Returns false if the row is too short, or if
+/// many are below after all, as in a periodic row.
 template <class Key>
 bool find_few_least(const Keys<Key>& keys, const Key* row, int64_t length, int64_t count,
                     Key* spare, int64_t* places) {

@@ -35,16 +35,16 @@ struct KeyKernels {
   void (*sort)(Key* keys, int64_t count);
   /// `columns[i]` has key i of each row. This replaces the first `wanted` columns by the places of
   /// the keys whose ranks in the stable order are `first_ranks`, `first_ranks + 1`, and so on.
-  /// `spare` has room for as many columns. Both are aligned.
-  void (*find_ranks)(std::span<Column<Key>> columns, const Column<Key>& first_ranks, int64_t wanted,
-                     Column<Key>* spare);
+  /// `ranks` is working memory for as many columns. Both are aligned.
+  void (*find_places)(std::span<Column<Key>> columns, const Column<Key>& first_ranks,
+                      int64_t wanted, Column<Key>* ranks);
   /// The longest rows for which that is quicker than sorting each.
   int64_t longest_ranked_row;
   /// Counts the keys below and inside `range`, and copies up to `room` of those inside to `to`.
   Census (*extract)(const Key* keys, int64_t count, KeyRange<Key> range, Key* to, int64_t room);
   KeyRange<Key> (*span)(const Key* keys, int64_t count);
-  /// Sets `minima[i]` to the least of keys i, i + width, and so on, in whole rounds. `width` is a
-  /// multiple of kMaskSlack, and at most `count`.
+  /// Sets `minima[i]` to the least of keys i, i + width, and so on, without the last
+  /// `count % width` keys. `width` is a multiple of kMaskSlack, and at most `count`.
   void (*fold_minima)(const Key* keys, int64_t count, int64_t width, Key* minima);
   /// Copies the keys that may be among the first `wanted` in the stable order, with their places.
   /// At least so many must be at most `bound`. Returns how many it has found, and gives up once

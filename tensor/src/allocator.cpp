@@ -50,6 +50,7 @@ void release(Header* header) {
 #ifdef MADV_HUGEPAGE
   if (header->bytes >= kHugeBytes) {
     ASAN_UNPOISON_MEMORY_REGION(header + 1, header->bytes);
+    // A huge allocation is aligned to kHugePage, so that was its padding.
     munmap(header->block, header->bytes + kHugePage);
     return;
   }
@@ -93,8 +94,8 @@ class Spares {
   std::array<std::atomic<Header*>, kCount> slots_ = {};
 };
 
-/// Aligns inside a larger malloc block. Unlike aligned_alloc, that reaches malloc's per-thread
-/// caches; unlike mmap, it reuses freed pages.
+/// Aligns inside a larger block. That is malloc's unless it is huge: unlike aligned_alloc, malloc
+/// has per-thread caches, and unlike mmap it reuses freed pages.
 ///
 /// malloc returns large blocks to the system, which then clears each page again for the next
 /// result. That can take ten times as long as a simple op, so a few such blocks are kept as spares.

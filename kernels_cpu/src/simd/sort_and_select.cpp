@@ -25,8 +25,8 @@ void sort(Key* keys, int64_t count) {
 
 /// A key's rank is the number of those that belong before it, which takes no branch to count.
 template <class Key>
-void find_ranks(std::span<Column<Key>> columns, const Column<Key>& first_ranks, int64_t wanted,
-                Column<Key>* ranks) {
+void find_places(std::span<Column<Key>> columns, const Column<Key>& first_ranks, int64_t wanted,
+                 Column<Key>* ranks) {
   // Most targets compare only signed lanes.
   using Signed = std::make_signed_t<Key>;
   const ScalableTag<Signed> d;
@@ -262,7 +262,7 @@ void match(const Word* words, int64_t count, std::span<const Word> others, bool*
 
 template <class Key>
 constexpr KeyKernels<Key> kKeyKernels = {sort<Key>,
-                                         find_ranks<Key>,
+                                         find_places<Key>,
                                          std::min<int64_t>(16 + 4 * HWY_LANES(Key), 64),
                                          extract<Key>,
                                          span<Key>,
