@@ -11,12 +11,13 @@ import statistics
 import warnings
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import stridewise as sw
 import torch
-from survey_cases import LARGE, RANGES, Case, arguments, cases_of
+from survey_cases import LARGE, RANGES, Case, arguments, cases_of, random_cases_of
 from survey_peers import bound, peer_calls, results_of
 from timing import Call, best_times
 
@@ -107,6 +108,7 @@ def main() -> None:
         "--filter", default="", help="a pattern for 'sum float32 300x768 dim=1 ordinary'"
     )
     parser.add_argument("--in-cache", action="store_true", help="leave out the large cases")
+    parser.add_argument("--random", type=int, metavar="SEED", help="take random shapes instead")
     parser.add_argument("--below", type=float, default=1, help="list the cases under this ratio")
     parser.add_argument("--output", type=Path, default=Path("build/survey.json"))
     options = parser.parse_args()
@@ -117,7 +119,8 @@ def main() -> None:
     print(f"{sw.simd_target()}, NumPy {np.__version__}, PyTorch {torch.__version__}")
 
     results, without_peer = [], []
-    for case in (case for op in sw.list_ops() for case in cases_of(op)):
+    cases = cases_of if options.random is None else partial(random_cases_of, seed=options.random)
+    for case in (case for op in sw.list_ops() for case in cases(op)):
         if re.search(options.filter, str(case)) and not (options.in_cache and case.shape == LARGE):
             calls = calls_for(case)
             if len(calls) > 1:

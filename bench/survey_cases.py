@@ -5,10 +5,11 @@ chosen by their parameters' names.
 """
 
 import math
+import random
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import stridewise as sw
@@ -34,6 +35,8 @@ AXES = [
     ((24, 100, 70), 1),
     ((150000,), 0),
 ]
+# Random shapes are made of these.
+SIZES = [1, 2, 3, 4, 5, 7, 8, 12, 16, 24, 33, 49, 64, 100, 128, 197, 300, 512, 1024, 5000, 32000]
 RARE_VALUES = ["nan", "inf", "subnormal", "1e6", "huge"]
 LAYOUTS: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
     "contiguous": lambda x: x,
@@ -86,7 +89,7 @@ def passed(op: str) -> list[str]:
     return [name for name, (_, required) in parameters(op).items() if required or name in wanted]
 
 
-@cache
+@lru_cache(maxsize=128)
 def uniform(shape: Shape, seed: int) -> torch.Tensor:
     return torch.rand(shape, generator=torch.Generator().manual_seed(seed))
 
@@ -211,3 +214,21 @@ def cases_of(op: str) -> Iterator[Case]:
         for dtype in ["float32", "bfloat16"]:
             for layout in ["contiguous", "channels-last"]:
                 yield Case(op, dtype, shape, layout=layout)
+
+
+def random_cases_of(op: str, seed: int) -> Iterator[Case]:
+    """Shapes of 1,000 to 2M elements that nothing is tuned on. An op with a `dim` gets more."""
+    draw = random.Random(f"{op} {seed}")
+    has_dim = "dim" in parameters(op)
+    for _ in range(60 if has_dim else 6):
+        shape: Shape = ()
+        while not 1000 <= math.prod(shape) <= 2_000_000:
+            shape = tuple(draw.choices(SIZES, k=draw.randint(2, 4)))
+        layouts = [layout for layout in LAYOUTS if layout != "channels-last" or len(shape) == 4]
+        yield Case(
+            op,
+            draw.choice(["uint8", "int64", "bfloat16", "float32", "float32", "float64"]),
+            shape,
+            draw.randrange(len(shape)) if has_dim else None,
+            layout=draw.choice(["contiguous", *layouts]),
+        )
