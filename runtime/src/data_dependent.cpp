@@ -33,7 +33,9 @@ class DataDependent : IndexingRecipe {
     }
     Tensor source = input_;
     const Picks picks = picks_of(list, source);
-    results_[0] = gathered(source, picks, results_[0]);
+    // With a mask, inference promises a contiguous result.
+    if (!results_[0]) results_[0] = allocate(source.dtype(), picks.shape(source.spec()));
+    gathered(source, picks, results_[0]);
   }
 
   void embedding_bag() {

@@ -246,6 +246,14 @@ TEST(Indexing, TheLastOfRepeatedIndicesWinsInAnyLayoutOfTheTarget) {
   } while (std::next_permutation(order.begin(), order.end()));
 }
 
+TEST(Indexing, AMaskGivesAContiguousResultAsInferenceSays) {
+  const Tensor x = arange(24).view({2, 3, 4}).permute({2, 1, 0});
+  const Tensor picked = index(x, {tensor({true, false, false, true}), tensor({2, 0})});
+  EXPECT_TRUE(holds(picked, kInt, {{8, 20}, {3, 15}}));
+  EXPECT_TRUE(picked.is_contiguous());
+  EXPECT_TRUE(index(x, {tensor({true, false, true, true})}).is_contiguous());
+}
+
 TEST(Indexing, AMaskFillsLongRowsInPlace) {
   const Tensor x = ones({3, 2, 40}, kInt);
   index_put_(x, {tensor({true, false, true})}, tensor(5));
