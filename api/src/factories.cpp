@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "stridewise/cpu/run.h"
 #include "stridewise/detail/fail.h"
 #include "stridewise/detail/float_mode.h"
 #include "stridewise/functions.h"
@@ -33,10 +34,18 @@ void check_fit(std::string_view caller, const Scalar& value, DType dtype) {
 }
 
 /// Sets elements `begin` to `end` of a vector on the CPU to `value_at(i)`. It passes an Index,
-/// which is int64_t or double. A cast kernel rounds the values to the vector's dtype.
+/// which is int64_t or double. A cast kernel rounds the values to the vector's dtype, if the build
+/// has one.
 template <class Index>
 void write_values(const Tensor& vector, int64_t begin, int64_t end, const auto value_at) {
   using Wide = decltype(value_at(Index()));
+  if (!cpu::has_casts_to(vector.dtype()) || !cpu::has_casts_to(dtype_of<Wide>)) {
+    auto* const bytes = static_cast<std::byte*>(vector.mutable_data_ptr());
+    for (int64_t i = begin; i < end; ++i)
+      Scalar(value_at(static_cast<Index>(i)))
+          .store(vector.dtype(), bytes + i * itemsize(vector.dtype()));
+    return;
+  }
   // A 32-bit counter lets compilers convert it to doubles in vectors.
   constexpr int32_t kBlock = (32 << 10) / sizeof(Wide);
   std::array<Wide, kBlock> block;

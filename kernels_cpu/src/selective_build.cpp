@@ -1,9 +1,12 @@
 #include "selective_build.h"
 
+#include "stridewise/cpu/run.h"
 #include "stridewise/detail/fail.h"
 #include "stridewise/op.h"
 
 namespace stridewise::cpu {
+
+bool has_casts_to(DType dtype) { return kMovedDTypes.contains(dtype); }
 
 void refuse_excluded(OpId op, DType dtype) {
   const std::string_view name = op_of(op).name;

@@ -28,5 +28,7 @@ int main() {
                    [&] { sw::fuse([](auto a) { return -(a * 2); })(x, {.out = x}); }) &&
       names_option("STRIDEWISE_DTYPES", [&] { sw::add(longs, longs); }) &&
       names_option("STRIDEWISE_DTYPES", [&] { sw::astype(x, sw::DType::UInt16); });
-  return refuses && sw::sum(x * 2).item<float>() == 1560 ? 0 : 1;
+  // A range needs no kernel for its dtype.
+  const bool counts = sw::arange(5, sw::DType::UInt16).data<uint16_t>()[4] == 4;
+  return refuses && counts && sw::sum(x * 2).item<float>() == 1560 ? 0 : 1;
 }

@@ -9,6 +9,9 @@ namespace stridewise::cpu {
 
 const Backend& backend();
 
+/// Whether the build has the casts to a dtype. A selective one may not.
+bool has_casts_to(DType dtype);
+
 /// A SIMD target that can be chosen. `chosen` is null until the first call has made the choice.
 struct Choice;
 STRIDEWISE_HIDDEN extern constinit std::atomic<const Choice*> chosen;
