@@ -150,11 +150,12 @@ class Scatterer : IndexingRecipe {
 
   /// `view` is all of the target, in the shape that the picks are for.
   void write(const Tensor& view, const Picks& picks, Tensor values) const {
-    const int64_t count = TensorSpec(DType::Bool, picks.shape(view.spec())).numel();
+    const TensorSpec picked(DType::Bool, picks.shape(view.spec()));
+    const int64_t count = picked.numel();
     if (has_out_ || count == 0)
       check_indices(picks.indexing, view.shape(), picks.indices, context_);
     if (values.numel() == 1 && picks.indexing.form == Form::Slices && count > 0)
-      values = as_run(values, view, picks);
+      values = as_run(values, view, picks.indexing, picked);
     const bool averages = arguments_.word("reduce") == "mean";
     if (wide_ != dtype_ && is_input(out_) && !averages && count < view.numel() / 4) {
       // Only the few halves that change go through float32.
@@ -178,17 +179,15 @@ class Scatterer : IndexingRecipe {
 
   /// Contiguous runs of one value are written faster from a whole run of it. This gives one that
   /// broadcasts to the picked elements, if the target has such runs.
-  Tensor as_run(const Tensor& value, const Tensor& view, const Picks& picks) const {
-    const Dims& indexed = picks.indexing.dims;
-    const Shape picked = picks.shape(view.spec());
+  Tensor as_run(const Tensor& value, const Tensor& view, const graph::Indexing& indexing,
+                const TensorSpec& picked) const {
     for (int64_t dim = 0; dim < view.dim(); ++dim) {
-      const bool is_after = dim > indexed.back();
-      const bool is_before = dim < static_cast<int64_t>(picks.indexing.first_picked_dim());
+      const bool is_after = dim > indexing.dims.back();
+      const bool is_before = dim < static_cast<int64_t>(indexing.first_picked_dim());
       if (view.stride(dim) != 1 || view.size(dim) == 1 || (!is_after && !is_before)) continue;
-      Shape run = Shape::filled((is_after ? view.dim() : std::ssize(picked)) - dim, 1);
+      Shape run = Shape::filled((is_after ? view.dim() : picked.dim()) - dim, 1);
       run[0] = view.size(dim);
-      if (TensorSpec(DType::Bool, picked).numel() > run[0])
-        return dense(value.view({}).expand(run), wide_);
+      if (picked.numel() > run[0]) return dense(value.view({}).expand(run), wide_);
     }
     return value;
   }
