@@ -49,8 +49,8 @@ HWY_INLINE V apply(Exact<ops::Sgn>, V x) {
   return IfThenElse(Abs(x) > 0, CopySignToAbs(as<V>(1), x), Abs(x));
 }
 
-template <std::derived_from<ops::Sgn> Definition, class V>
-HWY_INLINE Complex<V> apply(Compensated<Definition>, Complex<V> z) {
+template <class V>
+HWY_INLINE Complex<V> apply(Compensated<ops::Sgn>, Complex<V> z) {
   return sgn(z);
 }
 
