@@ -169,6 +169,17 @@ class Builder final : public Composer {
            operand_in(slots[1].argument).scalar().to<double>() == 2;
   }
 
+  /// Makes a predicate that has only one answer a fill, which does not read its input.
+  void fill_if_constant(Node& node) {
+    const Form& form = node.step.op->forms[node.step.form];
+    Use& input = node.step.inputs[0];
+    if (!form.constant_for.contains(input.dtype)) return;
+    if (graph_.values[input.value].source != Value::Source::Uniform) node.like = input.value;
+    node.step.op = &op_of(OpId::copy);
+    input.dtype = DType::Bool;
+    connect(node, 0, {Operand(form.constant_answer)}, Role::Value);
+  }
+
   /// `outs` has a spec or null for each result. They can decide dtypes, and are checked.
   std::vector<Slot> add_call(const Op& op, std::span<const Slot> slots, const TypeOptions& types,
                              Specs outs) override {
@@ -295,6 +306,7 @@ class Builder final : public Composer {
       node.step.op = &op_of(OpId::square);
       node.step.inputs.erase(1);
     }
+    fill_if_constant(node);
     // With an `out` for each result, inference gives no strides, and none are needed.
     std::vector<TensorSpec> specs;
     specs.reserve(outs.size());

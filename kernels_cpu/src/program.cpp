@@ -121,9 +121,10 @@ class Assembler {
              Recipe::of_unifying(output.dtype));
         continue;
       }
-      // The cast from bool to bool makes every true byte 1, so a mover cannot stand in for it.
+      // The cast from bool to bool makes every true byte of a tensor 1, which a mover does not.
       program_.is_plain_copy = program_.instructions.empty() && program_.itemsizes.size() == 2 &&
-                               sources[i].dtype == output.dtype && output.dtype != DType::Bool;
+                               sources[i].dtype == output.dtype &&
+                               (output.dtype != DType::Bool || input_count == 0);
       if (sources[i].dtype == output.dtype &&
           redirect(slots_[output.slot].is_in_memory ? last_instruction : 0, sources[i].slot,
                    output.slot)) {

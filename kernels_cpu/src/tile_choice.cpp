@@ -248,14 +248,6 @@ Tiling with_transposed_tiles(const Plan& plan, const Program& program, Tiling ti
   return tiling;
 }
 
-/// Whether the call is a predicate that has only one answer, and so reads nothing.
-bool ignores_its_input(const Plan& plan, const Program& program) {
-  const auto& steps = program.computation.steps;
-  return program.is_one_kernel && steps.size() == 1 && steps[0].kernels.empty() &&
-         steps[0].op->forms[steps[0].form].constant_for.contains(steps[0].inputs[0].dtype) &&
-         plan.operands[0].strides[0] == itemsize(plan.operands[0].dtype);
-}
-
 }  // namespace
 
 Tiling choose_tiling(const Plan& plan, const Program& program) {
@@ -273,8 +265,7 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
             .only_moves = program.is_plain_copy};
   }
 
-  Tiling tiling = {.columns = width,
-                   .bytes = ignores_its_input(plan, program) ? plan.numel : bytes_moved(plan)};
+  Tiling tiling = {.columns = width, .bytes = bytes_moved(plan)};
   tiling.only_moves = program.is_plain_copy;
   const std::optional<size_t> transposing = transposing_loop(plan);
   choose_streaming(plan, program, transposing.has_value(), tiling);

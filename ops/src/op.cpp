@@ -11,6 +11,7 @@ template <class Definition>
 constexpr Form make_form() {
   Form form = {Definition::kRule, Definition::kCost, Definition::kIsIdentity};
   form.constant_for = Definition::kConstantFor;
+  form.constant_answer = Definition::kConstantAnswer;
   if constexpr (std::is_base_of_v<Reduction, Definition>) form.reduction = Definition::kReduction;
   return form;
 }

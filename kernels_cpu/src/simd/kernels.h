@@ -191,12 +191,6 @@ void try_invariant(void* const* operands, int64_t count, const void* state) {
     kGeneral(operands, count, state);
 }
 
-/// The kernel of a predicate on dtypes for which it has only one answer.
-template <class Definition>
-void constant_answer(void* const* operands, int64_t count, const void* /*state*/) {
-  std::memset(operands[1], Definition::apply(0) ? 1 : 0, static_cast<size_t>(count));
-}
-
 /// The definition whose kernel serves `Definition` for elements of type T. An op specializes this
 /// where it only repeats another, as `floor` of integers repeats a copy, which saves code.
 template <class Definition, class T>
@@ -210,12 +204,11 @@ constexpr KernelFunction choose_kernel([[maybe_unused]] std::index_sequence<kInd
   using Owner = typename KernelOwner<Definition, ElementOf<kDType>>::type;
   constexpr TypeRule kRule = Definition::kRule;
   if constexpr (!(kRule.dtypes & kIncludedDTypes).contains(kDType) ||
+                Definition::kConstantFor.contains(kDType) ||
                 (kRule.scalars == ScalarInputs::Truth && kDType != DType::Bool)) {
     return nullptr;
   } else if constexpr (!std::is_same_v<Owner, Definition>) {
     return choose_kernel<Owner, kDType, kIsReproducible>(inputs);
-  } else if constexpr (Definition::kConstantFor.contains(kDType)) {
-    return constant_answer<Definition>;
   } else {
     constexpr bool kAsBits =
         (Definition::kMovesBits && kHalves.contains(kDType)) ||

@@ -231,6 +231,13 @@ void move(const Grid& to, const Grid& from, int64_t columns, int64_t rows, MoveH
     }
     return;
   }
+  if (to.column_stride == kSize && from.column_stride == 0 && from.row_stride == 0 &&
+      columns >= long_row && std::memcmp(from.data, from.data + 1, kSize - 1) == 0) {
+    // So can memset, for an element whose bytes are all the same.
+    for (int64_t row = 0; row < rows; ++row)
+      std::memset(to.at(0, row).data, static_cast<int>(*from.data), columns * kSize);
+    return;
+  }
   if (const int64_t bytes = columns * int64_t{kSize};
       bytes < 16 && columns > 1 && to.column_stride == kSize && from.column_stride == kSize) {
     if (bytes >= 8) return move_short_rows<8>(to, from, bytes, rows);

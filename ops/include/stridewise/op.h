@@ -20,8 +20,9 @@ struct Form {
   /// A plain copy, which back ends run as casts alone.
   bool is_identity = false;
   ReductionRule reduction = {};
-  /// The dtypes for which a predicate has only one answer.
+  /// The dtypes for which a predicate has only one answer, and that answer.
   DTypeSet constant_for = {};
+  bool constant_answer = false;
 };
 
 struct Trace;
