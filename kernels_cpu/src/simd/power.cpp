@@ -74,6 +74,15 @@ struct CommonPower {
   static constexpr int kCost = kHalves == 1 || kHalves == -1 ? 4 : 1;
 };
 template <int kHalves, class V>
+requires(kHalves == 6 || kHalves == -4) HWY_INLINE V apply_usual(CommonPower<kHalves>, V x) {
+  return usual_common_power<kHalves>(x);
+}
+template <int kHalves, class V>
+requires(kHalves == 6 || kHalves == -4) HWY_INLINE MaskOf<V> is_usual(CommonPower<kHalves> op,
+                                                                      V x) {
+  return Abs(apply_usual(op, x)) < HUGE_VAL;
+}
+template <int kHalves, class V>
 HWY_INLINE V apply(CommonPower<kHalves>, V x) {
   return with_one_nan(common_power<kHalves>(x));
 }
