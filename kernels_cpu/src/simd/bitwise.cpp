@@ -23,14 +23,18 @@ requires(sizeof(T) == 1 || (sizeof(T) == 2 && HWY_TARGET != HWY_AVX3)) HWY_INLIN
   return IfThenElse(Eq(AndNot(Set(d, kBits - 1), count), Zero(d)), x, beyond);
 }
 
+/// Only AVX-512 is as quick with a count for each wide lane.
 template <std::derived_from<ops::LeftShift> Definition, IntegerElement T>
-requires(sizeof(T) <= 2) bool run_with_invariant(ScalarCode<Definition>, const T* values, T bits,
-                                                 T* results, int64_t count, const void* /*state*/) {
+requires(sizeof(T) <= 2 || HWY_TARGET != HWY_AVX3) bool run_with_invariant(
+    ScalarCode<Definition>, const T* values, T bits, T* results, int64_t count, const void* state) {
   if (ops::wrapping(bits) >= 8 * sizeof(T)) return false;
   const ScalableTag<T> d;
   constexpr int64_t kLanes = HWY_LANES(T);
+  const Prefetcher prefetcher = prefetcher_in(state);
   int64_t i = 0;
+#pragma GCC unroll 2
   for (; i + kLanes <= count; i += kLanes) {
+    prefetcher.step(kLanes, values + i, results + i);
     const auto x = LoadU(d, values + i);
     StoreU(std::is_same_v<Definition, ops::LeftShift> ? ShiftLeftSame(x, bits)
                                                       : ShiftRightSame(x, bits),

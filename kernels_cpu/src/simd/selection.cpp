@@ -28,6 +28,26 @@ HWY_INLINE V apply(Exact<ops::Minimum>, V a, V b) {
   return minimum(a, b);
 }
 
+/// AVX2 has to compare and select for these. GCC would load each operand twice for that, unless
+/// `computed_here` keeps it in a register.
+template <class V>
+concept LacksExtremes = HWY_TARGET == HWY_AVX2&& std::same_as<TFromV<V>, int64_t>;
+
+template <LacksExtremes V>
+HWY_INLINE V apply(Integral<ops::Maximum>, V a, V b) {
+  return Max(computed_here(a), computed_here(b));
+}
+
+template <LacksExtremes V>
+HWY_INLINE V apply(Integral<ops::Minimum>, V a, V b) {
+  return Min(computed_here(a), computed_here(b));
+}
+
+template <LacksExtremes V>
+HWY_INLINE V apply(Integral<ops::Clamp>, V x, V min, V max) {
+  return Min(Max(computed_here(x), computed_here(min)), computed_here(max));
+}
+
 // As `maximum` and `minimum`, but a NaN gives way to the other operand.
 
 template <class V>
