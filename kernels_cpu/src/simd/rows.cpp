@@ -41,8 +41,9 @@ HWY_INLINE V exp_of_difference(V x, V y) {
   if constexpr (HasTables<V>) {
     return IfThenZeroElse(vanishes, tabled_exp<kDoublings>(bounded_for_exp(difference)));
   } else {
-    const auto [n, r, lacking] = reduce_by_ln2(difference);
-    return IfThenZeroElse(vanishes, exponential<V>({n + kDoublings, r, lacking}));
+    // A term that vanishes would be subnormal on the way, which is slow.
+    const auto [n, r, lacking] = reduce_by_ln2(IfThenZeroElse(vanishes, difference.hi));
+    return IfThenZeroElse(vanishes, exponential<V>({n + kDoublings, r, lacking + difference.lo}));
   }
 }
 
