@@ -167,11 +167,12 @@ struct Loops {
 
   /// Goes band by band. Where a band has a huge element, a few columns take the general loop.
   static HWY_INLINE void add_doubles(LaneSpan lanes, const Tile& tile) {
-    constexpr int64_t kBand = 8;
     constexpr int64_t kRareColumns = 64;
-    for (int64_t row = 0; row < tile.rows; row += kBand) {
+    // Rows with a large stride compete for the same cache sets, so their bands are shorter.
+    const int64_t height = std::abs(tile.row_stride) <= kShortRowBytes * 2 ? 32 : 8;
+    for (int64_t row = 0; row < tile.rows; row += height) {
       const Tile band = {tile.data + row * tile.row_stride, tile.row_stride, tile.columns,
-                         std::min(kBand, tile.rows - row)};
+                         std::min(height, tile.rows - row)};
       prefetch_short_rows(band);
       for (int64_t first = 0; first < band.columns; first += kRareColumns) {
         first = add_ordinary_doubles(Array{lanes}, band, first);

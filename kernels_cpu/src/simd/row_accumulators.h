@@ -292,7 +292,7 @@ struct RowAccumulator<ops::Deviations<double>> : SumOfTerms<double> {
 template <FloatElement T>
 struct RowAccumulator<ops::Product<T>> : OfLanes<double> {
   static constexpr bool kIsCompensated = std::is_same_v<T, double>;
-  static constexpr int kSideBySide = 2;
+  static constexpr int kSideBySide = kIsCompensated ? 2 : 4;
   static constexpr int kAtOnce = ops::kFactorsAtOnce;
   using Exponents = ScalableTag<int64_t>;
 

@@ -67,6 +67,11 @@ HWY_INLINE RowAccumulator<State> accumulate_row(const State& state, const T* row
     for (int64_t at = i; at < length; at += 64 / sizeof(T))
       traffic->kernel_prefetcher.step(1, row + at);
   }
+  if constexpr (constexpr int64_t kTaken = Vectors::kAtOnce * kLanes; Vectors::kAtOnce > 2) {
+    // A short row is worth the same saving.
+    for (; i + kTaken <= length; i += kTaken)
+      add_vectors(all, row + i, std::make_index_sequence<Vectors::kAtOnce>());
+  }
   for (; i + kLanes <= length; i += kLanes) all.add(load_widened(d, row + i));
   if (i == length) return all;
   if (HWY_LIKELY(i != 0)) {
@@ -165,26 +170,18 @@ HWY_INLINE void add_row(ops::Total<Complex<T>>& state, const Complex<T>* row, in
   state = re.finish(next.re) && im.finish(next.im) ? next : with_any_row(state, row, length);
 }
 
-/// The index of the first element that equals `sought`, or that is NaN if that is. There must be
-/// one.
+/// The index of the first element for which `is_sought` holds. There must be one, and the row must
+/// fill a vector.
 template <class T>
-HWY_INLINE int64_t find_first(const T* row, int64_t length, T sought) {
+HWY_INLINE int64_t find_first_where(const T* row, int64_t length, auto is_sought) {
   const ScalableTag<T> d;
   constexpr int64_t kLanes = HWY_LANES(T);
-  const auto matches = [=](int64_t i) HWY_ATTR {
-    const auto x = LoadU(d, row + i);
-    if constexpr (FloatElement<T>) return Or(Eq(x, Set(d, sought)), IsNaN(x));
-    return Eq(x, Set(d, sought));
-  };
+  const auto matches = [=](int64_t i) HWY_ATTR { return is_sought(LoadU(d, row + i)); };
   int64_t i = 0;
   while (i + 4 * kLanes <= length &&
          AllFalse(d, Or(Or(matches(i), matches(i + kLanes)),
                         Or(matches(i + 2 * kLanes), matches(i + 3 * kLanes)))))
     i += 4 * kLanes;
-  if (length < kLanes)
-    return std::find_if(row, row + length,
-                        [=](T x) { return x == sought || ops::IsNan::apply(x); }) -
-           row;
   // The last four vectors are searched from the end, without a branch that could be mispredicted.
   int64_t found = 0;
 #pragma GCC unroll 4
@@ -196,6 +193,22 @@ HWY_INLINE int64_t find_first(const T* row, int64_t length, T sought) {
     found = bits != 0 ? first + std::countr_zero(bits) : found;
   }
   return found;
+}
+
+/// The index of the first element that equals `sought`, or that is NaN if that is.
+template <class T>
+HWY_INLINE int64_t find_first(const T* row, int64_t length, T sought) {
+  using V = Vec<ScalableTag<T>>;
+  if (length < int64_t{HWY_LANES(T)})
+    return std::find_if(row, row + length,
+                        [=](T x) { return x == sought || ops::IsNan::apply(x); }) -
+           row;
+  if constexpr (FloatElement<T>) {
+    if (std::isnan(sought))
+      return find_first_where(row, length, [](V x) HWY_ATTR { return IsNaN(x); });
+  }
+  return find_first_where(row, length,
+                          [=](V x) HWY_ATTR { return Eq(x, Set(DFromV<V>(), sought)); });
 }
 
 /// `argmax` and `argmin` take the extreme of each piece of a row, and then search only the piece

@@ -352,7 +352,10 @@ HWY_INLINE int64_t accumulate_in_registers(States<State> states, const Tile& til
                        tile.rows};
     return done + accumulate_groups<1, T, State>({states.lanes.from(done)}, rest, position, step);
   } else {
-    if (std::abs(tile.row_stride) > kShortRowBytes || tile.rows < 16) return 0;
+    // For AVX2, the compiler's loop takes a shuffle more to convert each vector of floats.
+    constexpr bool kPaysInLongRows = HWY_TARGET == HWY_AVX2 && SumsFloats<State>;
+    if (tile.rows < 16 || (!kPaysInLongRows && std::abs(tile.row_stride) > kShortRowBytes))
+      return 0;
     return accumulate_groups<VectorAccumulator<State>::kVectors, T>(states, tile, position, step);
   }
 }
