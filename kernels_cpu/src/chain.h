@@ -46,6 +46,10 @@ enum class ChainAction : uint8_t {
   Sqrt,
   Reciprocal,
   Relu,
+  Round,
+  Floor,
+  /// Makes the running value 1 where the condition is true, and 0 elsewhere.
+  CastCondition,
   /// Makes every NaN the canonical one.
   UnifyNans,
   RoundToFloat16,

@@ -4,27 +4,30 @@ namespace stridewise::cpu {
 namespace {
 
 /// Whether it does more than a cast.
-bool computes(const std::optional<Recipe>& recipe) { return recipe && recipe->actions.size() > 1; }
+bool computes(const std::optional<Recipe>& recipe) {
+  return recipe && recipe->actions.size() > 1 &&
+         recipe->last_action() != Link::Action::CastCondition;
+}
 
 bool compares(const std::optional<Recipe>& recipe) {
   return recipe && Link::compares(recipe->last_action());
 }
 
-bool selects(const std::optional<Recipe>& recipe) {
-  return recipe && Link::selects(recipe->last_action());
+bool reads_condition(const std::optional<Recipe>& recipe) {
+  return recipe && recipe->actions[0].action == Link::Action::LoadCondition;
 }
 
 bool is_conditional(const std::optional<Recipe>& recipe) {
-  return recipe && Link::is_conditional(recipe->last_action());
+  return compares(recipe) || reads_condition(recipe);
 }
 
-/// Comparisons and selections alone are quicker in their own kernels. So they join a chain only
-/// beside other ops, and a comparison only if nothing but selections reads its bools.
+/// Comparisons, selections and casts of bools alone are quicker in their own kernels. So they join
+/// a chain only beside other ops, and a comparison only if its bools are read only as a condition.
 void choose_conditionals(Recipes& recipes, const SlotsOf& slots_of,
                          std::span<const SlotInfo> slots) {
   std::vector<int> other_uses(slots.size());
   for (size_t index = 0; index < recipes.size(); ++index) {
-    if (selects(recipes[index])) continue;
+    if (reads_condition(recipes[index])) continue;
     for (const uint32_t slot : slots_of(index)) ++other_uses[slot];
   }
   for (size_t index = 0; index < recipes.size(); ++index) {

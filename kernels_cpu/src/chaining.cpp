@@ -72,6 +72,8 @@ std::optional<Recipe> Recipe::of_step(const Step& step, std::span<const DType> d
     case OpId::sqrt: return from_first(Action{Sqrt});
     case OpId::reciprocal: return from_first(Action{Reciprocal});
     case OpId::relu: return from_first(Action{Relu});
+    case OpId::round: return is_plain ? std::optional(from_first(Action{Round})) : std::nullopt;
+    case OpId::floor: return from_first(Action{Floor});
     case OpId::exp: return from_first(Action{Exp});
     case OpId::log: return from_first(Action{Log});
     case OpId::tanh: return from_first(Action{Tanh});
@@ -80,6 +82,8 @@ std::optional<Recipe> Recipe::of_step(const Step& step, std::span<const DType> d
 }
 
 std::optional<Recipe> Recipe::of_cast(DType from, DType to) {
+  if (from == DType::Bool && kFloats.contains(to))
+    return with_actions(to, {{Link::Action::LoadCondition, 0}, {Link::Action::CastCondition}});
   // A plain copy of halves keeps even the bits of a signaling NaN.
   if (!kFloats.contains(from) || widen_half(from) != widen_half(to) ||
       (from == to && kHalves.contains(to)))
@@ -104,6 +108,8 @@ void ChainWriter::add(const Recipe& recipe, std::span<const uint32_t> slots) {
     if (entries[0].slot != condition_slot()) entries_.push_back(entries[0]);
     entries.erase(entries.begin());
   }
+  if (entries[0].action == Action::CastCondition)
+    return void(entries_.insert(entries_.end(), {entries[0], {Action::Store, slots.back()}}));
   const uint32_t running = running_slot();
   if (entries.size() > 1 && entries[1].action == Action::Mul &&
       entries[1].slot == entries[0].slot) {

@@ -30,6 +30,8 @@ HWY_INLINE V combined(V x, V operand) {
   if constexpr (kAction == Action::Sqrt) return Sqrt(x);
   if constexpr (kAction == Action::Reciprocal) return 1 / x;
   if constexpr (kAction == Action::Relu) return IfThenZeroElse(x < 0, x);
+  if constexpr (kAction == Action::Round) return Round(x);
+  if constexpr (kAction == Action::Floor) return Floor(x);
   if constexpr (kAction == Action::UnifyNans) return with_one_nan(x);
   if constexpr (HasTables<V>) {
     if constexpr (kAction == Action::Exp) return tabled_exp_of_any(x);

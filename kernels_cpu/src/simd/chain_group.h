@@ -297,6 +297,11 @@ struct Group {
     keep_in_memory(condition);
   }
 
+  HWY_INLINE void cast_condition() {
+#pragma GCC unroll 16
+    for (int i = 0; i < kVectors; ++i) values[i] = IfThenElseZero(condition[i], as<V>(1));
+  }
+
   HWY_INLINE void load_condition_per_line(const Bound& link) {
     const auto* bytes = static_cast<const uint8_t*>(link.data) + line;
 #pragma GCC unroll 1
