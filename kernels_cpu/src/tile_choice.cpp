@@ -155,9 +155,13 @@ int64_t best_length(const Plan& plan, const Program& program, const Tiling& tili
     return bytes <= 8 ? 2 * kLinearTile : kLinearTile;
   }
   // The memory idles during the passes that touch only buffers, so with many passes each must be
-  // short. A pass over narrow elements is short anyway.
+  // short, unless the prefetches of a whole tile can be under way meanwhile. A pass over narrow
+  // elements is short anyway.
+  constexpr int kCostly = 10;
+  int64_t length = passes > 2 ? kLinearTile / 2 : kLinearTile;
+  if (prefetches_far_ahead()) length = program.cost >= kCostly ? 2 * kLinearTile : kLinearTile;
   const int64_t widest = *std::max_element(program.itemsizes.begin(), program.itemsizes.end());
-  return (passes > 2 ? kLinearTile / 2 : kLinearTile) * std::max<int64_t>(4 / widest, 1);
+  return length * std::max<int64_t>(4 / widest, 1);
 }
 
 int64_t most_rows(const Plan& plan, const Tiling& tiling) {
@@ -295,7 +299,9 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
   }
   const int64_t elements =
       round_down(std::min(capacity, best_length(plan, program, tiling, bytes)));
-  tiling.columns = tiling.joined ? width : std::min(width, elements);
+  // The end of a row goes with the rest if it would not pay for a tile of its own.
+  const bool takes_rows = tiling.joined || width <= std::min(capacity, elements * 3 / 2);
+  tiling.columns = takes_rows ? width : elements;
   int64_t least_rows = transposing ? std::min(kShortRow, capacity / width) : 1;
   // Rows that are not joined share the buffers of the temporaries, so more of them take no room.
   if (!tiling.joined && tiling.columns == width && bytes == program.scratch_bytes)

@@ -129,6 +129,10 @@ class TiledLaunch::Worker {
       const auto [slot, offset] = program_.arguments[i];
       row_steps_[i] = slot < operands_.size() ? launch.placements_[slot].row_stride : 0;
       arrays_[i] = launch.scratch_at(buffers, offset);
+      if (slot >= operands_.size()) continue;
+      const bool holds_one_strip = slot >= plan_.input_count && launch.placements_[slot].step == 0;
+      tensor_arrays_.push_back(
+          {&arrays_[i], &operands_[slot], holds_one_strip ? 0 : row_steps_[i]});
     }
   }
 
@@ -188,6 +192,13 @@ class TiledLaunch::Worker {
     const std::byte* loaded_from;
     int64_t loaded_columns;
     int64_t loaded_rows;
+  };
+
+  /// One of `arrays_` that is a tensor's tile. It moves by `row_step` for each row before a strip.
+  struct TensorArray {
+    void** array;
+    const Cursor* cursor;
+    int64_t row_step;
   };
 
   void step(size_t loop, int64_t steps) {
@@ -274,12 +285,8 @@ class TiledLaunch::Worker {
   /// Computes and stores some rows of a tile whose inputs are loaded. They begin with its row
   /// `first`.
   void run_strip(const Window& window, int64_t first) {
-    for (size_t i = 0; i < arrays_.size(); ++i) {
-      const size_t slot = program_.arguments[i].slot;
-      if (slot >= operands_.size()) continue;
-      const bool holds_one_strip = slot >= plan_.input_count && launch_.placements_[slot].step == 0;
-      arrays_[i] = operands_[slot].tile + (holds_one_strip ? 0 : first * row_steps_[i]);
-    }
+    for (const auto [array, cursor, row_step] : tensor_arrays_)
+      *array = cursor->tile + first * row_step;
     tiling_.joined ? compute(window.columns * window.rows, 1)
                    : compute(window.columns, window.rows);
     for (size_t i = plan_.input_count; i < operands_.size(); ++i) {
@@ -317,6 +324,7 @@ class TiledLaunch::Worker {
   detail::SmallVector<Cursor, kMaxFusedCalls + kMaxFusedInputs + kMaxFusedOutputs> operands_;
   detail::SmallVector<void*, kUsualArguments> arrays_;
   detail::SmallVector<int64_t, kUsualArguments> row_steps_;
+  detail::SmallVector<TensorArray, kUsualArguments> tensor_arrays_;
 };
 
 TiledLaunch::TiledLaunch(const Program& program, const Plan& plan)

@@ -32,6 +32,11 @@ inline Prefetcher prefetcher_at(intptr_t distance) {
 
 inline Prefetcher usual_prefetcher() { return prefetcher_at(tuning().prefetch_distance); }
 
+/// Whether the CPU takes a burst of prefetches for a whole page without stalling, as Zen 5 does.
+inline bool prefetches_far_ahead() {
+  return !tuning().bursts_stall && tuning().prefetch_distance >= 2 * kPrefetchDistance;
+}
+
 /// For a loop that loads continuously and in address order. Where bursts stall, the hardware
 /// prefetcher serves such a loop best on its own.
 inline Prefetcher prefetcher_of_steady_loop() {

@@ -41,33 +41,35 @@ HWY_INLINE T widened_element(const void* array, DType dtype, int64_t index) {
 
 template <class T>
 struct BoundChain {
+  /// It works on copies, since the compiler must assume that storing a byte changes any member.
   HWY_INLINE BoundChain(const Link* link, const ChainTile& tile) : tile(tile) {
     constexpr uint8_t kEnd = Link(Link::Action::End).code;
-    const Traffic* traffic = tile.traffic;
-    for (end = links; (end->code = link->code) != kEnd; ++end, ++link) {
-      switch (link->operand) {
-        case Link::Operand::None: break;
-        case Link::Operand::Local: end->data = locals[link->index]; break;
-        case Link::Operand::Uniform:
-          end->uniform =
-              widened_element<T>(tile.uniforms[link->index].bytes.data(), link->dtype, 0);
-          break;
-        case Link::Operand::Lanes:
-          end->lanes = static_cast<const LaneSpan*>(tile.arrays[link->index]);
-          end->data = end_of_sums;
-          for (int line = 0; line < kPendingLines; ++line) *end_of_sums++ = as<Doubles>(0);
-          break;
-        default:
-          end->data = tile.arrays[link->index];
-          end->stride = tile.strides != nullptr ? tile.strides[link->index] : 0;
-          end->dtype = link->dtype;
-          end->prefetches = traffic != nullptr && link->prefetches && traffic->prefetcher;
-          end->streams = traffic != nullptr && link->is_final && traffic->writes_past_cache;
-          if (end->prefetches && !end->streams && link->operand != Link::Operand::PerLine)
-            prefetching[prefetching_count++] = end;
+    const auto [arrays, strides, columns, lines, uniforms, traffic] = tile;
+    const bool prefetches = traffic != nullptr && traffic->prefetcher;
+    const bool streams = traffic != nullptr && traffic->writes_past_cache;
+    BoundLink<T>* bound = links;
+    for (; (bound->code = link->code) != kEnd; ++bound, ++link) {
+      const Link own = *link;
+      if (own.operand < Link::Operand::Local || own.operand == Link::Operand::PerLine) {
+        bound->data = arrays[own.index];
+        bound->stride = strides != nullptr ? strides[own.index] : 0;
+        bound->dtype = own.dtype;
+        bound->prefetches = prefetches && own.prefetches;
+        bound->streams = streams && own.is_final;
+        if (prefetches && own.prefetches && !(streams && own.is_final) &&
+            own.operand != Link::Operand::PerLine)
+          prefetching[prefetching_count++] = bound;
+      } else if (own.operand == Link::Operand::Uniform) {
+        bound->uniform = widened_element<T>(uniforms[own.index].bytes.data(), own.dtype, 0);
+      } else if (own.operand == Link::Operand::Local) {
+        bound->data = locals[own.index];
+      } else if (own.operand == Link::Operand::Lanes) {
+        bound->lanes = static_cast<const LaneSpan*>(arrays[own.index]);
+        bound->data = end_of_sums;
+        for (int line = 0; line < kPendingLines; ++line) *end_of_sums++ = as<Doubles>(0);
       }
     }
-    ++end;
+    end = bound + 1;
   }
 
   /// A chain that reduces has no choice, since the bits of a sum follow from its groups.
