@@ -1,27 +1,26 @@
 #include "folding.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "prefetch.h"
 
 namespace stridewise::cpu {
 
-void add_by_folding(const Accumulator& accumulator, LaneSpan lanes, LaneSpan spare,
-                    const Tile& tile, int64_t size, int64_t position) {
+void add_in_folds(const Accumulator& accumulator, LaneSpan lanes, LaneSpan spare, const Tile& tile,
+                  int64_t folds, int64_t position) {
+  accumulator.start(spare, lanes, tile.columns, folds);
+  add_folded(accumulator.quickest_add(), spare, tile, folds, position, 1);
+  accumulator.collapse(spare, tile.columns, folds);
+  accumulator.merge(lanes, spare, tile.columns);
+}
+
+void add_rows_in_folds(const Accumulator& accumulator, LaneSpan lanes, LaneSpan spare,
+                       const Tile& tile, int64_t size, int64_t position) {
   const auto folds = static_cast<int64_t>(
       std::bit_floor<uint64_t>(std::clamp<int64_t>(tile.columns / 8, 1, kShortLine)));
-  const int64_t folded = tile.columns & -folds;
-  for (int64_t row = 0; row < tile.rows; ++row) {
-    const std::byte* data = tile.data + row * tile.row_stride;
-    accumulator.start(spare, lanes.from(row), 1, folds);
-    accumulator.add(spare, {data, folds * size, folds, folded / folds}, position, folds);
-    if (folded != tile.columns)
-      accumulator.add(spare, {data + folded * size, 0, tile.columns - folded, 1}, position + folded,
-                      0);
-    accumulator.collapse(spare, 1, folds);
-    accumulator.merge(lanes.from(row), spare, 1);
-  }
+  for (int64_t row = 0; row < tile.rows; ++row)
+    add_in_folds(accumulator, lanes.from(row), spare,
+                 {tile.data + row * tile.row_stride, size, 1, tile.columns}, folds, position);
 }
 
 void add_round_robin(const Accumulator& accumulator, LaneSpan lanes, int64_t runs, const Tile& tile,

@@ -2,14 +2,48 @@
 // lanes.
 #pragma once
 
+#include <bit>
+
 #include "stridewise/cpu/reduction_kernels.h"
 
 namespace stridewise::cpu {
 
-/// Adds each row of a tile to its lane, for an accumulator without `add_along`. It folds the row
-/// into the spare lanes first, as reduction_tiling.h explains.
-void add_by_folding(const Accumulator& accumulator, LaneSpan lanes, LaneSpan spare,
-                    const Tile& tile, int64_t size, int64_t position);
+/// How many folds make rows of `width` lanes keep an accumulator busy. It is a power of two, and
+/// leaves at least two of so many `rows` for each lane.
+inline int64_t folds_for(int64_t width, int64_t rows, int64_t busy, int64_t capacity) {
+  const auto is_busy = [busy](int64_t lanes) {
+    return lanes >= 4 * busy || (lanes >= busy && lanes % 16 == 0);
+  };
+  int64_t folds = 1;
+  while (width < busy && !is_busy(width * folds) && 2 * width * folds <= capacity &&
+         4 * folds <= rows)
+    folds *= 2;
+  return folds;
+}
+
+/// Gives `add` each `folds` rows of a tile as one wide row, as reduction_tiling.h explains. If
+/// there are several folds, the rows must have no gaps. The first row has the number `row`, and
+/// each counts for `step` positions.
+void add_folded(auto add, LaneSpan lanes, const Tile& tile, int64_t folds, int64_t row,
+                int64_t step) {
+  const int64_t folded = tile.rows & -folds;
+  add(lanes,
+      {tile.data, tile.row_stride * folds, tile.columns * folds,
+       tile.rows >> std::countr_zero(static_cast<uint64_t>(folds))},
+      row * step, folds * step);
+  if (folded == tile.rows) return;
+  add(lanes, {tile.data + folded * tile.row_stride, 0, tile.columns * (tile.rows - folded), 1},
+      (row + folded) * step, 0);
+}
+
+/// Adds each column of a narrow tile without gaps to its lane, by folding it into the spare lanes
+/// first.
+void add_in_folds(const Accumulator& accumulator, LaneSpan lanes, LaneSpan spare, const Tile& tile,
+                  int64_t folds, int64_t position);
+
+/// Adds each row of a tile to its lane in that way, for an accumulator without `add_along`.
+void add_rows_in_folds(const Accumulator& accumulator, LaneSpan lanes, LaneSpan spare,
+                       const Tile& tile, int64_t size, int64_t position);
 
 /// Adds row r of a tile to run (position + r) mod `runs`, as a FixedOrder asks. Each run has a lane
 /// for each column.

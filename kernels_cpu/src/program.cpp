@@ -440,14 +440,21 @@ void Program::run(const ChainTile& tile, const Link* own_links) const {
     const size_t end =
         &instruction != &instructions.back() ? (&instruction)[1].first_argument : arguments.size();
     bool is_dense = true;
-    for (size_t i = first; i < end && instruction.chain != nullptr; ++i)
+    for (size_t i = first; i < end; ++i)
       is_dense &= tile.strides[i] == tile.columns * itemsizes[arguments[i].slot];
     if (is_dense) {
       instruction.run(tile.arrays + first, tile.lines * tile.columns, tile.uniforms, tile.traffic);
-    } else {
+    } else if (instruction.chain != nullptr) {
       instruction.chain(own_links + (instruction.links - links.data()),
                         {tile.arrays + first, tile.strides + first, tile.columns, tile.lines,
                          tile.uniforms, tile.traffic});
+    } else {
+      PerOperand<void*> arrays(end - first);
+      for (int64_t line = 0; line < tile.lines; ++line) {
+        for (size_t i = first; i < end; ++i)
+          arrays[i - first] = static_cast<std::byte*>(tile.arrays[i]) + line * tile.strides[i];
+        instruction.run(arrays.data(), tile.columns, tile.uniforms, tile.traffic);
+      }
     }
   }
 }

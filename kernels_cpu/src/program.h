@@ -82,8 +82,9 @@ struct Program {
       instruction.run(arrays + instruction.first_argument, count, uniforms, traffic);
   }
 
-  /// The same for a tile of several lines. An array has no gaps between them unless its tensor
-  /// `takes_strides`. If that is also `is_per_line`, it has an element for each, and a stride of 0.
+  /// The same for a tile of several lines. Gaps between them cost a call for each, unless their
+  /// tensor `takes_strides`. If that is also `is_per_line`, it has an element for each line, and a
+  /// stride of 0.
   /// `own_links` are `links`, or a result of `links_per_line`.
   void run(const ChainTile& tile, const Link* own_links) const;
 

@@ -280,14 +280,16 @@ class Reduction final : public Launch {
           const_cast<std::byte*>(group.input) + offsets_at(tiling_.rows, 0, pass).input_stride;
       const Grid part = source.at(0, first);
       if (add_halves != nullptr) {
-        add_folded(add_halves, lanes, {part.data, part.row_stride, width, rows}, row);
+        add_folded(add_halves, lanes, {part.data, part.row_stride, width, rows}, tiling_.folds, row,
+                   tiling_.inner.size);
       } else {
         const auto add = [&](LaneSpan to, const Tile& tile, int64_t position, int64_t step) {
           if (!is_direct || !needs_prefetching(group.accumulator, tile))
             return group.accumulator.quickest_add()(to, tile, position, step);
           add_prefetching(group.accumulator, to, tile, itemsize(compiled_.element), position, step);
         };
-        add_folded(add, lanes, transfer.read(part, width, rows, tiling_.folds > 1), row);
+        add_folded(add, lanes, transfer.read(part, width, rows, tiling_.folds > 1), tiling_.folds,
+                   row, tiling_.inner.size);
       }
       row += rows;
     }
@@ -358,18 +360,6 @@ class Reduction final : public Launch {
   int64_t chunk_begin(int64_t rows, int64_t chunks, int64_t chunk) const {
     if (chunk == 0 || chunk == chunks) return chunk == 0 ? 0 : rows;
     return share_begin(rows, chunks, chunk) & -tiling_.folds;
-  }
-
-  void add_folded(auto add, LaneSpan lanes, const Tile& tile, int64_t row) const {
-    const int64_t step = tiling_.inner.size;
-    const int64_t folded = tile.rows & -tiling_.folds;
-    add(lanes,
-        {tile.data, tile.row_stride * tiling_.folds, tile.columns * tiling_.folds,
-         tile.rows >> std::countr_zero(static_cast<uint64_t>(tiling_.folds))},
-        row * step, tiling_.folds * step);
-    if (folded == tile.rows) return;
-    add(lanes, {tile.data + folded * tile.row_stride, 0, tile.columns * (tile.rows - folded), 1},
-        (row + folded) * step, 0);
   }
 
   ShortKernel short_kernel_ = nullptr;

@@ -1,5 +1,6 @@
 #include "reduction_tiling.h"
 
+#include "folding.h"
 #include "parallel.h"
 #include "transfer.h"
 
@@ -143,16 +144,10 @@ class ReductionTiler {
                                     : std::clamp<int64_t>(kChunkElements / count, 1, capacity()));
     const int64_t outputs = tiling.is_across ? tiling.block : 1;
     const int64_t width = outputs * tiling.inner.size;
-    const int64_t busy = reducer_.accumulator->busy_lanes;
-    const auto is_busy = [busy](int64_t lanes) {
-      return lanes >= 4 * busy || (lanes >= busy && lanes % 16 == 0);
-    };
-    int64_t& folds = tiling.folds;
     // Rows of whole vectors need more elements to pay for collapsing their folds.
     const int64_t least_count = width % 16 == 0 ? 2 * kLeastAlong : kLeastAlong;
-    while (!tiling.is_along && count >= least_count && width < busy && !is_busy(width * folds) &&
-           2 * width * folds <= capacity() && 4 * folds <= rows().size)
-      folds *= 2;
+    if (!tiling.is_along && count >= least_count)
+      tiling.folds = folds_for(width, rows().size, reducer_.accumulator->busy_lanes, capacity());
     choose_chunks(outputs);
   }
 

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "folding.h"
 #include "parallel.h"
 #include "stridewise/reproducible.h"
 #include "tiling.h"
@@ -11,8 +12,6 @@ namespace {
 
 constexpr int64_t kSmallestTile = 256;
 constexpr int64_t kLargestTile = 4096;
-/// So many elements pay for a round of kernel calls.
-constexpr int64_t kLongRun = 192;
 constexpr int64_t kMostKeptBytes = 1 << 20;
 constexpr int64_t kLeastChunkElements = 64 << 10;
 constexpr int64_t kMostRowChunks = 64;
@@ -86,6 +85,59 @@ int64_t elements_per_block(const Plan& plan, const ElementPhases& variant) {
   return has_plenty ? kCachedElements / 2 : 2 * kBlockElements;
 }
 
+/// Rows below this length are quicker as lanes of the accumulators than one after another.
+int64_t shortest_along(const Phases& phases) {
+  if (phases.has_fixed_order) return FixedOrder::kLongRow;
+  int64_t shortest = kVector;
+  for (const Accumulation& accumulation : phases.accumulations) {
+    const Accumulator& accumulator = *accumulation.accumulator;
+    const bool folds = !Link::reduces(accumulator.action) && accumulator.add_along == nullptr;
+    shortest = std::max(shortest, folds ? kFoldedRow : accumulator.shortest_along);
+  }
+  return shortest;
+}
+
+/// For so many lines across `rows` rows. Chains are slow on short lines that end in part of a
+/// vector. But a mover is so quick to transpose up to 4 rows that a small block is better walked
+/// along them.
+bool pays_to_join_lines(int64_t rows, int64_t lines) {
+  if (rows <= 4) return rows > 1 && rows * lines >= kSmallBlock;
+  return rows < 4 * kVector && rows % kVector != 0;
+}
+
+/// The time per element to transpose rows of so many, where repeating a row's value takes 1. Movers
+/// have vector code for up to 4 elements, and from 16 bytes on.
+int64_t transposition_cost(DType dtype, int64_t width) {
+  const int64_t size = itemsize(dtype);
+  if (width <= 4) return size <= 4 ? 1 : 2;
+  return width * size < 16 ? 5 : (size <= 4 ? 2 : 4);
+}
+
+/// Short rows must be transposed on their way into the lanes. Returns whether it is less work to do
+/// so just for the values that are reduced, than for each operand.
+bool pays_to_join_rows(const Plan& plan, const Phases& phases, size_t element_loop,
+                       size_t row_loop) {
+  const int64_t width = plan.sizes[element_loop];
+  int64_t across = 0;
+  int64_t joined = 0;
+  for (const Accumulation& accumulation : phases.accumulations)
+    joined += transposition_cost(accumulation.input.dtype, width);
+  for (const PhaseProgram::Tensor& tensor : phases.of_elements(true, true).tensors) {
+    if (tensor.kind == PhaseProgram::Tensor::Kind::RowValue) ++joined;
+    if (tensor.kind != PhaseProgram::Tensor::Kind::Operand) continue;
+    const Dims& strides = plan.operands[tensor.index].strides;
+    const int64_t size = itemsize(tensor.dtype);
+    if (strides[row_loop] == 0) continue;
+    if (strides[row_loop] != size) across += transposition_cost(tensor.dtype, width);
+    if (strides[element_loop] != size) {
+      joined += transposition_cost(tensor.dtype, width);
+    } else if (strides[row_loop] != width * size) {
+      ++joined;
+    }
+  }
+  return joined < across;
+}
+
 }  // namespace
 
 RowTiling::RowTiling(const Plan& plan, const Phases& phases, Strands given)
@@ -99,18 +151,45 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, Strands given)
     strands_in_last_round = strands - given.missing;
     whole_length -= given.missing * round_length;
   }
-  if (strands == 1 && plan.sizes[element_loop] * plan.sizes[row_loop] < kLongRun) {
+  if (phases.has_fixed_order) fixed_lanes = FixedOrder(length).lanes;
+  if (strands == 1) choose_loops(plan, phases);
+  choose_lines(plan, phases);
+  choose_sizes(plan, phases);
+  choose_chunks(plan, phases);
+  choose_traffic(plan);
+}
+
+/// The innermost reduced and kept loops suit the memory best, but may make tiles too small.
+void RowTiling::choose_loops(const Plan& plan, const Phases& phases) {
+  const size_t longest = longest_loop(plan, plan.reduced_loops, plan.sizes.size());
+  if (plan.sizes[element_loop] * plan.sizes[row_loop] < kLongRun) {
     if (!phases.is_in_order) element_loop = longest_loop(plan, 0, plan.reduced_loops);
-    if (plan.sizes[element_loop] < kLongRun)
-      row_loop = longest_loop(plan, plan.reduced_loops, plan.sizes.size());
+    if (plan.sizes[element_loop] < kLongRun) row_loop = longest;
   }
-  if (const size_t longest = longest_loop(plan, plan.reduced_loops, plan.sizes.size());
-      strands == 1 && plan.sizes[element_loop] >= kVector &&
-      is_small_block(length, plan.sizes[row_loop], plan.sizes[longest]) &&
+  const int64_t width = plan.sizes[element_loop];
+  if (width >= kVector && is_small_block(length, plan.sizes[row_loop], plan.sizes[longest]) &&
       !lies_across(leader_of(plan, element_loop, row_loop), element_loop, row_loop))
     row_loop = longest;
-  if (strands == 1 && plan.sizes[row_loop] < kVector)
+  // Short lines are joined, which beats gathering single elements unless they are very short.
+  const int64_t height = plan.sizes[row_loop];
+  if (height < kVector && (height < 6 || width * height < 2 * kSmallestTile))
     row_loop = loop_to_go_across(plan, element_loop).value_or(row_loop);
+}
+
+void RowTiling::choose_lines(const Plan& plan, const Phases& phases) {
+  const int64_t width = plan.sizes[element_loop];
+  const int64_t height = plan.sizes[row_loop];
+  if (lies_across(leader_of(plan, element_loop, row_loop), element_loop, row_loop)) {
+    is_joined = strands == 1 && pays_to_join_lines(height, width);
+    is_across = is_joined || height >= kVector;
+  } else if (height >= kVector && width < shortest_along(phases)) {
+    is_joined =
+        strands == 1 && width > 1 && pays_to_join_rows(plan, phases, element_loop, row_loop);
+    is_across = !is_joined;
+  }
+}
+
+void RowTiling::choose_sizes(const Plan& plan, const Phases& phases) {
   const int64_t width = std::max<int64_t>(plan.sizes[element_loop], 1);
   const int64_t height = plan.sizes[row_loop];
   const auto is_across_tile = [&](const PlanOperand& operand) {
@@ -122,22 +201,10 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, Strands given)
   const int64_t least_rows = std::any_of(plan.operands.begin(), plan.operands.end(), is_across_tile)
                                  ? (2 * kVector + strands - 1) / strands * strands
                                  : 1;
-
   const int64_t capacity = phases.capacity();
-  int64_t short_row = kVector;
-  for (const Accumulation& accumulation : phases.accumulations) {
-    const Accumulator& accumulator = *accumulation.accumulator;
-    const bool folds = !Link::reduces(accumulator.action) && accumulator.add_along == nullptr;
-    short_row = std::max(short_row, folds ? kFoldedRow : accumulator.shortest_along);
-  }
-  if (phases.has_fixed_order) {
-    short_row = FixedOrder::kLongRow;
-    fixed_lanes = FixedOrder(length).lanes;
-  }
-  is_across = height >= kVector && (is_transposed || width < short_row);
-  const int64_t tile = elements_per_tile(phases.of_elements(is_across, true));
+  const int64_t tile = elements_per_tile(phases.of_elements(!chains_take_rows(), true));
   const int64_t work = std::max<int64_t>(length, 1);
-  if (is_across) {
+  if (!chains_take_rows()) {
     // With several phases, a strip of rows should stay in the cache between them. Strands are
     // better off with long lines if that strip would be narrow.
     const bool has_strips = phases.of_elements(true, true).phases.size() > 1 &&
@@ -165,14 +232,22 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, Strands given)
   if (const int64_t whole = std::lcm(strands, kVector);
       is_across && whole < block_rows && block_rows < height)
     block_rows -= block_rows % whole;
-  tile_rows = is_across || is_transposed
+  tile_rows = !chains_take_rows() || is_transposed
                   ? block_rows
                   : std::min(std::max(in_whole_groups(tile / width), least_rows), block_rows);
   tile_elements = std::min(width, tile / tile_rows);
+  if (is_across && is_joined && tile_elements < width)
+    tile_elements = in_whole_groups(tile_elements);
+  if (is_across && strands == 1 && tile_elements >= 4 * kVector)
+    folds = folds_for(tile_rows, tile_elements / 2, 4 * kVector, capacity);
   blocks_in_line = (height - 1) / block_rows + 1;
   for (size_t loop = plan.reduced_loops; loop < row_loop; ++loop) inner_lines *= plan.sizes[loop];
   tiles = length / width * ((width - 1) / tile_elements + 1);
+}
 
+void RowTiling::choose_chunks(const Plan& plan, const Phases& phases) {
+  const int64_t width = plan.sizes[element_loop];
+  const int64_t capacity = phases.capacity();
   const int64_t block_elements = work_of(length, block_rows);
   const int64_t most_chunks =
       std::min(kMostRowChunks, capacity / block_rows - kFirstChunkSet - fixed_lanes);
@@ -187,14 +262,12 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, Strands given)
   const bool has_gaps = !is_across && tile_rows > 1 && tile_elements < width;
   const bool keeps =
       chunks == 1 && !has_gaps &&
-      work_of(block_elements, phases.of_elements(is_across, true).kept_bytes) <= kMostKeptBytes;
-  variant = &phases.of_elements(is_across, keeps);
-  lanes = std::max<int64_t>(
-      (block_rows * (first_fixed_set() + (fixed_lanes > 1 ? fixed_lanes : 0)) + 7) & -8,
-      kShortLine);
+      work_of(block_elements, phases.of_elements(!chains_take_rows(), true).kept_bytes) <=
+          kMostKeptBytes;
+  variant = &phases.of_elements(!chains_take_rows(), keeps);
+  const int64_t sets = std::max(first_fixed_set() + (fixed_lanes > 1 ? fixed_lanes : 0), folds);
+  lanes = std::max((block_rows * sets + 7) & -8, kShortLine);
   accumulations_per_lane_block = capacity / lanes;
-
-  choose_traffic(plan);
 }
 
 void RowTiling::choose_traffic(const Plan& plan) {
@@ -248,7 +321,8 @@ int64_t RowTiling::chunk_begin(const Plan& plan, int64_t chunk) const {
 
 bool RowTiling::reads_per_line(const Plan& plan, const ElementPhases::Phase& phase,
                                size_t slot) const {
-  if (slot >= phase.steps->part.inputs.size() || phase.steps->program.takes_strides[slot] == 0)
+  if (is_joined || slot >= phase.steps->part.inputs.size() ||
+      phase.steps->program.takes_strides[slot] == 0)
     return false;
   const PhaseProgram::Tensor& tensor = phase.steps->tensors[slot];
   if (tensor.kind != PhaseProgram::Tensor::Kind::Operand) return false;

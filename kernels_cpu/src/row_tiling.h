@@ -17,6 +17,8 @@ namespace stridewise::cpu {
 /// The stack memory that a thread's buffers may take. More comes from the heap.
 inline constexpr int64_t kRowMemory = int64_t{96} << 10;
 
+/// So many elements pay for a round of kernel calls.
+inline constexpr int64_t kLongRun = 192;
 /// A block of rows has about so many elements, which pay for the steps between its phases. It may
 /// have twice as many if the hardware brings them from the second cache by itself.
 inline constexpr int64_t kBlockElements = 12288;
@@ -67,6 +69,11 @@ struct RowTiling {
   int64_t row_count = 1;
   /// Whether a tile's lines lie across the rows.
   bool is_across = false;
+  /// Whether they are so short that the kernels take a tile as one array. Any tensor that does not
+  /// lie so, such as a row's value, goes through a buffer.
+  bool is_joined = false;
+  /// So many lines across the rows reach the accumulators as one.
+  int64_t folds = 1;
   int64_t block_rows = 1;
   /// Along the row loop.
   int64_t blocks_in_line = 1;
@@ -108,6 +115,11 @@ struct RowTiling {
   /// The position in a row of a chunk's first element.
   int64_t chunk_begin(const Plan& plan, int64_t chunk) const;
 
+  /// Whether each line is a row, which chains can reduce.
+  bool chains_take_rows() const { return !is_across && !is_joined; }
+  /// Whether the accumulators need each tile transposed.
+  bool transposes_feeds() const { return !is_across && is_joined; }
+
   int64_t tile_size() const { return tile_elements * tile_rows; }
   /// Whether the lines of an operand's tiles are contiguous, so that chains and accumulators can
   /// use them where they lie.
@@ -121,6 +133,10 @@ struct RowTiling {
   bool reads_per_line(const Plan& plan, const ElementPhases::Phase& phase, size_t slot) const;
 
  private:
+  void choose_loops(const Plan& plan, const Phases& phases);
+  void choose_lines(const Plan& plan, const Phases& phases);
+  void choose_sizes(const Plan& plan, const Phases& phases);
+  void choose_chunks(const Plan& plan, const Phases& phases);
   void choose_traffic(const Plan& plan);
 };
 

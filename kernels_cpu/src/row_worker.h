@@ -115,6 +115,7 @@ class RowWorker {
   Lines lines_of(const Cursor& cursor, const Window& window) const;
   Lines move_tile(Cursor& cursor, const Window& window, bool is_input) const;
   void run_steps(size_t index, const Window& window, int64_t set);
+  Tile tile_to_accumulate(Cursor& cursor, const Window& window) const;
   void accumulate(const ElementPhases::Feed& feed, const Window& window, int64_t set);
 
   int64_t columns_in(const Window& window) const {
@@ -150,6 +151,7 @@ class RowWorker {
   detail::SmallVector<std::byte*, 256> buffers_;
   std::byte* lanes_;
   std::byte* outcomes_;
+  std::byte* transposed_;
   std::byte* const* element_scratch_;
   std::byte* const* row_scratch_;
   std::byte* const* row_outputs_;

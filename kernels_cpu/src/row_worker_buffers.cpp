@@ -34,6 +34,10 @@ void RowWorker::lay_out(const RowRun& run, auto take, auto keep) {
   keep(take((copies * std::ssize(phases.accumulations) / tiling.accumulations_per_lane_block + 1) *
             LaneBlock::kBytes));
   keep(take(rows * itemsize(DType::Complex128)));
+  int64_t widest_feed = 0;
+  for (const Accumulation& accumulation : phases.accumulations)
+    widest_feed = std::max(widest_feed, itemsize(accumulation.input.dtype));
+  keep(take(tiling.transposes_feeds() ? tiling.tile_size() * widest_feed : 0));
   for (const size_t value : phases.row_values)
     keep(take(copies * detail::whole_lines(rows * itemsize(phases.values[value].dtype))));
   for (const PhaseProgram::Tensor& tensor : tiling.variant->tensors) {
@@ -77,6 +81,7 @@ RowWorker::RowWorker(const RowRun& run, std::byte* memory)
   std::byte* const* next = buffers_.data();
   lanes_ = *next++;
   outcomes_ = *next++;
+  transposed_ = *next++;
   for (const size_t value : phases_.row_values) arrays_[value] = *next++;
   for (const PhaseProgram::Tensor& tensor : variant_.tensors)
     cursors_.push_back(cursor_for(tensor, *next++));
@@ -127,13 +132,20 @@ void RowWorker::spread(const Program& program, std::byte* scratch, int64_t count
 /// Whether one of the tensors of a phase's program goes through its buffer.
 bool RowWorker::is_buffered(const ElementPhases::Phase& phase, size_t slot) const {
   const Cursor& cursor = cursors_[phase.tensors[slot]];
-  if (!cursor.has_lines && tiling_.reads_per_line(plan_, phase, slot)) return false;
-  return cursor.streams_from_buffer ||
-         (!cursor.is_dense && !(cursor.has_lines && phase.steps->program.takes_strides[slot] != 0));
+  if (cursor.is_dense) return cursor.streams_from_buffer;
+  if (!cursor.has_lines) return !tiling_.reads_per_line(plan_, phase, slot);
+  if (tiling_.is_joined) return true;
+  // Other kernels than chains take a call for each line. That beats copying long lines, unless
+  // they are all the same, and so are copied just once.
+  const bool has_long_lines =
+      cursor.kind == TensorKind::Operand && cursor.row_stride != 0 && cursor.element_stride != 0 &&
+      (tiling_.is_across ? tiling_.tile_rows : tiling_.tile_elements) >= kLongRun;
+  return phase.steps->program.takes_strides[slot] == 0 && !has_long_lines;
 }
 
 /// A phase without buffers, such as a single chain, can take any amount at once.
 bool RowWorker::needs_tiles(const ElementPhases::Phase& phase) const {
+  if (tiling_.is_joined) return true;
   const auto is_in_place = [&](const auto& feed) { return cursors_[feed.tensor].has_lines; };
   if (!phase.steps)
     return !phases_.has_fixed_order ||

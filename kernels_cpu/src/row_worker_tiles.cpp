@@ -7,7 +7,7 @@ namespace stridewise::cpu {
 /// Calls `visit(accumulator, fixed, own, rows)` for the rows that have lanes of a FixedOrder side
 /// by side. `fixed` has runs of so many lanes, and `own` has the rows' lanes in `set`.
 void RowWorker::for_fixed_lanes(size_t phase, int64_t set, auto visit) const {
-  const int64_t rows = tiling_.is_across ? rows_ : 1;
+  const int64_t rows = tiling_.chains_take_rows() ? 1 : rows_;
   for (const ElementPhases::Feed& feed : variant_.phases[phase].feeds) {
     if (!phases_.keeps_fixed_order(feed.accumulation)) continue;
     const Accumulator& accumulator = *phases_.accumulations[feed.accumulation].accumulator;
@@ -140,10 +140,23 @@ void RowWorker::run_steps(size_t index, const Window& window, int64_t set) {
   }
 }
 
+/// Its columns are the rows, unless the tiling's `chains_take_rows`.
+Tile RowWorker::tile_to_accumulate(Cursor& cursor, const Window& window) const {
+  const bool lies_right =
+      tiling_.is_joined && tiling_.is_across ? cursor.is_dense : cursor.has_lines;
+  const Lines lines = lies_right ? lines_of(cursor, window) : move_tile(cursor, window, true);
+  if (!tiling_.transposes_feeds())
+    return {lines.first, lines.stride, columns_in(window), lines_in(window)};
+  const int64_t size = cursor.itemsize;
+  phases_.target.mover(size)({transposed_, size, window.rows * size},
+                             {lines.first, lines.stride, size}, window.rows, window.elements);
+  return {transposed_, window.rows * size, window.rows, window.elements};
+}
+
 void RowWorker::accumulate(const ElementPhases::Feed& feed, const Window& window, int64_t set) {
   Cursor& cursor = cursors_[feed.tensor];
-  const Lines lines = cursor.has_lines ? lines_of(cursor, window) : move_tile(cursor, window, true);
-  const Tile tile = {lines.first, lines.stride, columns_in(window), lines_in(window)};
+  const Tile tile = tile_to_accumulate(cursor, window);
+  const bool has_lanes_across = !tiling_.chains_take_rows();
   const bool is_in_memory = feed.kind == TensorKind::Operand && cursor.has_lines;
   const Accumulator& accumulator = *phases_.accumulations[feed.accumulation].accumulator;
   const LaneSpan lanes = lanes_of(feed.accumulation, set).from(window.row);
@@ -155,17 +168,20 @@ void RowWorker::accumulate(const ElementPhases::Feed& feed, const Window& window
     const LaneSpan fixed =
         runs > 1 ? lanes_of(feed.accumulation, tiling_.first_fixed_set()).from(window.row * runs)
                  : lanes;
-    if (tiling_.is_across) return add_round_robin(accumulator, fixed, runs, tile, size, position);
+    if (has_lanes_across) return add_round_robin(accumulator, fixed, runs, tile, size, position);
     for (int64_t row = 0; row < tile.rows; ++row)
       add_round_robin(accumulator, fixed.from(row * runs), runs,
                       {tile.data + row * tile.row_stride, size, 1, tile.columns}, size, position);
-  } else if (tiling_.is_across) {
+  } else if (tiling_.folds > 1 && tile.row_stride == tile.columns * cursor.itemsize) {
+    add_in_folds(accumulator, lanes, lanes_of(phases_.accumulations.size()), tile, tiling_.folds,
+                 position);
+  } else if (has_lanes_across) {
     accumulator.quickest_add()(lanes, tile, position, 1);
   } else if (accumulator.add_along != nullptr) {
     accumulator.add_along(lanes, tile, position, traffic_);
   } else {
-    add_by_folding(accumulator, lanes, lanes_of(phases_.accumulations.size()), tile,
-                   cursor.itemsize, position);
+    add_rows_in_folds(accumulator, lanes, lanes_of(phases_.accumulations.size()), tile,
+                      cursor.itemsize, position);
   }
 }
 

@@ -213,11 +213,17 @@ HWY_NOINLINE void stream(const Grid& to, const Grid& from, int64_t columns, int6
     stream_row(to.at(0, row).data, from.at(0, row).data, static_cast<size_t>(columns * kSize));
 }
 
+/// Repeats the first `done` bytes up to `total`, doubling them in each step.
+HWY_NOINLINE void repeat_bytes(std::byte* data, int64_t done, int64_t total) {
+  for (; done < total; done *= 2) std::memcpy(data + done, data, std::min(done, total - done));
+}
+
 template <size_t kSize>
 void move(const Grid& to, const Grid& from, int64_t columns, int64_t rows, MoveHints hints) {
   if (hints.stores == Stores::Streamed && from.column_stride == kSize)
     return stream<kSize>(to, from, columns, rows);
   constexpr int64_t kLongRow = 4096;
+  constexpr int64_t kRepeatedBytes = 64 << 10;
   // memcpy is slow to start, but can write whole cache lines without reading them first. glibc's
   // does so only above this length.
   constexpr int64_t kLongAlignedBytes = 2112;
@@ -238,8 +244,15 @@ void move(const Grid& to, const Grid& from, int64_t columns, int64_t rows, MoveH
       std::memset(to.at(0, row).data, static_cast<int>(*from.data), columns * kSize);
     return;
   }
-  if (const int64_t bytes = columns * int64_t{kSize};
-      bytes < 16 && columns > 1 && to.column_stride == kSize && from.column_stride == kSize) {
+  const int64_t bytes = columns * int64_t{kSize};
+  if (constexpr int64_t kFirstRows = 16; from.row_stride == 0 && from.column_stride != 0 &&
+                                         rows >= 4 * kFirstRows && rows * bytes <= kRepeatedBytes &&
+                                         bytes < 64 && to.column_stride == kSize &&
+                                         to.row_stride == bytes) {
+    move<kSize>(to, from, columns, kFirstRows, {});
+    return repeat_bytes(to.data, kFirstRows * bytes, rows * bytes);
+  }
+  if (bytes < 16 && columns > 1 && to.column_stride == kSize && from.column_stride == kSize) {
     if (bytes >= 8) return move_short_rows<8>(to, from, bytes, rows);
     return (bytes >= 4 ? move_short_rows<4> : move_short_rows<2>)(to, from, bytes, rows);
   }
