@@ -37,8 +37,7 @@ class RowLaunch final : public Launch {
   void run(std::byte* const* tensors, const Uniform* uniforms,
            const Context& context) const override {
     const RowRun run = {phases_, plan_, tiling_, own_links_, tensors, uniforms, context};
-    const int64_t blocks =
-        tiling_.row_count / plan_.sizes[tiling_.row_loop] * tiling_.blocks_in_line;
+    const int64_t blocks = tiling_.blocks;
     const int64_t work = work_of(std::max(plan_.numel, tiling_.row_count), phases_.cost);
     const bool shares_chunks =
         tiling_.chunks > 1 && blocks < int64_t{4} * thread_count(context, work);

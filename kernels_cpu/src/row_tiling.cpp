@@ -17,6 +17,8 @@ constexpr int64_t kLeastChunkElements = 64 << 10;
 constexpr int64_t kMostRowChunks = 64;
 /// An accumulator without vector code along a row folds each, which pays from this length on.
 constexpr int64_t kFoldedRow = 96;
+/// A larger matrix pays for a block of its own, and need not be copied into a stack.
+constexpr int64_t kLargestStacked = 768;
 /// The lanes of the widest vector.
 constexpr int64_t kVector = 16;
 
@@ -152,11 +154,44 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, Strands given)
     whole_length -= given.missing * round_length;
   }
   if (phases.has_fixed_order) fixed_lanes = FixedOrder(length).lanes;
-  if (strands == 1) choose_loops(plan, phases);
-  choose_lines(plan, phases);
-  choose_sizes(plan, phases);
+  if (!try_stacking(plan, phases)) {
+    if (strands == 1) choose_loops(plan, phases);
+    block_loop = row_loop;
+    choose_lines(plan, phases);
+    choose_sizes(plan, phases);
+  }
+  count_blocks(plan);
   choose_chunks(plan, phases);
   choose_traffic(plan);
+}
+
+/// Stacks the rows of a batch of small matrices that are each reduced along their columns. Returns
+/// whether it did.
+bool RowTiling::try_stacking(const Plan& plan, const Phases& phases) {
+  const int64_t height = plan.sizes[row_loop];
+  const int64_t width = plan.sizes[element_loop];
+  const PlanOperand& leader = leader_of(plan, element_loop, row_loop);
+  if (strands > 1 || plan.numel == 0 || height == 1 || height * width > kLargestStacked ||
+      leader.strides[row_loop] != itemsize(leader.dtype) ||
+      !lies_across(leader, element_loop, row_loop))
+    return false;
+  const int64_t tile = elements_per_tile(phases.of_elements(true, true));
+  const int64_t most_steps = std::min(tile / width, most_rows(phases)) / height;
+  // The first loop that fills a block is the densest. Failing that, the longest is best.
+  size_t chosen = row_loop;
+  int64_t steps = 1;
+  for (size_t loop = plan.reduced_loops; loop < plan.sizes.size(); ++loop) {
+    if (loop == row_loop || std::min(plan.sizes[loop], most_steps) <= steps) continue;
+    chosen = loop;
+    steps = std::min(plan.sizes[loop], most_steps);
+  }
+  if (steps < 3) return false;
+  block_loop = chosen;
+  rows_per_step = height;
+  is_across = is_joined = true;
+  tile_rows = block_rows = in_whole_groups(steps) * height;
+  tile_elements = width;
+  return true;
 }
 
 /// The innermost reduced and kept loops suit the memory best, but may make tiles too small.
@@ -187,6 +222,13 @@ void RowTiling::choose_lines(const Plan& plan, const Phases& phases) {
         strands == 1 && width > 1 && pays_to_join_rows(plan, phases, element_loop, row_loop);
     is_across = !is_joined;
   }
+}
+
+/// As many as the accumulators have lanes for.
+int64_t RowTiling::most_rows(const Phases& phases) const {
+  const int64_t capacity = phases.capacity();
+  return fixed_lanes > 1 ? in_whole_groups(capacity / (kFirstChunkSet + 1 + fixed_lanes))
+                         : capacity;
 }
 
 void RowTiling::choose_sizes(const Plan& plan, const Phases& phases) {
@@ -226,9 +268,8 @@ void RowTiling::choose_sizes(const Plan& plan, const Phases& phases) {
     const int64_t elements = elements_per_block(plan, phases.of_elements(false, true));
     block_rows = is_transposed ? height : std::max(least_rows, in_whole_groups(elements / work));
   }
-  const int64_t most_rows =
-      fixed_lanes > 1 ? in_whole_groups(capacity / (kFirstChunkSet + 1 + fixed_lanes)) : capacity;
-  block_rows = std::clamp(block_rows, strands, std::min(height, most_rows)) / strands * strands;
+  block_rows =
+      std::clamp(block_rows, strands, std::min(height, most_rows(phases))) / strands * strands;
   if (const int64_t whole = std::lcm(strands, kVector);
       is_across && whole < block_rows && block_rows < height)
     block_rows -= block_rows % whole;
@@ -240,8 +281,15 @@ void RowTiling::choose_sizes(const Plan& plan, const Phases& phases) {
     tile_elements = in_whole_groups(tile_elements);
   if (is_across && strands == 1 && tile_elements >= 4 * kVector)
     folds = folds_for(tile_rows, tile_elements / 2, 4 * kVector, capacity);
-  blocks_in_line = (height - 1) / block_rows + 1;
-  for (size_t loop = plan.reduced_loops; loop < row_loop; ++loop) inner_lines *= plan.sizes[loop];
+}
+
+void RowTiling::count_blocks(const Plan& plan) {
+  const int64_t width = std::max<int64_t>(plan.sizes[element_loop], 1);
+  const int64_t rows_in_line = plan.sizes[block_loop] * rows_per_step;
+  blocks_in_line = (rows_in_line - 1) / block_rows + 1;
+  blocks = row_count / rows_in_line * blocks_in_line;
+  for (size_t loop = plan.reduced_loops; loop < block_loop; ++loop)
+    inner_lines *= loop != row_loop ? plan.sizes[loop] : 1;
   tiles = length / width * ((width - 1) / tile_elements + 1);
 }
 
@@ -288,7 +336,7 @@ void RowTiling::choose_traffic(const Plan& plan) {
     prefetcher.distance =
         distance_over_gaps(row_bytes, leader.strides[row_loop]).value_or(prefetcher.distance);
   }
-  if (!is_far || block_elements > kCachedElements / 2) return;
+  if (!is_far || is_stacked() || block_elements > kCachedElements / 2) return;
   // A single phase reads without a pause, so it needs no prefetching of whole blocks. But the
   // hardware cannot follow a chain that takes turns between short rows.
   prefetches_short_lines = is_followed && variant->phases.size() == 1;

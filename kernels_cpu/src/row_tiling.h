@@ -64,6 +64,10 @@ struct RowTiling {
   /// The reduced loop that a tile's elements lie along, and the kept loop of a block's rows.
   size_t element_loop = 0;
   size_t row_loop;
+  /// The kept loop along which blocks follow each other. That is the row loop, unless all its rows
+  /// would make a tiny block. A block then stacks them, for several steps of another kept loop.
+  size_t block_loop;
+  int64_t rows_per_step = 1;
   /// The elements of each row, and the number of rows. A strand counts as a row.
   int64_t length = 1;
   int64_t row_count = 1;
@@ -75,9 +79,10 @@ struct RowTiling {
   /// So many lines across the rows reach the accumulators as one.
   int64_t folds = 1;
   int64_t block_rows = 1;
-  /// Along the row loop.
+  /// Along the block loop, and in all.
   int64_t blocks_in_line = 1;
-  /// How many lines of rows the kept loops inside the row loop count. Their blocks interleave in
+  int64_t blocks = 1;
+  /// How many lines of rows the kept loops inside the block loop count. Their blocks interleave in
   /// memory, so they run one after another.
   int64_t inner_lines = 1;
   /// A tile's rows, and the elements of each.
@@ -115,6 +120,7 @@ struct RowTiling {
   /// The position in a row of a chunk's first element.
   int64_t chunk_begin(const Plan& plan, int64_t chunk) const;
 
+  bool is_stacked() const { return block_loop != row_loop; }
   /// Whether each line is a row, which chains can reduce.
   bool chains_take_rows() const { return !is_across && !is_joined; }
   /// Whether the accumulators need each tile transposed.
@@ -124,7 +130,8 @@ struct RowTiling {
   /// Whether the lines of an operand's tiles are contiguous, so that chains and accumulators can
   /// use them where they lie.
   bool has_lines(const PlanOperand& operand) const {
-    return operand.strides[is_across ? row_loop : element_loop] == itemsize(operand.dtype);
+    return !is_stacked() &&
+           operand.strides[is_across ? row_loop : element_loop] == itemsize(operand.dtype);
   }
   /// Whether they also follow each other without gaps, as the other kernels need.
   bool is_dense(const Plan& plan, const PlanOperand& operand) const;
@@ -133,9 +140,12 @@ struct RowTiling {
   bool reads_per_line(const Plan& plan, const ElementPhases::Phase& phase, size_t slot) const;
 
  private:
+  bool try_stacking(const Plan& plan, const Phases& phases);
   void choose_loops(const Plan& plan, const Phases& phases);
   void choose_lines(const Plan& plan, const Phases& phases);
+  int64_t most_rows(const Phases& phases) const;
   void choose_sizes(const Plan& plan, const Phases& phases);
+  void count_blocks(const Plan& plan);
   void choose_chunks(const Plan& plan, const Phases& phases);
   void choose_traffic(const Plan& plan);
 };

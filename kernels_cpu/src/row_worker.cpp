@@ -29,12 +29,13 @@ void RowWorker::run_block(int64_t block, bool shares_chunks) {
   run_row_program(variant_.phases.size());
 }
 
-/// The byte offset of an index that counts through the loops from `begin` to `end` but one.
-int64_t RowWorker::offset_at(size_t operand, size_t begin, size_t end, size_t skipped,
-                             int64_t index) const {
+/// The byte offset of an index that counts through the loops from `begin` to `end`, but for those
+/// that a block or a tile lies along.
+int64_t RowWorker::offset_at(size_t operand, size_t begin, size_t end, int64_t index) const {
   int64_t offset = 0;
   for (size_t loop = begin; loop < end && index != 0; ++loop) {
-    if (loop == skipped) continue;
+    if (loop == tiling_.element_loop || loop == tiling_.row_loop || loop == tiling_.block_loop)
+      continue;
     offset += index % plan_.sizes[loop] * plan_.operands[operand].strides[loop];
     index /= plan_.sizes[loop];
   }
@@ -45,12 +46,14 @@ void RowWorker::start_block(int64_t block) {
   block_ = block;
   const auto [line, along] = place_of_block(block, tiling_.blocks_in_line, tiling_.inner_lines);
   const int64_t first = along * tiling_.block_rows;
-  rows_ = std::min(tiling_.block_rows, plan_.sizes[tiling_.row_loop] - first);
+  rows_ =
+      std::min(tiling_.block_rows, plan_.sizes[tiling_.block_loop] * tiling_.rows_per_step - first);
+  const int64_t step = tiling_.is_stacked() ? first / tiling_.rows_per_step : first;
   whole_rows_ = tiling_.strands > 1 ? rows_ / tiling_.strands : rows_;
   for (size_t i = 0; i < origins_.size(); ++i) {
     const PlanOperand& operand = plan_.operands[i];
-    origins_[i] = run_.tensors[i] + operand.offset + first * operand.strides[tiling_.row_loop] +
-                  offset_at(i, plan_.reduced_loops, plan_.sizes.size(), tiling_.row_loop, line);
+    origins_[i] = run_.tensors[i] + operand.offset + step * operand.strides[tiling_.block_loop] +
+                  offset_at(i, plan_.reduced_loops, plan_.sizes.size(), line);
   }
   for (size_t i = 0; i < cursors_.size(); ++i) {
     if (variant_.tensors[i].kind != TensorKind::RowValue) continue;
@@ -71,8 +74,7 @@ void RowWorker::start_segment(int64_t segment) {
     Cursor& cursor = cursors_[i];
     const size_t index = variant_.tensors[i].index;
     if (cursor.kind == TensorKind::Operand)
-      cursor.origin =
-          origins_[index] + offset_at(index, 0, plan_.reduced_loops, tiling_.element_loop, segment);
+      cursor.origin = origins_[index] + offset_at(index, 0, plan_.reduced_loops, segment);
     if (cursor.kind != TensorKind::Kept) continue;
     // Each segment keeps a dense matrix, whose rows are the lines of the tiles.
     cursor.origin = cursor.buffer + segment * width * rows_ * cursor.itemsize;
@@ -114,10 +116,13 @@ void RowWorker::prefetch_next_block() {
 /// Loads an input that has an element for each row into its array, or stores such an output.
 void RowWorker::move_rows(size_t operand, std::byte* array) const {
   const int64_t size = itemsize(plan_.operands[operand].dtype);
-  const Grid memory = {origins_[operand], plan_.operands[operand].strides[tiling_.row_loop], 0};
-  const Grid dense = {array, size, 0};
+  const Dims& strides = plan_.operands[operand].strides;
+  const int64_t columns = tiling_.is_stacked() ? tiling_.rows_per_step : whole_rows_;
+  const Grid memory = {origins_[operand], strides[tiling_.row_loop], strides[tiling_.block_loop]};
+  const Grid dense = {array, size, columns * size};
   const bool is_input = operand < plan_.input_count;
-  phases_.target.mover(size)(is_input ? dense : memory, is_input ? memory : dense, whole_rows_, 1);
+  phases_.target.mover(size)(is_input ? dense : memory, is_input ? memory : dense, columns,
+                             tiling_.is_stacked() ? rows_ / columns : 1);
 }
 
 void RowWorker::run_row_program(size_t phase) const {

@@ -55,6 +55,8 @@ class RowWorker {
     std::byte* buffer;
     /// Whether it is an output that goes from there past the cache.
     bool streams_from_buffer = false;
+    /// For an operand of a stacked block, its stride along the block loop.
+    std::optional<int64_t> stack_stride = std::nullopt;
     /// What the buffer holds, so that a weight or a row's value is loaded once.
     const std::byte* loaded_from = nullptr;
     int64_t loaded_elements = 0;
@@ -94,7 +96,7 @@ class RowWorker {
   bool can_join_strands(const ElementPhases::Phase& phase) const;
   Walk walk_for(const ElementPhases::Phase& phase) const;
 
-  int64_t offset_at(size_t operand, size_t begin, size_t end, size_t skipped, int64_t index) const;
+  int64_t offset_at(size_t operand, size_t begin, size_t end, int64_t index) const;
   void start_block(int64_t block);
   void start_segment(int64_t segment);
   void prefetch_next_block();

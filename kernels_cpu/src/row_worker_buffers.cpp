@@ -119,7 +119,8 @@ RowWorker::Cursor RowWorker::cursor_for(const PhaseProgram::Tensor& tensor,
           tiling_.has_lines(operand),
           tiling_.is_dense(plan_, operand),
           buffer,
-          streams_from_buffer(run_, tensor.index)};
+          streams_from_buffer(run_, tensor.index),
+          tiling_.is_stacked() ? std::optional(operand.strides[tiling_.block_loop]) : std::nullopt};
 }
 
 /// Fills the slots of a program's uniforms.

@@ -102,8 +102,26 @@ RowWorker::Lines RowWorker::move_tile(Cursor& cursor, const Window& window, bool
   const Grid along = {data, cursor.element_stride, cursor.row_stride};
   const Grid memory = tiling_.is_across ? along.transposed() : along;
   const Grid buffer = {dense.first, cursor.itemsize, dense.stride};
-  phases_.target.mover(cursor.itemsize)(is_input ? buffer : memory, is_input ? memory : buffer,
-                                        columns_in(window), lines_in(window));
+  const auto move = [&](const Grid& far, const Grid& near, int64_t columns, int64_t lines) {
+    phases_.target.mover(cursor.itemsize)(is_input ? near : far, is_input ? far : near, columns,
+                                          lines);
+  };
+  if (!cursor.stack_stride) {
+    move(memory, buffer, columns_in(window), lines_in(window));
+    return dense;
+  }
+  // A stack has three loops, and a mover takes two. The shorter of the outer ones counts its calls.
+  const int64_t height = tiling_.rows_per_step;
+  const int64_t steps = window.rows / height;
+  if (steps <= window.elements) {
+    for (int64_t step = 0; step < steps; ++step)
+      move({data + step * *cursor.stack_stride, memory.column_stride, memory.row_stride},
+           buffer.at(step * height, 0), height, window.elements);
+  } else {
+    for (int64_t line = 0; line < window.elements; ++line)
+      move({memory.at(0, line).data, memory.column_stride, *cursor.stack_stride},
+           {buffer.at(0, line).data, cursor.itemsize, height * cursor.itemsize}, height, steps);
+  }
   return dense;
 }
 
