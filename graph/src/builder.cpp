@@ -19,6 +19,14 @@ bool crosses_devices(const Request& request, const Inference& inference) {
 /// What a node that only gives elements has as its step.
 Step copy_step() { return {&op_of(OpId::copy)}; }
 
+/// Whether a view is as cheap before a cast as after it. `view` may refuse the source's strides,
+/// `expand` would repeat the cast, and merging dimensions may need a copy.
+bool can_precede_cast(detail::ViewKind kind, int64_t added_dims) {
+  using enum detail::ViewKind;
+  if (kind == Reshape) return added_dims > 0;
+  return kind != View && kind != Expand && kind != Flatten && kind != Contiguous;
+}
+
 class Builder final : public Composer {
  public:
   Builder(std::string_view name, Dispatch dispatch, bool is_reproducible = false)
@@ -185,7 +193,7 @@ class Builder final : public Composer {
                              Specs outs) override {
     if (op.is_elementwise()) return add_map(op, slots, types, outs);
     const Signature& signature = op.signature.with_results(outs.size());
-    if (signature.method == Method::View) return {add_view(op, slots)};
+    if (signature.method == Method::View) return {add_view_before_cast(op, slots)};
     if (!is_composed(op, signature, slots))
       return add_axis_op(op, slots, types, outs, {"", false}, std::nullopt);
     return is_indexing(op.id) || is_joining(op.id) || is_ranking(op.id)
@@ -250,6 +258,29 @@ class Builder final : public Composer {
     node.step.inputs.push_back({slots[0].value, spec.dtype()});
     node.step.results.push_back(spec.dtype());
     return add_node(std::move(node), {&spec, 1})[0];
+  }
+
+  /// A view of a computed value ends a stage. So a view of an input's cast becomes the cast of that
+  /// view of the input. The first view stays in the graph unread, and gives the layout.
+  Slot add_view_before_cast(const Op& op, std::span<const Slot> slots) {
+    const Slot plain = add_view(op, slots);
+    const detail::ViewKind kind = graph_.nodes.back().view->kind;
+    if (!cast_inputs_.contains(slots[0].value) ||
+        !can_precede_cast(kind, plain.spec().dim() - slots[0].spec().dim()))
+      return plain;
+    const Slot source = add_view(op, std::array{cast_inputs_.at(slots[0].value), slots[1]});
+    const Slot cast = add_copy(source, {.dtype = plain.spec().dtype(), .casting = Casting::Unsafe});
+    graph_.nodes.back().like = plain.value;
+    cast_inputs_.emplace(cast.value, source);
+    return cast;
+  }
+
+  /// Whether a value is an input or a view of one.
+  bool lies_in_input(size_t value) const {
+    const Value& own = graph_.values[value];
+    if (own.source != Value::Source::Node) return own.source == Value::Source::Input;
+    const Node& node = graph_.nodes[own.index];
+    return node.kind == Node::Kind::View && lies_in_input(node.step.inputs[0].value);
   }
 
   Slot add_reduction(const Op& op, std::span<const Slot> slots, const AxisInference::Within& within,
@@ -396,8 +427,12 @@ class Builder final : public Composer {
     std::vector<Slot> results =
         add_call(op, slots, types, std::vector<const TensorSpec*>(result_count));
     if (op.is_elementwise() && result_count == 1 && graph_.checks.size() == checks &&
-        graph_.nodes.back().kind == Node::Kind::Map)
+        graph_.nodes.back().kind == Node::Kind::Map) {
+      const Node& node = graph_.nodes.back();
+      if (node.is_cast() && lies_in_input(node.step.inputs[0].value))
+        cast_inputs_.emplace(results[0].value, slots[0]);
       results[0] = grouping_.after_step(op, slots, types, results[0]);
+    }
     return results;
   }
 
@@ -491,6 +526,8 @@ class Builder final : public Composer {
 
   Graph graph_;
   Grouping grouping_{*this};
+  /// For each value that is the cast of an input or of a view of one, that source.
+  std::map<size_t, Slot> cast_inputs_;
   /// Those for the next node.
   std::vector<SizeRule> size_rules_;
 };

@@ -182,6 +182,28 @@ void Placement::choose_hoisted(const Graph& graph, const Shapes& shapes) {
   }
 }
 
+/// The value that this one only reshapes, or else itself.
+size_t Placement::before_reshapes(const Graph& graph, size_t value) const {
+  const size_t node = node_of(graph, value);
+  const bool reshapes = node != kNoIndex && graph.nodes[node].kind == Node::Kind::View &&
+                        nodes[node].level == Level::Whole && graph.nodes[node].view->keeps_order();
+  return reshapes ? before_reshapes(graph, graph.nodes[node].step.inputs[0].value) : value;
+}
+
+/// The earliest value that can be written to an output in place of its own. The parts of a join
+/// can be cast on their way there.
+size_t Placement::source_of(const Graph& graph, const Graph::Output& output) const {
+  const size_t source = before_reshapes(graph, output.value);
+  const size_t cast = node_of(graph, source);
+  if (cast == kNoIndex || !graph.nodes[cast].is_cast() ||
+      graph.values[source].dtype != output.spec.dtype())
+    return source;
+  const size_t uncast = before_reshapes(graph, graph.nodes[cast].step.inputs[0].value);
+  return node_of(graph, uncast) != kNoIndex && graph.nodes[node_of(graph, uncast)].is_join()
+             ? uncast
+             : source;
+}
+
 void Placement::place_outputs(const Graph& graph, const Shapes& shapes) {
   for (size_t i = 0; i < graph.outputs.size(); ++i) outputs[i].value = graph.outputs[i].value;
   if (graph.is_elementwise) return;
@@ -192,11 +214,8 @@ void Placement::place_outputs(const Graph& graph, const Shapes& shapes) {
   }
   for (size_t i = 0; i < graph.outputs.size(); ++i) {
     OfOutput& output = outputs[i];
-    size_t source = output.value;
+    const size_t source = source_of(graph, graph.outputs[i]);
     size_t node = node_of(graph, source);
-    while (node != kNoIndex && graph.nodes[node].kind == Node::Kind::View &&
-           nodes[node].level == Level::Whole && graph.nodes[node].view->keeps_order())
-      node = node_of(graph, source = graph.nodes[node].step.inputs[0].value);
     if (source != output.value && node != kNoIndex &&
         detail::reshaped(shapes.outs[i] != nullptr ? *shapes.outs[i] : shapes.new_result(i),
                          shapes.of_value(source)->shape()))

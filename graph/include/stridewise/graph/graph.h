@@ -67,6 +67,11 @@ struct Node {
   bool is_reduction() const { return axes && axes->signature.method == Method::Reduce; }
   /// Whether it is a `cat` or a `stack`, whose parts can be computed straight into their places.
   bool is_join() const { return axes && (step.op->id == OpId::cat || step.op->id == OpId::stack); }
+  /// Whether it only gives its input's elements, in the dtype of its result.
+  bool is_cast() const {
+    return kind == Kind::Map && step.is_identity() && step.inputs[0].dtype == step.results[0] &&
+           like == kNoIndex && like_out == kNoIndex && broadcast_with == kNoIndex && outs.empty();
+  }
   /// Whether it may refuse the values of its inputs.
   bool checks_values() const {
     return kind == Kind::Lookup

@@ -49,7 +49,8 @@ class Placement {
   struct OfOutput {
     bool operator==(const OfOutput&) const = default;
 
-    /// What is written. For an output that only reshapes a value, it can be that value.
+    /// What is written. For an output that only reshapes a value, or casts a join, it can be that
+    /// value.
     size_t value = 0;
     /// That of the barrier that writes it, or 0 if a stage after all barriers does.
     uint32_t position = 0;
@@ -81,6 +82,8 @@ class Placement {
   Level level_in_barrier(const Graph& graph, const Shapes& shapes, size_t index,
                          uint32_t position) const;
   void choose_hoisted(const Graph& graph, const Shapes& shapes);
+  size_t before_reshapes(const Graph& graph, size_t value) const;
+  size_t source_of(const Graph& graph, const Graph::Output& output) const;
   void place_outputs(const Graph& graph, const Shapes& shapes);
   void order_outputs(const Graph& graph, const Shapes& shapes);
   void group_checks(const Graph& graph, const Shapes& shapes);
