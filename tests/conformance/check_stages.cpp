@@ -1,4 +1,4 @@
-// Random functions of reductions, views, scans and sorts against their unfused calls.
+// Random functions of reductions, views, casts, joins, scans and sorts against their unfused calls.
 //
 // The elements are small whole numbers, so that most sums are exact in any order, and the results
 // must then be identical. A step that may round differently when it is fused is only ever an
@@ -203,8 +203,15 @@ class Function {
     } else if (choice < 0.58) {
       const char* op = one_of(random_, {"cumsum", "sort", "argsort", "median"});
       attempt(call_of(op, {x}, {{"dim", dim}}), fmt::format("{}(v{}, {})", op, x, dim));
-    } else if (choice < 0.68) {
-      const char* op = one_of(random_, {"neg", "abs", "relu", "sign"});
+    } else if (choice < 0.66) {
+      const DType dtype = random_.dtype(kDTypes);
+      attempt(call_of("astype", {x}, {{"dtype", dtype}}),
+              fmt::format("astype(v{}, {})", x, name(dtype)));
+    } else if (choice < 0.7) {
+      const char* op = one_of(random_, {"cat", "stack"});
+      attempt(call_of(op, {x, y}, {{"dim", dim}}), fmt::format("{}(v{}, v{}, {})", op, x, y, dim));
+    } else if (choice < 0.78) {
+      const char* op = one_of(random_, {"neg", "abs", "relu", "sign", "round", "isfinite"});
       attempt(call_of(op, {x}), fmt::format("{}(v{})", op, x));
     } else {
       const char* op =

@@ -40,6 +40,22 @@ inline testing::AssertionResult holds(const Tensor& actual, DType dtype, const N
   return testing::AssertionFailure() << "got " << actual << ", not " << expected;
 }
 
+/// Whether two tuples of tensors have the same values. Any NaN is as good as another.
+template <class... Tensors>
+testing::AssertionResult are_identical(const std::tuple<Tensors...>& own,
+                                       const std::tuple<Tensors...>& expected) {
+  const auto as_array = [](const auto&... results) { return std::array{results...}; };
+  const auto left = std::apply(as_array, own);
+  const auto right = std::apply(as_array, expected);
+  for (size_t result = 0; result < left.size(); ++result) {
+    for (int64_t i = 0; i < right[result].numel(); ++i) {
+      if (!identical(read(left[result], i), read(right[result], i)))
+        return testing::AssertionFailure() << "result " << result << " differs at " << i;
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
 /// Runs `body` under each instruction set that this CPU has.
 template <class Body>
 void for_each_target(Body body) {

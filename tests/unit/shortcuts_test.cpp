@@ -145,6 +145,39 @@ TEST(Shortcuts, RunAChainOverCroppedRowsWithoutTouchingTheGaps) {
   });
 }
 
+TEST(Shortcuts, AnswerAConstantPredicateInTheInputsLayout) {
+  const Tensor x = arange(24).view({4, 6}).slice(1, 0, 5).transposed();
+  const std::pair<const char*, bool> answers[] = {{"isfinite", true},  {"isreal", true},
+                                                  {"isinf", false},    {"isnan", false},
+                                                  {"isposinf", false}, {"isneginf", false}};
+  for (const auto& [op, answer] : answers) {
+    const Tensor result = find_op(op)({x})[0].tensor();
+    EXPECT_EQ(result.spec(), eq(x, x).spec()) << op;
+    EXPECT_EQ(bytes_of(result.contiguous()), std::vector<uint8_t>(20, answer ? 1 : 0)) << op;
+    EXPECT_EQ(find_op(op)({3})[0].scalar().to<bool>(), answer) << op;
+  }
+  const auto fused =
+      fuse([](auto a, auto b) { return sum(isfinite(floor_divide(a, b)), {.dim = 0}); });
+  EXPECT_TRUE(holds(fused(x, x[1]), Int64, {5, 5, 5, 5}));
+  EXPECT_REFUSAL(fused(x, x[0]), DivisionByZero, "floor_divide");
+}
+
+/// A count is the same along each row of one result, and differs along each row of the other.
+TEST(Shortcuts, ShiftWideIntegersByANumberAsByATensor) {
+  for (const DType dtype : {Int32, UInt32, Int64, UInt64}) {
+    const Tensor x = Random(4).tensor({301}, dtype);
+    const Tensor counts = astype(arange(-2, 70), dtype);
+    for_each_target([&] {
+      for (const char* op : {"bitwise_left_shift", "bitwise_right_shift"}) {
+        const Tensor by_number = find_op(op)({x, counts.unsqueeze(1)})[0].tensor();
+        const Tensor by_tensor = find_op(op)({x.unsqueeze(1), counts})[0].tensor();
+        EXPECT_EQ(bytes_of(by_number), bytes_of(by_tensor.transposed().contiguous()))
+            << op << dtype;
+      }
+    });
+  }
+}
+
 TEST(Shortcuts, ShiftNarrowIntegersByEveryCount) {
   for_each_target([] {
     for (const DType dtype : {Int8, UInt8, Int16, UInt16}) {

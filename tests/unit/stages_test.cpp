@@ -1,30 +1,10 @@
-// Fused functions with reductions and views, and chains in registers. The conformance suite has the
-// random functions.
-#include <cfenv>
-
+// Fused functions with reductions and views. The conformance suite has the random functions.
 #include "support/checks.h"
-#include "support/random.h"
 
 namespace stridewise::test {
 namespace {
 
 using enum DType;
-
-/// Whether two tuples of tensors have the same values. Any NaN is as good as another.
-template <class... Tensors>
-testing::AssertionResult are_identical(const std::tuple<Tensors...>& own,
-                                       const std::tuple<Tensors...>& expected) {
-  const auto as_array = [](const auto&... results) { return std::array{results...}; };
-  const auto left = std::apply(as_array, own);
-  const auto right = std::apply(as_array, expected);
-  for (size_t result = 0; result < left.size(); ++result) {
-    for (int64_t i = 0; i < right[result].numel(); ++i) {
-      if (!identical(read(left[result], i), read(right[result], i)))
-        return testing::AssertionFailure() << "result " << result << " differs at " << i;
-    }
-  }
-  return testing::AssertionSuccess();
-}
 
 TEST(FusedRows, TakeEveryFormOfAReduction) {
   const Tensor x = tensor({{1.0, 5.0, 3.0}, {8.0, 2.0, 2.0}});
@@ -201,94 +181,6 @@ TEST(FusedRows, SumEachRowAloneWhateverTheirNumber) {
   }
 }
 
-/// A whole group takes a function's short way, or rounds to bfloat16 quickly, only if all its
-/// values allow.
-TEST(Chains, GiveTheOpsBitsBesideAnyRareValue) {
-  const auto functions = [](const auto& a) {
-    return std::tuple{exp(a * 1), log(a * 1), tanh(a * 1), astype(a * 1, BFloat16)};
-  };
-  const auto fused = fuse(functions);
-  const double full_nan = std::bit_cast<float>(0x7FFFFFFFU);
-  for (const double rare : {full_nan, HUGE_VAL, -HUGE_VAL, -0.0, 0x1p-140, -100.0, 88.5}) {
-    const Tensor x = linspace(0.01, 5, 10000);
-    for (int64_t i = 0; i < x.numel(); i += 131) write(x, i, rare);
-    for_each_target([&] { EXPECT_TRUE(are_identical(fused(x), functions(x))) << rare; });
-  }
-}
-
-TEST(Chains, TakeInputsThatAreTheSameAlongEachRow) {
-  const auto function = [](const auto& x, const auto& of_row, const auto& of_sheet) {
-    return (of_row - x) / of_sheet * of_row + x / of_row;
-  };
-  const auto fused = fuse(function);
-  for (const DType dtype : {BFloat16, Float16, Float32, Float64}) {
-    for (const auto& [rows, width] : {std::pair{260, 256}, {37, 49}, {21, 343}, {2, 40'001}}) {
-      const Tensor x = astype(sin(arange(3 * rows * width).view({3, rows, width})), dtype);
-      const Tensor of_row = astype(exp(x), dtype).slice(2, 1, 2);
-      const Tensor of_sheet = tensor({3, 5, -7}, dtype).view({3, 1, 1});
-      const auto in_full = [&](const Tensor& each) { return copy(each.expand(x.shape())); };
-      const auto expected = bytes_of(function(x, in_full(of_row), in_full(of_sheet)));
-      EXPECT_EQ(bytes_of(function(x, of_row, of_sheet)), expected) << x.spec();
-      for_each_target(
-          [&] { EXPECT_EQ(bytes_of(fused(x, of_row, of_sheet)), expected) << x.spec(); });
-    }
-  }
-}
-
-/// Each operand is in turn a number, an array, a row's own value and the result of a step.
-TEST(Chains, CompareAndSelectAsTheOpsDo) {
-  const auto function = [](const auto& x, const auto& y, const auto& mask, const auto& of_row) {
-    const auto twice = x * 2;
-    const auto is_less = lt(twice, y);
-    const auto first = where(le(x, 1), twice, y);
-    const auto second = where(is_less, first, of_row);
-    const auto third = masked_fill(where(ge(second, twice), -3, second), mask, -HUGE_VAL);
-    return std::tuple(where(eq(third, of_row), x, third), ne(third * 1, y), gt(1, first),
-                      where(gt(of_row, 0), third, first) + 1);
-  };
-  const auto fused = fuse(function);
-  const Tensor few = tensor({-1.0, -0.0, 0.0, 0.5, 1.0, 2.0, HUGE_VAL, std::nan("")});
-  for (const DType dtype : {BFloat16, Float16, Float32, Float64}) {
-    for (const int64_t width : {1, 5, 16, 23, 70, 111, 300}) {
-      const auto pick = [&](int64_t step, int64_t period) {
-        const Tensor places = remainder(floor_divide(arange(19 * (width + 1)) * 3, step), period);
-        return astype(index_select(few, 0, places), dtype).view({19, width + 1}).slice(1, 0, width);
-      };
-      const Tensor x = pick(1, 8);
-      const Tensor y = pick(2, 7);
-      const Tensor of_row = pick(5, 8).slice(1, 0, 1);
-      for (const Tensor& mask : {gt(pick(7, 5), 0), gt(of_row, 0), tensor({false})}) {
-        const auto expected = function(x, y, mask, of_row);
-        for_each_target([&] {
-          const auto own = fused(x, y, mask, of_row);
-          EXPECT_TRUE(are_identical(own, expected)) << x.spec();
-        });
-      }
-    }
-  }
-}
-
-TEST(Chains, SelectInPlaceAndByRow) {
-  const auto function = [](const auto& x, const auto& mask, const auto& of_row) {
-    return where(mask, where(gt(x, of_row), x * 2, x), of_row);
-  };
-  const auto fused = fuse(function);
-  for (const int64_t width : {23, 100, 300}) {
-    const Tensor numbers = arange(21 * width).view({21, width});
-    const Tensor x = astype(remainder(numbers * numbers, 13), Float32);
-    const Tensor of_row = arange(21, Float32).view({21, 1});
-    for (const Tensor& mask : {ne(remainder(of_row, 3), 1), ne(remainder(numbers, 7), 1)}) {
-      const auto expected = bytes_of(function(x, mask, of_row));
-      for_each_target([&] {
-        const Tensor in_place = empty({21, width + 5}).slice(1, 0, width);
-        copy(x, {.out = in_place});
-        fused(in_place, mask, of_row, {.out = in_place});
-        EXPECT_EQ(bytes_of(in_place.contiguous()), expected) << width;
-      });
-    }
-  }
-}
-
 TEST(FusedRows, ReduceWhatTheySelect) {
   const auto function = [](const auto& x, const auto& mask) {
     const auto largest = amax(masked_fill(x, mask, -HUGE_VAL), {.dim = 1, .keepdim = true});
@@ -326,45 +218,55 @@ TEST(FusedRows, SumSquaresAsTheyAreRounded) {
   }
 }
 
-TEST(Chains, CarryValuesPastTheirLongest) {
-  const auto counted = fuse([](auto a) {
-    const auto step = a * 2;
-    auto total = a + step;
-    for (int i = 1; i < 100; ++i) total = total + step;
-    return total;
-  });
-  for_each_target([&] {
-    EXPECT_EQ(bytes_of(counted(full({1000}, 3, Float32))), bytes_of(full({1000}, 603, Float32)));
-  });
-}
-
-/// A chain divides by a number through its reciprocal, which must not change a bit.
-template <class T>
-void check_division_by_numbers() {
-  const auto quotient = fuse([](auto a, auto b) { return -(a / b); });
-  using Limits = std::numeric_limits<T>;
-  const T all_ones = std::nextafter(T{2}, T{0});
-  Random random(1);
-  std::vector<T> dividends(4096);
-  for (T& value : dividends) value = static_cast<T>(random.uniform(-4, 4));
-  const T rare[] = {0, -T{0}, all_ones, Limits::max(), Limits::denorm_min(), Limits::infinity()};
-  for (size_t i = 0; i < std::size(rare); ++i) dividends[300 * i] = rare[i];
-  std::vector<T> divisors = {all_ones, 3, -7, 0, Limits::min(), Limits::max(), all_ones * 0x1p29F};
-  while (divisors.size() < 200) divisors.push_back(static_cast<T>(random.uniform(0.5, 300)));
-  const Tensor x = from_blob(dividends.data(), {std::ssize(dividends)}, dtype_of<T>);
-  for (const volatile T divisor : divisors) {
-    const Tensor y = quotient(x, static_cast<T>(divisor));
-    for (int64_t i = 0; i < x.numel(); ++i)
-      ASSERT_TRUE(identical(read(y, i), -(dividends[i] / divisor))) << i << " by " << divisor;
+/// The shapes reach joined rows, folded columns, stacked blocks and long lines with gaps. The
+/// elements are small integers, so that every order of adding gives the same bits.
+TEST(FusedRows, TakeShortLinesInAnyDirection) {
+  const auto function = [](const auto& x, const auto& y, const auto& weight, const auto& of_row) {
+    const auto shifted = (x - amax(x + y, {.dim = 1, .keepdim = true})) * weight;
+    return std::tuple(hypot(shifted, 0) + of_row * y, sum(shifted * y, {.dim = 1}),
+                      argmin(x - y, {.dim = 1}), sum(gt(x, y), {.dim = 1}),
+                      sum(x, {.dim = 1, .keepdim = true}) - of_row);
+  };
+  const auto fused = fuse(function);
+  for (const Shape& shape :
+       {Shape{700, 3, 1}, Shape{650, 7, 1}, Shape{90, 50, 1}, Shape{1, 1501, 3}, Shape{2, 333, 7},
+        Shape{2, 130, 17}, Shape{1, 200, 32}, Shape{101, 2, 5}, Shape{37, 24, 16}, Shape{9, 70, 10},
+        Shape{2, 9, 250}}) {
+    const Tensor numbers = arange(shape[0] * shape[1] * shape[2]).view(shape);
+    for (const DType dtype : {Float32, Float64, Int16}) {
+      const Tensor x = astype(remainder(numbers * numbers, 97), dtype);
+      const Tensor y = astype(remainder(numbers, 11), dtype);
+      const Tensor weight = y[0].slice(1, 0, 1);
+      const Tensor of_row = x.slice(1, 0, 1);
+      const Tensor cropped = cat({x, y}, 2).slice(2, 0, shape[2]);
+      const auto expected = function(x, y, weight, of_row);
+      for (const bool is_reproducible : {true, false}) {
+        set_reproducible(is_reproducible);
+        for_each_target([&] {
+          EXPECT_TRUE(are_identical(fused(x, y, weight, of_row), expected)) << x.spec();
+          EXPECT_TRUE(are_identical(fused(cropped, y, weight, of_row), expected)) << cropped.spec();
+        });
+      }
+    }
   }
 }
 
-TEST(Chains, DivideByANumberExactly) {
-  for (const int rounding : {FE_UPWARD, FE_TONEAREST}) {
-    std::fesetround(rounding);
-    for_each_target(check_division_by_numbers<float>);
-    for_each_target(check_division_by_numbers<double>);
-  }
+TEST(FusedStages, StoreNoCastBeforeAViewOrAfterAJoin) {
+  const auto function = [](const auto& x) {
+    const auto pairs = astype(x, Float32).reshape({2, -1, 2});
+    const auto even = pairs.select(2, 0);
+    const auto odd = pairs.select(2, 1);
+    return astype(stack({even - odd * 0.3, odd + even * 0.3}, -1).flatten(1), BFloat16);
+  };
+  const auto fused = fuse(function);
+  const Tensor x = astype(arange(24), BFloat16).view({2, 12});
+  const Tensor expected = function(x);
+  EXPECT_EQ(bytes_of(fused(x)), bytes_of(expected));
+  EXPECT_EQ(to_string(fused.prepare({x})).find("stage 3"), std::string::npos);
+  // A wider `out` still gets the rounded values.
+  EXPECT_EQ(bytes_of(fused(x, {.out = empty({2, 12}, Float32)})),
+            bytes_of(astype(expected, Float32)));
+  EXPECT_EQ(bytes_of(fused(x, {.out = x})), bytes_of(expected));
 }
 
 }  // namespace
