@@ -40,6 +40,11 @@ function(stridewise_add_objects target)
   target_sources(stridewise PRIVATE $<TARGET_OBJECTS:${target}>)
 endfunction()
 
+# For code without hot loops, where GCC's -O3 only adds size.
+function(stridewise_prefer_small_code target)
+  target_compile_options(${target} PRIVATE $<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release>>:-O2>)
+endfunction()
+
 # Adds the current folder's public headers, and any sources as stridewise_<folder>.
 function(stridewise_add_folder)
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
