@@ -27,6 +27,12 @@ bool can_precede_cast(detail::ViewKind kind, int64_t added_dims) {
   return kind != View && kind != Expand && kind != Flatten && kind != Contiguous;
 }
 
+/// Whether a setting beside this input would be rounded just as an operand is.
+bool can_take_as_operand(const Slot& setting, const Slot& input, const TypeOptions& types) {
+  return input.value != kNoIndex && input.spec().dtype() == DType::Float32 && !types.dtype &&
+         operand_in(setting.argument).scalar().dtype() == DType::Float64;
+}
+
 class Builder final : public Composer {
  public:
   Builder(std::string_view name, Dispatch dispatch, bool is_reproducible = false)
@@ -170,11 +176,15 @@ class Builder final : public Composer {
     return call;
   }
 
-  /// `pow` gives the same for an exponent of 2, but has to look at that in each vector.
-  static bool is_square(const Op& op, std::span<const Slot> slots, const Inference& inference) {
-    return op.id == OpId::pow && slots[1].value == kNoIndex && slots[1].scalar == kNoIndex &&
-           kFloats.contains(inference.compute) &&
-           operand_in(slots[1].argument).scalar().to<double>() == 2;
+  /// `pow` would have to look at its exponent in each run. So a constant 2 makes it `square`, and
+  /// any other constant becomes its first setting, from which back ends may choose their code.
+  static void use_constant_exponent(Step& step, const Slot& exponent, DType compute) {
+    if (exponent.value != kNoIndex || exponent.scalar != kNoIndex || !kFloats.contains(compute))
+      return;
+    step.settings.values[0] = operand_in(exponent.argument).scalar().to<double>();
+    if (step.settings[0] != 2) return;
+    step.op = &op_of(OpId::square);
+    step.inputs.erase(1);
   }
 
   /// Makes a predicate that has only one answer a fill, which does not read its input.
@@ -333,10 +343,7 @@ class Builder final : public Composer {
                                 widen_half(to_real(inference.compute)) == DType::Float32);
     if (graph_.is_reproducible && (op.id == OpId::signbit || op.id == OpId::copysign))
       node.step.form = 1;
-    if (is_square(op, slots, inference)) {
-      node.step.op = &op_of(OpId::square);
-      node.step.inputs.erase(1);
-    }
+    if (op.id == OpId::pow) use_constant_exponent(node.step, slots[1], inference.compute);
     fill_if_constant(node);
     // With an `out` for each result, inference gives no strides, and none are needed.
     std::vector<TensorSpec> specs;
@@ -424,6 +431,9 @@ class Builder final : public Composer {
   std::vector<Slot> add_step(const Op& op, std::span<const Slot> slots, const TypeOptions& types,
                              size_t result_count) {
     const size_t checks = graph_.checks.size();
+    // Chains take operands, but no settings.
+    if (op.id == OpId::leaky_relu && can_take_as_operand(slots[1], slots[0], types))
+      return add_step(op_of(OpId::parametric_relu), slots, types, result_count);
     std::vector<Slot> results =
         add_call(op, slots, types, std::vector<const TensorSpec*>(result_count));
     if (op.is_elementwise() && result_count == 1 && graph_.checks.size() == checks &&

@@ -23,6 +23,8 @@ enum class ChainAction : uint8_t {
   ReversedDiv,
   Maximum,
   Minimum,
+  /// Multiplies by the operand where the running value is not positive, as a leaky ReLU does.
+  ScaleNegatives,
   Store,
   // These compare the running value with a local or a uniform, set the condition, and keep the
   // value.
@@ -46,8 +48,6 @@ enum class ChainAction : uint8_t {
   Sqrt,
   Reciprocal,
   Relu,
-  Round,
-  Floor,
   /// Makes the running value 1 where the condition is true, and 0 elsewhere.
   CastCondition,
   /// Makes every NaN the canonical one.
@@ -56,7 +56,17 @@ enum class ChainAction : uint8_t {
   RoundToBFloat16,
   /// Quicker, for the result of an op on bfloat16s. A NaN among those has no low bits to round.
   RoundResultToBFloat16,
+  // To save code, only chains of floats have these, and ScaleNegatives.
+  Relu6,
+  Hardsigmoid,
+  Hardswish,
+  Sign,
+  Round,
+  Floor,
+  Ceil,
+  Trunc,
   // Only some targets have formulas that are short enough for these. ChainTable says which.
+  Cube,
   Exp,
   Log,
   Tanh,
@@ -130,8 +140,11 @@ struct Link {
   /// An instruction has at most six links, counting its rounding and its store.
   static constexpr size_t kMostLinks = 6 * kMostInstructions + 1;
 
-  static constexpr bool is_transcendental(Action action) {
-    return action >= Action::Exp && action <= Action::Tanh;
+  static constexpr bool is_function(Action action) {
+    return action >= Action::Cube && action <= Action::Tanh;
+  }
+  static constexpr bool is_only_for_floats(Action action) {
+    return action == Action::ScaleNegatives || (action >= Action::Relu6 && action <= Action::Trunc);
   }
   static constexpr bool reduces(Action action) {
     return action >= Action::AddToTotal && action < Action::End;
@@ -191,7 +204,7 @@ using ChainKernel = void (*)(const Link* links, const ChainTile& tile);
 struct ChainTable {
   struct Interpreter {
     ChainKernel run;
-    /// Whether it has Exp, Log and Tanh.
+    /// Whether it has Cube, Exp, Log and Tanh.
     bool has_functions;
   };
 

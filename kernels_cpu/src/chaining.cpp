@@ -7,7 +7,7 @@ namespace {
 
 using Action = Link::Action;
 
-/// The action that gives the same with its two operands swapped.
+/// The action that gives the same with its two operands swapped. ScaleNegatives has none.
 Action reversed(Action action) {
   using enum ChainAction;
   for (const auto& [one, other] : {std::pair{Sub, ReversedSub},
@@ -72,8 +72,18 @@ std::optional<Recipe> Recipe::of_step(const Step& step, std::span<const DType> d
     case OpId::sqrt: return from_first(Action{Sqrt});
     case OpId::reciprocal: return from_first(Action{Reciprocal});
     case OpId::relu: return from_first(Action{Relu});
+    case OpId::parametric_relu: return from_first(Action{ScaleNegatives, 1});
+    case OpId::relu6: return from_first(Action{Relu6});
+    case OpId::hardsigmoid: return from_first(Action{Hardsigmoid});
+    case OpId::hardswish: return from_first(Action{Hardswish});
+    case OpId::sgn:
+    case OpId::sign: return from_first(Action{Sign});
     case OpId::round: return is_plain ? std::optional(from_first(Action{Round})) : std::nullopt;
     case OpId::floor: return from_first(Action{Floor});
+    case OpId::ceil: return from_first(Action{Ceil});
+    case OpId::trunc: return from_first(Action{Trunc});
+    case OpId::pow:
+      return step.settings[0] == 3 ? std::optional(from_first(Action{Cube})) : std::nullopt;
     case OpId::exp: return from_first(Action{Exp});
     case OpId::log: return from_first(Action{Log});
     case OpId::tanh: return from_first(Action{Tanh});
@@ -114,7 +124,8 @@ void ChainWriter::add(const Recipe& recipe, std::span<const uint32_t> slots) {
   if (entries.size() > 1 && entries[1].action == Action::Mul &&
       entries[1].slot == entries[0].slot) {
     entries[1] = {Action::Square};
-  } else if (entries.size() > 1 && entries[1].slot == running && running != kNoSlot) {
+  } else if (entries.size() > 1 && entries[1].slot == running && running != kNoSlot &&
+             entries[1].action != Action::ScaleNegatives) {
     std::swap(entries[0].slot, entries[1].slot);
     entries[1].action = reversed(entries[1].action);
   }

@@ -102,9 +102,9 @@ int64_t shortest_along(const Phases& phases) {
 /// For so many lines across `rows` rows. Chains are slow on short lines that end in part of a
 /// vector. But a mover is so quick to transpose up to 4 rows that a small block is better walked
 /// along them.
-bool pays_to_join_lines(int64_t rows, int64_t lines) {
+bool pays_to_join_lines(int64_t rows, int64_t lines, bool has_gaps) {
   if (rows <= 4) return rows > 1 && rows * lines >= kSmallBlock;
-  return rows < 4 * kVector && rows % kVector != 0;
+  return rows < (has_gaps ? kVector : 4 * kVector) && rows % kVector != 0;
 }
 
 /// The time per element to transpose rows of so many, where repeating a row's value takes 1. Movers
@@ -214,8 +214,10 @@ void RowTiling::choose_loops(const Plan& plan, const Phases& phases) {
 void RowTiling::choose_lines(const Plan& plan, const Phases& phases) {
   const int64_t width = plan.sizes[element_loop];
   const int64_t height = plan.sizes[row_loop];
-  if (lies_across(leader_of(plan, element_loop, row_loop), element_loop, row_loop)) {
-    is_joined = strands == 1 && pays_to_join_lines(height, width);
+  const PlanOperand& leader = leader_of(plan, element_loop, row_loop);
+  if (lies_across(leader, element_loop, row_loop)) {
+    const bool has_gaps = leader.strides[element_loop] != height * leader.strides[row_loop];
+    is_joined = strands == 1 && pays_to_join_lines(height, width, has_gaps);
     is_across = is_joined || height >= kVector;
   } else if (height >= kVector && width < shortest_along(phases)) {
     is_joined =

@@ -109,6 +109,28 @@ TEST(Chains, CarryValuesPastTheirLongest) {
   });
 }
 
+TEST(Chains, GiveTheBitsOfTheCheapOps) {
+  const auto function = [](const auto& x, const auto& slope) {
+    const auto y = x * 1;
+    return std::tuple(relu6(y), hardsigmoid(y), hardswish(y), sign(y), ceil(y), trunc(y), pow(y, 3),
+                      leaky_relu(y, {.negative_slope = 0.3}), parametric_relu(y, slope),
+                      parametric_relu(slope, y - 1));
+  };
+  const auto fused = fuse(function);
+  for (const DType dtype : {BFloat16, Float16, Float32, Float64}) {
+    for (const int64_t width : {5, 70, 300}) {
+      const Tensor x = astype(linspace(-7, 7, 19 * width), dtype).view({19, width});
+      int64_t place = 0;
+      for (const double rare :
+           {std::nan(""), HUGE_VAL, -HUGE_VAL, 0.0, -0.0, -0x1p-140, 0x1p50, -3.0})
+        write(x, place += 11, rare);
+      for (const Tensor& slope : {x.slice(1, 0, 1), x[3], x[3][0]})
+        for_each_target(
+            [&] { EXPECT_TRUE(are_identical(fused(x, slope), function(x, slope))) << x.spec(); });
+    }
+  }
+}
+
 TEST(Chains, RoundAndCastConditionsAsTheOpsDo) {
   const auto function = [](const auto& x, const auto& mask, const auto& of_row) {
     const auto is_large = gt(x, 1);

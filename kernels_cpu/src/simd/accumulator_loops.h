@@ -56,7 +56,9 @@ constexpr int64_t shortest_along() {
   if (std::is_same_v<State, ops::ShiftedExponentials<double>>) return 40;
   // Bools mostly come from a cast, and transposing the wider input costs more than it saves.
   if (sizeof(T) == 1 && !std::is_same_v<T, bool>) return 40;
-  return ops::DefersNormalizing<State> ? 64 : kLeastAlong;
+  if (ops::DefersNormalizing<State>) return 64;
+  constexpr bool kIsCompensated = std::is_same_v<T, double> && !ExactState<State>;
+  return std::max<int64_t>(kIsCompensated ? 4 * HWY_LANES(double) : 0, kLeastAlong);
 }
 
 /// The kernels that take no elements.

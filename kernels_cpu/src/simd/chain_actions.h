@@ -24,14 +24,23 @@ HWY_INLINE V combined(V x, V operand) {
   if constexpr (kAction == Action::ReversedDiv) return operand / x;
   if constexpr (kAction == Action::Maximum) return maximum(x, operand);
   if constexpr (kAction == Action::Minimum) return minimum(x, operand);
+  if constexpr (kAction == Action::ScaleNegatives) return IfThenElse(x > 0, x, x * operand);
   if constexpr (kAction == Action::Neg) return Neg(x);
   if constexpr (kAction == Action::Abs) return Abs(x);
   if constexpr (kAction == Action::Square) return x * x;
   if constexpr (kAction == Action::Sqrt) return Sqrt(x);
   if constexpr (kAction == Action::Reciprocal) return 1 / x;
   if constexpr (kAction == Action::Relu) return IfThenZeroElse(x < 0, x);
+  if constexpr (kAction == Action::Relu6) return at_most(at_least(x, 0), 6);
+  if constexpr (kAction == Action::Hardsigmoid) return hardsigmoid(x);
+  if constexpr (kAction == Action::Hardswish) return hardswish(x);
+  if constexpr (kAction == Action::Sign) return sign(x);
   if constexpr (kAction == Action::Round) return Round(x);
   if constexpr (kAction == Action::Floor) return Floor(x);
+  if constexpr (kAction == Action::Ceil) return Ceil(x);
+  if constexpr (kAction == Action::Trunc) return Trunc(x);
+  if constexpr (kAction == Action::Cube && (HasTables<V> || HasShortFormulas<V>))
+    return common_power<6>(x);
   if constexpr (kAction == Action::UnifyNans) return with_one_nan(x);
   if constexpr (HasTables<V>) {
     if constexpr (kAction == Action::Exp) return tabled_exp_of_any(x);

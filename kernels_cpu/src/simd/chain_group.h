@@ -64,8 +64,13 @@ struct Group {
   static constexpr bool kCarriesTraffic = kVectors >= 4;
   using Bound = BoundLink<T>;
 
+  static constexpr bool lacks(Action action) {
+    return !kIsSingle<V> && Link::is_only_for_floats(action);
+  }
+
   template <Action kAction>
   HWY_INLINE void apply_unary() {
+    if constexpr (lacks(kAction)) return;
     if constexpr (HasShortFormulas<V> && kAction == Action::Exp) return apply_formula<ShortExp>();
     if constexpr (HasShortFormulas<V> && kAction == Action::Log) return apply_formula<ShortLog>();
     if constexpr (kIsSingle<V> && kAction == Action::RoundToBFloat16 && kVectors > 1) {
@@ -73,7 +78,7 @@ struct Group {
     }
 #pragma GCC unroll 16
     for (int i = 0; i < kVectors; ++i) {
-      if (Link::is_transcendental(kAction) && i % 8 == 4) tick();
+      if (Link::is_function(kAction) && i % 8 == 4) tick();
       values[i] = computed_here(combined<kAction>(values[i], values[i]));
     }
   }
@@ -119,6 +124,7 @@ struct Group {
 
   template <Action kAction>
   HWY_INLINE void take_local(const Bound& link) {
+    if constexpr (lacks(kAction)) return;
     V* local = static_cast<V*>(link.data);
     if constexpr (Link::is_conditional(kAction)) {
       apply_conditional<kAction>([=](int i) HWY_ATTR { return local[i]; });
@@ -136,6 +142,7 @@ struct Group {
 
   template <Action kAction>
   HWY_INLINE void take_uniform(const Bound& link) {
+    if constexpr (lacks(kAction)) return;
     if constexpr (Link::is_conditional(kAction)) {
       apply_conditional<kAction>([number = link.uniform](int) HWY_ATTR { return as<V>(number); });
     } else {
@@ -145,6 +152,7 @@ struct Group {
 
   template <Action kAction>
   HWY_INLINE void take_per_line(const Bound& link) {
+    if constexpr (lacks(kAction)) return;
     const T* numbers = static_cast<const T*>(link.data) + line;
     T widened[kLines];
     if (kIsSingle<V> && HWY_UNLIKELY(link.dtype != dtype_of<T>)) {
@@ -211,6 +219,7 @@ struct Group {
 
   template <Action kAction, class Element>
   HWY_INLINE void take_array(const Bound& link) {
+    if constexpr (lacks(kAction)) return;
     if constexpr (std::is_same_v<Element, T> || kIsSingle<V>) {
       const int64_t stride = link.stride;
       auto* first = first_in<Element>(link);

@@ -214,6 +214,12 @@ HWY_INLINE void repeat(auto body) {
   }
 }
 
+/// 1 or -1, but +0 for either zero and NaN for a NaN.
+template <class V>
+HWY_INLINE V sign(V x) {
+  return IfThenElse(Abs(x) > 0, CopySignToAbs(as<V>(1), x), Abs(x));
+}
+
 inline constexpr auto kPlus = [](auto a, auto b) HWY_ATTR { return Add(a, b); };
 
 /// a + b, in a loop that converts floats to doubles. On x86 it is an FMA, since AMD's CPUs convert

@@ -46,7 +46,7 @@ HWY_INLINE V apply(Exact<ops::Frac>, V x) {
 
 template <class V>
 HWY_INLINE V apply(Exact<ops::Sgn>, V x) {
-  return IfThenElse(Abs(x) > 0, CopySignToAbs(as<V>(1), x), Abs(x));
+  return sign(x);
 }
 
 template <class V>
