@@ -89,6 +89,9 @@ enum class ChainOperand : uint8_t {
   // An array of halves.
   Float16,
   BFloat16,
+  // An array of 8-bit integers, which only chains of floats load.
+  UInt8,
+  Int8,
   /// A value that only this chain uses, and so needs no array.
   Local,
   Uniform,
@@ -100,8 +103,13 @@ enum class ChainOperand : uint8_t {
 };
 
 constexpr ChainOperand array_of(DType dtype) {
-  if (dtype == DType::Float16) return ChainOperand::Float16;
-  return dtype == DType::BFloat16 ? ChainOperand::BFloat16 : ChainOperand::Array;
+  switch (dtype) {
+    case DType::Float16: return ChainOperand::Float16;
+    case DType::BFloat16: return ChainOperand::BFloat16;
+    case DType::UInt8: return ChainOperand::UInt8;
+    case DType::Int8: return ChainOperand::Int8;
+    default: return ChainOperand::Array;
+  }
 }
 
 /// The kinds of operand that an action takes, with a bit for each. Every pair of the two needs its
@@ -110,7 +118,9 @@ constexpr uint32_t operands_of(ChainAction action) {
   using enum ChainAction;
   using enum ChainOperand;
   constexpr auto kBits = [](auto... kinds) { return ((1U << static_cast<int>(kinds)) | ...); };
-  if (action < Store) return kBits(Array, Float16, BFloat16, Local, ChainOperand::Uniform, PerLine);
+  constexpr uint32_t kFloats =
+      kBits(Array, Float16, BFloat16, Local, ChainOperand::Uniform, PerLine);
+  if (action < Store) return action == Load ? kFloats | kBits(UInt8, Int8) : kFloats;
   if (action == Store) return kBits(Array, Float16, BFloat16, Local);
   if (action == LoadCondition) return kBits(Array, PerLine);
   if (action == StoreCondition) return kBits(Array);

@@ -328,7 +328,7 @@ class Assembler {
       if (std::any_of(own.begin(), own.end(), is_output)) return;
       if (recipes_[index] && recipes_[index]->actions.size() == 1 &&
           own[0] < computation_.inputs.size() && own[1] >= first_temporary_ &&
-          slots_[own[1]].dtype == DType::Float32)
+          kFloats.contains(slots_[own[0]].dtype) && slots_[own[1]].dtype == DType::Float32)
         inputs_by_cast[own[1]] = own[0];
     }
   }

@@ -121,14 +121,16 @@ bool pays_to_join(const Plan& plan, const Program& program, const Tiling& tiling
 }
 
 /// Short rows that end in part of a vector are quicker joined. So are any short rows if a broadcast
-/// input is float16 or bfloat16, since a chain widens those one at a time.
+/// input is a half or an integer, since a chain widens those one at a time.
 bool pays_to_read_per_line(const Plan& plan, const Program& program) {
   DTypeSet broadcast;
   for (const PlanOperand& input : plan.inputs()) {
     if (input.strides[0] == 0) broadcast |= input.dtype;
   }
   const int64_t width = plan.sizes[0];
-  const bool is_long = broadcast.intersects(kHalves) ? width >= 64 : width >= 48 || width % 16 == 0;
+  const bool is_long = broadcast.intersects(kHalves | DType::UInt8 | DType::Int8)
+                           ? width >= 64
+                           : width >= 48 || width % 16 == 0;
   return program.is_one_chain && plan.sizes.size() > 1 && broadcast != DTypeSet() && is_long;
 }
 

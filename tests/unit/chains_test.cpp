@@ -131,6 +131,27 @@ TEST(Chains, GiveTheBitsOfTheCheapOps) {
   }
 }
 
+/// The integers are in turn an array, a row's own value and a single one.
+TEST(Chains, LoadEightBitIntegers) {
+  const auto function = [](const auto& x, const auto& zero, const auto& scale) {
+    const auto wide = astype(x, Float32);
+    return std::tuple((wide - zero) * scale, astype(x, BFloat16) * 3, sum(wide * wide, {.dim = 1}));
+  };
+  const auto fused = fuse(function);
+  for (const DType dtype : {UInt8, Int8}) {
+    for (const int64_t width : {5, 23, 70, 300}) {
+      const Tensor x = astype(arange(19 * width) * 37, dtype).view({19, width});
+      const Tensor scale = linspace(0.1, 3, 19).unsqueeze(1);
+      for (const Tensor& zero : {flip(x, {1}), x.slice(1, 0, 1), x[3][1]})
+        for_each_target([&] {
+          EXPECT_TRUE(are_identical(fused(x, zero, scale), function(x, zero, scale))) << x.spec();
+          const auto alone = fuse([](auto a, auto b, auto c) { return (a * c - b) * c; });
+          EXPECT_EQ(bytes_of(alone(x, zero, scale)), bytes_of((x * scale - zero) * scale));
+        });
+    }
+  }
+}
+
 TEST(Chains, RoundAndCastConditionsAsTheOpsDo) {
   const auto function = [](const auto& x, const auto& mask, const auto& of_row) {
     const auto is_large = gt(x, 1);

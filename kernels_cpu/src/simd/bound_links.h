@@ -29,14 +29,22 @@ struct BoundLink {
   bool streams;
 };
 
-/// Element `index` of an array of T, or of halves.
+/// Element `index` of an array of halves or of 8-bit integers.
+HWY_INLINE float narrow_element(const void* array, DType dtype, int64_t index) {
+  switch (dtype) {
+    case DType::Float16: return convert<float>(static_cast<const stridewise::Half*>(array)[index]);
+    case DType::BFloat16: return convert<float>(static_cast<const BFloat16*>(array)[index]);
+    case DType::UInt8: return static_cast<const uint8_t*>(array)[index];
+    default: return static_cast<const int8_t*>(array)[index];
+  }
+}
+
+/// The same for an array that may also be of T.
 template <class T>
 HWY_INLINE T widened_element(const void* array, DType dtype, int64_t index) {
   if (std::is_same_v<T, double> || HWY_LIKELY(dtype == DType::Float32))
     return static_cast<const T*>(array)[index];
-  return dtype == DType::Float16
-             ? convert<float>(static_cast<const stridewise::Half*>(array)[index])
-             : convert<float>(static_cast<const BFloat16*>(array)[index]);
+  return narrow_element(array, dtype, index);
 }
 
 template <class T>

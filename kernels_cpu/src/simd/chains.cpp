@@ -16,21 +16,24 @@ namespace {
   STEP(action##Itself, template apply_unary<Action::action>())
 #define STRIDEWISE_REDUCING(STEP, action) \
   STEP(action##Itself, template reduce<Action::action>(*link))
-#define STRIDEWISE_WITH_MEMORY(STEP, action)                                          \
+#define STRIDEWISE_WITH_ARRAYS(STEP, action)                                          \
   STEP(action##Array, template take_array<Action::action, T>(*link))                  \
   STEP(action##Float16, template take_array<Action::action, stridewise::Half>(*link)) \
-  STEP(action##BFloat16, template take_array<Action::action, BFloat16>(*link))        \
-  STEP(action##Local, template take_local<Action::action>(*link))
-#define STRIDEWISE_WITH_OPERAND(STEP, action)                         \
-  STRIDEWISE_WITH_MEMORY(STEP, action)                                \
-  STEP(action##Uniform, template take_uniform<Action::action>(*link)) \
+  STEP(action##BFloat16, template take_array<Action::action, BFloat16>(*link))
+#define STRIDEWISE_WITH_NUMBERS(STEP, action) \
+  STRIDEWISE_WITHOUT_ARRAYS(STEP, action)     \
   STEP(action##PerLine, template take_per_line<Action::action>(*link))
+#define STRIDEWISE_WITH_OPERAND(STEP, action) \
+  STRIDEWISE_WITH_ARRAYS(STEP, action) STRIDEWISE_WITH_NUMBERS(STEP, action)
 #define STRIDEWISE_WITHOUT_ARRAYS(STEP, action)                   \
   STEP(action##Local, template take_local<Action::action>(*link)) \
   STEP(action##Uniform, template take_uniform<Action::action>(*link))
 // clang-format off
 #define STRIDEWISE_STEPS(STEP) \
-  STRIDEWISE_WITH_OPERAND(STEP, Load) \
+  STRIDEWISE_WITH_ARRAYS(STEP, Load) \
+  STEP(LoadUInt8, template take_array<Action::Load, uint8_t>(*link)) \
+  STEP(LoadInt8, template take_array<Action::Load, int8_t>(*link)) \
+  STRIDEWISE_WITH_NUMBERS(STEP, Load) \
   STRIDEWISE_WITH_OPERAND(STEP, Add) \
   STRIDEWISE_WITH_OPERAND(STEP, Sub) \
   STRIDEWISE_WITH_OPERAND(STEP, ReversedSub) \
@@ -40,7 +43,8 @@ namespace {
   STRIDEWISE_WITH_OPERAND(STEP, Maximum) \
   STRIDEWISE_WITH_OPERAND(STEP, Minimum) \
   STRIDEWISE_WITH_OPERAND(STEP, ScaleNegatives) \
-  STRIDEWISE_WITH_MEMORY(STEP, Store) \
+  STRIDEWISE_WITH_ARRAYS(STEP, Store) \
+  STEP(StoreLocal, template take_local<Action::Store>(*link)) \
   STRIDEWISE_WITHOUT_ARRAYS(STEP, Less) \
   STRIDEWISE_WITHOUT_ARRAYS(STEP, LessOrEqual) \
   STRIDEWISE_WITHOUT_ARRAYS(STEP, Greater) \

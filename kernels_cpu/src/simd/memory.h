@@ -45,6 +45,12 @@ HWY_INLINE Vec<D> load_widened(D d, const T* from) {
   }
 }
 
+template <class D, IntegerElement T>
+requires(sizeof(T) == 1 && std::is_same_v<TFromD<D>, float>) HWY_INLINE Vec<D> load(D d,
+                                                                                    const T* from) {
+  return ConvertTo(d, load_widened(RebindToSigned<D>(), from));
+}
+
 /// Stores as int32. The lanes must hold integer values.
 template <class D>
 HWY_INLINE void store(D /*d*/, Vec<D> v, int32_t* to) {
