@@ -12,6 +12,8 @@ namespace {
 
 constexpr int64_t kSmallestTile = 256;
 constexpr int64_t kLargestTile = 4096;
+/// So many elements pay for a round of kernel calls.
+constexpr int64_t kLongRun = 192;
 constexpr int64_t kMostKeptBytes = 1 << 20;
 constexpr int64_t kLeastChunkElements = 64 << 10;
 constexpr int64_t kMostRowChunks = 64;
@@ -19,6 +21,8 @@ constexpr int64_t kMostRowChunks = 64;
 constexpr int64_t kFoldedRow = 96;
 /// A larger matrix pays for a block of its own, and need not be copied into a stack.
 constexpr int64_t kLargestStacked = 768;
+/// A mover transposes up to so many rows with a few shuffles, which beats copying short lines.
+constexpr int64_t kFewRows = 4;
 /// The lanes of the widest vector.
 constexpr int64_t kVector = 16;
 
@@ -100,10 +104,9 @@ int64_t shortest_along(const Phases& phases) {
 }
 
 /// For so many lines across `rows` rows. Chains are slow on short lines that end in part of a
-/// vector. But a mover is so quick to transpose up to 4 rows that a small block is better walked
-/// along them.
+/// vector.
 bool pays_to_join_lines(int64_t rows, int64_t lines, bool has_gaps) {
-  if (rows <= 4) return rows > 1 && rows * lines >= kSmallBlock;
+  if (rows <= kFewRows) return rows > 1 && rows * lines >= kSmallBlock && !has_gaps;
   return rows < (has_gaps ? kVector : 4 * kVector) && rows % kVector != 0;
 }
 
@@ -111,7 +114,7 @@ bool pays_to_join_lines(int64_t rows, int64_t lines, bool has_gaps) {
 /// have vector code for up to 4 elements, and from 16 bytes on.
 int64_t transposition_cost(DType dtype, int64_t width) {
   const int64_t size = itemsize(dtype);
-  if (width <= 4) return size <= 4 ? 1 : 2;
+  if (width <= kFewRows) return size <= 4 ? 1 : 2;
   return width * size < 16 ? 5 : (size <= 4 ? 2 : 4);
 }
 
@@ -154,44 +157,54 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, Strands given)
     whole_length -= given.missing * round_length;
   }
   if (phases.has_fixed_order) fixed_lanes = FixedOrder(length).lanes;
-  if (!try_stacking(plan, phases)) {
-    if (strands == 1) choose_loops(plan, phases);
-    block_loop = row_loop;
-    choose_lines(plan, phases);
-    choose_sizes(plan, phases);
-  }
+  block_loop = row_loop;
+  if (strands == 1) choose_stack(plan, phases);
+  if (strands == 1 && !is_stacked()) choose_loops(plan, phases);
+  if (!is_stacked()) choose_lines(plan, phases);
+  choose_sizes(plan, phases);
   count_blocks(plan);
   choose_chunks(plan, phases);
   choose_traffic(plan);
 }
 
-/// Stacks the rows of a batch of small matrices that are each reduced along their columns. Returns
-/// whether it did.
-bool RowTiling::try_stacking(const Plan& plan, const Phases& phases) {
+/// Whether an operand's lines across the rows lie apart.
+bool RowTiling::has_gaps(const Plan& plan, const PlanOperand& operand) const {
+  return operand.strides[element_loop] != plan.sizes[row_loop] * operand.strides[row_loop];
+}
+
+/// Stacks short lines across the rows if the input continues them along another kept loop, or if
+/// they belong to a batch of small matrices. Those are copied into one array.
+void RowTiling::choose_stack(const Plan& plan, const Phases& phases) {
   const int64_t height = plan.sizes[row_loop];
-  const int64_t width = plan.sizes[element_loop];
   const PlanOperand& leader = leader_of(plan, element_loop, row_loop);
-  if (strands > 1 || plan.numel == 0 || height == 1 || height * width > kLargestStacked ||
-      leader.strides[row_loop] != itemsize(leader.dtype) ||
-      !lies_across(leader, element_loop, row_loop))
-    return false;
-  const int64_t tile = elements_per_tile(phases.of_elements(true, true));
-  const int64_t most_steps = std::min(tile / width, most_rows(phases)) / height;
-  // The first loop that fills a block is the densest. Failing that, the longest is best.
-  size_t chosen = row_loop;
-  int64_t steps = 1;
+  const int64_t size = itemsize(leader.dtype);
+  if (plan.numel == 0 || height == 1 || 2 * height > most_rows(phases) ||
+      leader.strides[row_loop] != size || !lies_across(leader, element_loop, row_loop))
+    return;
+  const auto stack_along = [&](size_t loop, bool copies) {
+    block_loop = loop;
+    rows_per_step = height;
+    is_across = true;
+    is_joined = copies;
+  };
   for (size_t loop = plan.reduced_loops; loop < plan.sizes.size(); ++loop) {
-    if (loop == row_loop || std::min(plan.sizes[loop], most_steps) <= steps) continue;
-    chosen = loop;
-    steps = std::min(plan.sizes[loop], most_steps);
+    if (leader.strides[loop] == height * size && height < kLongRun &&
+        height * plan.sizes[loop] >= 4 * kVector)
+      return stack_along(loop, false);
   }
-  if (steps < 3) return false;
-  block_loop = chosen;
-  rows_per_step = height;
-  is_across = is_joined = true;
-  tile_rows = block_rows = in_whole_groups(steps) * height;
-  tile_elements = width;
-  return true;
+  const bool is_small = height > kFewRows
+                            ? height * length <= kLargestStacked
+                            : height * length <= 4 * kVector && !has_gaps(plan, leader);
+  if (!is_small) return;
+  // The first loop that fills a tile is the densest. Failing that, the longest is best.
+  const int64_t most_steps = kLargestTile / (height * length);
+  int64_t best = std::max<int64_t>(2, (kVector - 1) / height);
+  for (size_t loop = plan.reduced_loops; loop < plan.sizes.size(); ++loop) {
+    const int64_t steps = std::min(plan.sizes[loop], most_steps);
+    if (loop == row_loop || steps <= best) continue;
+    stack_along(loop, true);
+    best = steps;
+  }
 }
 
 /// The innermost reduced and kept loops suit the memory best, but may make tiles too small.
@@ -209,6 +222,7 @@ void RowTiling::choose_loops(const Plan& plan, const Phases& phases) {
   const int64_t height = plan.sizes[row_loop];
   if (height < kVector && (height < 6 || width * height < 2 * kSmallestTile))
     row_loop = loop_to_go_across(plan, element_loop).value_or(row_loop);
+  block_loop = row_loop;
 }
 
 void RowTiling::choose_lines(const Plan& plan, const Phases& phases) {
@@ -216,8 +230,7 @@ void RowTiling::choose_lines(const Plan& plan, const Phases& phases) {
   const int64_t height = plan.sizes[row_loop];
   const PlanOperand& leader = leader_of(plan, element_loop, row_loop);
   if (lies_across(leader, element_loop, row_loop)) {
-    const bool has_gaps = leader.strides[element_loop] != height * leader.strides[row_loop];
-    is_joined = strands == 1 && pays_to_join_lines(height, width, has_gaps);
+    is_joined = strands == 1 && pays_to_join_lines(height, width, has_gaps(plan, leader));
     is_across = is_joined || height >= kVector;
   } else if (height >= kVector && width < shortest_along(phases)) {
     is_joined =
@@ -235,7 +248,9 @@ int64_t RowTiling::most_rows(const Phases& phases) const {
 
 void RowTiling::choose_sizes(const Plan& plan, const Phases& phases) {
   const int64_t width = std::max<int64_t>(plan.sizes[element_loop], 1);
-  const int64_t height = plan.sizes[row_loop];
+  const int64_t height = plan.sizes[block_loop] * rows_per_step;
+  // A block has a multiple of so many rows.
+  const int64_t unit = strands * rows_per_step;
   const auto is_across_tile = [&](const PlanOperand& operand) {
     return lies_across(operand, element_loop, row_loop);
   };
@@ -248,7 +263,9 @@ void RowTiling::choose_sizes(const Plan& plan, const Phases& phases) {
   const int64_t capacity = phases.capacity();
   const int64_t tile = elements_per_tile(phases.of_elements(!chains_take_rows(), true));
   const int64_t work = std::max<int64_t>(length, 1);
-  if (!chains_take_rows()) {
+  if (is_stacked() && is_joined) {
+    block_rows = tile / width;
+  } else if (!chains_take_rows()) {
     // With several phases, a strip of rows should stay in the cache between them. Strands are
     // better off with long lines if that strip would be narrow.
     const bool has_strips = phases.of_elements(true, true).phases.size() > 1 &&
@@ -270,9 +287,8 @@ void RowTiling::choose_sizes(const Plan& plan, const Phases& phases) {
     const int64_t elements = elements_per_block(plan, phases.of_elements(false, true));
     block_rows = is_transposed ? height : std::max(least_rows, in_whole_groups(elements / work));
   }
-  block_rows =
-      std::clamp(block_rows, strands, std::min(height, most_rows(phases))) / strands * strands;
-  if (const int64_t whole = std::lcm(strands, kVector);
+  block_rows = std::clamp(block_rows, unit, std::min(height, most_rows(phases))) / unit * unit;
+  if (const int64_t whole = std::lcm(unit, kVector);
       is_across && whole < block_rows && block_rows < height)
     block_rows -= block_rows % whole;
   tile_rows = !chains_take_rows() || is_transposed
@@ -309,9 +325,9 @@ void RowTiling::choose_chunks(const Plan& plan, const Phases& phases) {
   held_chunks = std::min(chunks, most_chunks);
 
   // Kept values lie row after row, so a tile with parts of several rows would have gaps.
-  const bool has_gaps = !is_across && tile_rows > 1 && tile_elements < width;
+  const bool cuts_rows = !is_across && tile_rows > 1 && tile_elements < width;
   const bool keeps =
-      chunks == 1 && !has_gaps &&
+      chunks == 1 && !cuts_rows &&
       work_of(block_elements, phases.of_elements(!chains_take_rows(), true).kept_bytes) <=
           kMostKeptBytes;
   variant = &phases.of_elements(!chains_take_rows(), keeps);
@@ -377,7 +393,8 @@ bool RowTiling::reads_per_line(const Plan& plan, const ElementPhases::Phase& pha
   const PhaseProgram::Tensor& tensor = phase.steps->tensors[slot];
   if (tensor.kind != PhaseProgram::Tensor::Kind::Operand) return false;
   const Dims& strides = plan.operands[tensor.index].strides;
-  return strides[is_across ? row_loop : element_loop] == 0 &&
+  return has_even_rows(plan.operands[tensor.index]) &&
+         strides[is_across ? row_loop : element_loop] == 0 &&
          strides[is_across ? element_loop : row_loop] == itemsize(tensor.dtype);
 }
 

@@ -17,8 +17,6 @@ namespace stridewise::cpu {
 /// The stack memory that a thread's buffers may take. More comes from the heap.
 inline constexpr int64_t kRowMemory = int64_t{96} << 10;
 
-/// So many elements pay for a round of kernel calls.
-inline constexpr int64_t kLongRun = 192;
 /// A block of rows has about so many elements, which pay for the steps between its phases. It may
 /// have twice as many if the hardware brings them from the second cache by itself.
 inline constexpr int64_t kBlockElements = 12288;
@@ -127,10 +125,14 @@ struct RowTiling {
   bool transposes_feeds() const { return !is_across && is_joined; }
 
   int64_t tile_size() const { return tile_elements * tile_rows; }
+  /// Whether one stride leads from each row of a block to the next.
+  bool has_even_rows(const PlanOperand& operand) const {
+    return operand.strides[block_loop] == rows_per_step * operand.strides[row_loop];
+  }
   /// Whether the lines of an operand's tiles are contiguous, so that chains and accumulators can
   /// use them where they lie.
   bool has_lines(const PlanOperand& operand) const {
-    return !is_stacked() &&
+    return has_even_rows(operand) &&
            operand.strides[is_across ? row_loop : element_loop] == itemsize(operand.dtype);
   }
   /// Whether they also follow each other without gaps, as the other kernels need.
@@ -140,7 +142,8 @@ struct RowTiling {
   bool reads_per_line(const Plan& plan, const ElementPhases::Phase& phase, size_t slot) const;
 
  private:
-  bool try_stacking(const Plan& plan, const Phases& phases);
+  bool has_gaps(const Plan& plan, const PlanOperand& operand) const;
+  void choose_stack(const Plan& plan, const Phases& phases);
   void choose_loops(const Plan& plan, const Phases& phases);
   void choose_lines(const Plan& plan, const Phases& phases);
   int64_t most_rows(const Phases& phases) const;

@@ -120,7 +120,8 @@ RowWorker::Cursor RowWorker::cursor_for(const PhaseProgram::Tensor& tensor,
           tiling_.is_dense(plan_, operand),
           buffer,
           streams_from_buffer(run_, tensor.index),
-          tiling_.is_stacked() ? std::optional(operand.strides[tiling_.block_loop]) : std::nullopt};
+          tiling_.has_even_rows(operand) ? std::nullopt
+                                         : std::optional(operand.strides[tiling_.block_loop])};
 }
 
 /// Fills the slots of a program's uniforms.
@@ -138,9 +139,10 @@ bool RowWorker::is_buffered(const ElementPhases::Phase& phase, size_t slot) cons
   if (tiling_.is_joined) return true;
   // Other kernels than chains take a call for each line. That beats copying long lines, unless
   // they are all the same, and so are copied just once.
-  const bool has_long_lines =
-      cursor.kind == TensorKind::Operand && cursor.row_stride != 0 && cursor.element_stride != 0 &&
-      (tiling_.is_across ? tiling_.tile_rows : tiling_.tile_elements) >= kLongRun;
+  constexpr int64_t kLongLine = 128;
+  const int64_t columns = tiling_.is_across ? tiling_.tile_rows : tiling_.tile_elements;
+  const bool has_long_lines = cursor.kind == TensorKind::Operand && cursor.row_stride != 0 &&
+                              cursor.element_stride != 0 && columns >= kLongLine;
   return phase.steps->program.takes_strides[slot] == 0 && !has_long_lines;
 }
 

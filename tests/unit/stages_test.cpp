@@ -239,12 +239,15 @@ TEST(FusedRows, TakeShortLinesInAnyDirection) {
       const Tensor weight = y[0].slice(1, 0, 1);
       const Tensor of_row = x.slice(1, 0, 1);
       const Tensor cropped = cat({x, y}, 2).slice(2, 0, shape[2]);
+      // In these two, one kept dimension continues the other.
+      const Tensor middle_first = x.movedim(1, 0).contiguous().movedim(0, 1);
+      const Tensor permuted = x.permute({1, 2, 0}).contiguous().permute({2, 0, 1});
       const auto expected = function(x, y, weight, of_row);
       for (const bool is_reproducible : {true, false}) {
         set_reproducible(is_reproducible);
         for_each_target([&] {
-          EXPECT_TRUE(are_identical(fused(x, y, weight, of_row), expected)) << x.spec();
-          EXPECT_TRUE(are_identical(fused(cropped, y, weight, of_row), expected)) << cropped.spec();
+          for (const Tensor& input : {x, cropped, middle_first, permuted})
+            EXPECT_TRUE(are_identical(fused(input, y, weight, of_row), expected)) << input.spec();
         });
       }
     }
