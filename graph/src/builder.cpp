@@ -3,6 +3,7 @@
 #include "grouping.h"
 #include "library_inference.h"
 #include "lookups.h"
+#include "simplification.h"
 #include "stridewise/detail/fail.h"
 #include "stridewise/detail/float_mode.h"
 #include "stridewise/graph/graph.h"
@@ -18,20 +19,6 @@ bool crosses_devices(const Request& request, const Inference& inference) {
 
 /// What a node that only gives elements has as its step.
 Step copy_step() { return {&op_of(OpId::copy)}; }
-
-/// Whether a view is as cheap before a cast as after it. `view` may refuse the source's strides,
-/// `expand` would repeat the cast, and merging dimensions may need a copy.
-bool can_precede_cast(detail::ViewKind kind, int64_t added_dims) {
-  using enum detail::ViewKind;
-  if (kind == Reshape) return added_dims > 0;
-  return kind != View && kind != Expand && kind != Flatten && kind != Contiguous;
-}
-
-/// Whether a setting beside this input would be rounded just as an operand is.
-bool can_take_as_operand(const Slot& setting, const Slot& input, const TypeOptions& types) {
-  return input.value != kNoIndex && input.spec().dtype() == DType::Float32 && !types.dtype &&
-         operand_in(setting.argument).scalar().dtype() == DType::Float64;
-}
 
 class Builder final : public Composer {
  public:
@@ -176,17 +163,6 @@ class Builder final : public Composer {
     return call;
   }
 
-  /// `pow` would have to look at its exponent in each run. So a constant 2 makes it `square`, and
-  /// any other constant becomes its first setting, from which back ends may choose their code.
-  static void use_constant_exponent(Step& step, const Slot& exponent, DType compute) {
-    if (exponent.value != kNoIndex || exponent.scalar != kNoIndex || !kFloats.contains(compute))
-      return;
-    step.settings.values[0] = operand_in(exponent.argument).scalar().to<double>();
-    if (step.settings[0] != 2) return;
-    step.op = &op_of(OpId::square);
-    step.inputs.erase(1);
-  }
-
   /// Makes a predicate that has only one answer a fill, which does not read its input.
   void fill_if_constant(Node& node) {
     const Form& form = node.step.op->forms[node.step.form];
@@ -239,11 +215,13 @@ class Builder final : public Composer {
   }
 
   Slot add_positions(const Positions& positions, const Slot& beside) override {
-    const TensorSpec spec(positions.diagonals_of != kNoIndex ? DType::Bool : DType::Int64,
-                          shape_of(positions, &beside.spec()), beside.spec().device());
+    const bool is_mask = std::holds_alternative<DiagonalMask>(positions);
+    const TensorSpec spec(is_mask ? DType::Bool : DType::Int64, shape_of(positions, &beside.spec()),
+                          beside.spec().device());
     Node node = {.kind = Node::Kind::Positions,
                  .step = copy_step(),
                  .device = spec.device(),
+                 .like = is_mask ? beside.value : kNoIndex,
                  .positions = positions};
     node.step.results.push_back(spec.dtype());
     return add_node(std::move(node), {&spec, 1})[0];
@@ -283,14 +261,6 @@ class Builder final : public Composer {
     graph_.nodes.back().like = plain.value;
     cast_inputs_.emplace(cast.value, source);
     return cast;
-  }
-
-  /// Whether a value is an input or a view of one.
-  bool lies_in_input(size_t value) const {
-    const Value& own = graph_.values[value];
-    if (own.source != Value::Source::Node) return own.source == Value::Source::Input;
-    const Node& node = graph_.nodes[own.index];
-    return node.kind == Node::Kind::View && lies_in_input(node.step.inputs[0].value);
   }
 
   Slot add_reduction(const Op& op, std::span<const Slot> slots, const AxisInference::Within& within,
@@ -431,15 +401,14 @@ class Builder final : public Composer {
   std::vector<Slot> add_step(const Op& op, std::span<const Slot> slots, const TypeOptions& types,
                              size_t result_count) {
     const size_t checks = graph_.checks.size();
-    // Chains take operands, but no settings.
-    if (op.id == OpId::leaky_relu && can_take_as_operand(slots[1], slots[0], types))
+    if (can_be_parametric_relu(op, slots, types))
       return add_step(op_of(OpId::parametric_relu), slots, types, result_count);
     std::vector<Slot> results =
         add_call(op, slots, types, std::vector<const TensorSpec*>(result_count));
     if (op.is_elementwise() && result_count == 1 && graph_.checks.size() == checks &&
         graph_.nodes.back().kind == Node::Kind::Map) {
       const Node& node = graph_.nodes.back();
-      if (node.is_cast() && lies_in_input(node.step.inputs[0].value))
+      if (node.is_cast() && lies_in_input(graph_, node.step.inputs[0].value))
         cast_inputs_.emplace(results[0].value, slots[0]);
       results[0] = grouping_.after_step(op, slots, types, results[0]);
     }
@@ -563,9 +532,9 @@ void check_size(const SizeRule& rule, const TensorSpec& spec, int64_t size) {
                size_bound(size));
 }
 
-Shape shape_of(const Positions& positions, const TensorSpec* counted) {
-  if (positions.diagonals_of == kNoIndex) return {positions.size};
-  const Shape sizes = counted->shape().bounds();
+Shape shape_of(const Positions& positions, const TensorSpec* matrix) {
+  if (const auto* range = std::get_if<Range>(&positions)) return {range->size};
+  const Shape sizes = matrix->shape().bounds();
   const auto [shorter, longer] = std::minmax(sizes.end()[-2], sizes.end()[-1]);
   // The main diagonal is in the middle. An empty matrix needs no other.
   return {shorter == 0 ? 1 : 2 * longer - 1};

@@ -40,7 +40,7 @@ class Composer {
   virtual Slot add_merge(const Slot& slot, Groups groups) = 0;
   /// `slots` has the source and then the indices.
   virtual Slot add_lookup(const Indexing& indexing, std::span<const Slot> slots) = 0;
-  /// `beside` is on the device that they are for, and is their value if they have one.
+  /// `beside` is on the device that they are for, and is the matrix of a DiagonalMask.
   virtual Slot add_positions(const Positions& positions, const Slot& beside) = 0;
   /// A view of a vector with an element for each diagonal of `like`, as a matrix of that size.
   virtual Slot add_toeplitz(const Slot& diagonals, const Slot& like) = 0;

@@ -98,7 +98,7 @@ class Lookups {
     const DType narrow =
         count <= INT16_MAX ? DType::Int16 : (count <= INT32_MAX ? DType::Int32 : DType::Int64);
     const Term classes =
-        Term(composer_, composer_.add_positions({.size = count}, input_.slot())).to(narrow);
+        Term(composer_, composer_.add_positions(Range{count}, input_.slot())).to(narrow);
     const Term own =
         look_up({op_.name, Form::Slices, false, {0}}, classes, input_.to(DType::Int64));
     return contiguous(
@@ -131,13 +131,11 @@ class Lookups {
     return contiguous(repeated);
   }
 
-  Term triangle(Positions diagonals) const {
+  Term triangle(const DiagonalMask& diagonals) const {
     const int64_t rank = input_.spec().dim();
     if (rank < 2)
       fail(ErrorCode::Shape, op_.name, "input has shape {}, but must have at least 2 dimensions",
            input_.spec().shape());
-    // The mask has one element for each diagonal.
-    diagonals.diagonals_of = input_.slot().value;
     const Slot mask = composer_.add_positions(diagonals, input_.slot());
     const Term is_kept(composer_, composer_.add_toeplitz(mask, input_.slot()));
     const Term values = kFloat8s.contains(input_.dtype()) ? input_.to(DType::Float32) : input_;

@@ -116,8 +116,8 @@ const TensorSpec* Shapes::layout_of_lookup(const Node& node) {
     return &inferred_.emplace_back(node.step.results[0], picked.shape(), picked.strides(),
                                    node.device);
   }
-  const size_t counted = node.positions.diagonals_of;
-  const Shape shape = shape_of(node.positions, counted != kNoIndex ? of_value(counted) : nullptr);
+  const Shape shape =
+      shape_of(node.positions, node.like != kNoIndex ? of_value(node.like) : nullptr);
   return &inferred_.emplace_back(node.step.results[0], shape, node.device);
 }
 

@@ -2,8 +2,16 @@
 // and a tile is as much of a block as the kernels take at once.
 //
 // A tile has lines of neighbouring elements. Usually each line is a row, or part of a long one. If
-// neighbouring rows are neighbours in memory, or very short, the lines lie across the rows instead.
-// Each row is then a lane of the accumulators.
+// neighbouring rows are neighbours in memory, the lines lie across the rows instead. Each row is
+// then a lane of the accumulators. Short lines would waste the vectors, so they are made longer:
+//
+// - Joined lines are one array to the elementwise kernels.
+// - Very short rows become lanes too. Either each operand is transposed so that the lines lie
+// across
+//   them, or the rows are joined and only the reduced values are transposed.
+// - Lines across a few rows reach the accumulators folded, as reduction_tiling.h explains.
+// - If the row loop is short, a block stacks it several times, for steps of a second kept loop. A
+//   [1000, 4, 8] tensor that is reduced along its 4 has blocks of many times 8 rows.
 //
 // A block that is too large for the cache is cut into chunks for the threads, as many as there are
 // lanes for, and those are merged in order. All of this follows from the plan alone, so the bits do
@@ -62,8 +70,8 @@ struct RowTiling {
   /// The reduced loop that a tile's elements lie along, and the kept loop of a block's rows.
   size_t element_loop = 0;
   size_t row_loop;
-  /// The kept loop along which blocks follow each other. That is the row loop, unless all its rows
-  /// would make a tiny block. A block then stacks them, for several steps of another kept loop.
+  /// The kept loop along which blocks follow each other. That is the row loop, unless the block is
+  /// stacked. Each step of the block loop then has the whole row loop.
   size_t block_loop;
   int64_t rows_per_step = 1;
   /// The elements of each row, and the number of rows. A strand counts as a row.

@@ -34,7 +34,6 @@ void write_places(const RankedBlock block, std::span<const Column<Key>> places) 
   }
 }
 
-/// A NaN has the largest key. So the first NaN of a row comes right after its numbers.
 template <class Key>
 Column<Key> ranks_of_medians(const Keys<Key>& keys, std::span<const Column<Key>> columns,
                              bool skips_nan) {
@@ -44,11 +43,7 @@ Column<Key> ranks_of_medians(const Keys<Key>& keys, std::span<const Column<Key>>
   for (size_t i = 0; i < columns.size() && keys.is_float(); ++i) {
     for (int64_t row = 0; row < kRankedRows; ++row) ranks[row] -= columns[i][row] == nan ? 1 : 0;
   }
-  for (Key& rank : ranks) {
-    const Key numbers = rank;
-    const bool is_nan = numbers == 0 || (numbers < columns.size() && !skips_nan);
-    rank = is_nan ? numbers : (numbers - 1) / 2;
-  }
+  for (Key& rank : ranks) rank = rank_of_median<Key>(rank, columns.size(), skips_nan);
   return ranks;
 }
 

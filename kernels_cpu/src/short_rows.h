@@ -6,6 +6,14 @@
 
 namespace stridewise::cpu {
 
+/// The rank of a row's median, given how many of its elements are not NaN. NaNs have the largest
+/// key, so a rank of `numbers` is that of the first NaN.
+template <class Count>
+Count rank_of_median(Count numbers, Count length, bool skips_nan) {
+  const bool is_nan = numbers == 0 || (numbers < length && !skips_nan);
+  return is_nan ? numbers : (numbers - 1) / 2;
+}
+
 /// Whether `rank_short_rows` and `median_of_short_rows` are quicker than going row by row.
 bool are_short_rows(const Rows& rows, const Ranks& ranks);
 

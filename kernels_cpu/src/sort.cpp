@@ -63,8 +63,9 @@ int64_t place_of_median(const Keys<Key>& keys, const Key* row, int64_t length, b
                         Key* spare) {
   const int64_t nans =
       keys.is_float() ? keys.census(row, length, {keys.nan(), keys.nan()}).inside : 0;
-  if (nans == length || (nans > 0 && !skips_nan)) return keys.find(row, length, keys.nan(), 0);
-  const auto [key, equals_before] = keys.select(row, length, (length - nans - 1) / 2, spare);
+  const int64_t rank = rank_of_median(length - nans, length, skips_nan);
+  if (rank == length - nans) return keys.find(row, length, keys.nan(), 0);
+  const auto [key, equals_before] = keys.select(row, length, rank, spare);
   return keys.find(row, length, key, equals_before);
 }
 

@@ -65,17 +65,15 @@ void keep_for_graph(const LibraryCall& call) {
 }
 
 void write_positions(const LibraryCall& call) {
-  const graph::Positions& positions = call.node.positions;
+  const auto* mask = std::get_if<graph::DiagonalMask>(&call.node.positions);
   const Tensor& result = *call.results[0];
   const Backend& backend = backend_of(call.node.device);
-  if (positions.diagonals_of == kNoIndex)
-    return backend.positions(indices_of(result), result.numel(), call.context);
+  if (mask == nullptr) return backend.positions(indices_of(result), result.numel(), call.context);
   // The main diagonal is in the middle.
   const int64_t middle = result.numel() / 2;
   backend.mark_range(result.data<bool>(), result.numel(),
-                     middle + std::clamp(positions.first_kept, -middle, middle + 1),
-                     middle + std::clamp(positions.last_kept, -middle - 1, middle) + 1,
-                     call.context);
+                     middle + std::clamp(mask->first_kept, -middle, middle + 1),
+                     middle + std::clamp(mask->last_kept, -middle - 1, middle) + 1, call.context);
 }
 
 void run_recipe(const LibraryCall& call) {

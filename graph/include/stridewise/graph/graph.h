@@ -42,16 +42,20 @@ struct SizeRule {
   bool broadcasts = false;
 };
 
-/// What a Positions node gives: the numbers of some positions, or a mask over them.
-struct Positions {
-  /// With this value, its diagonals from 1 - n to n - 1, where n is the larger of its last two
-  /// sizes. The node then gives a bool for each, which is true from `first_kept` to `last_kept`.
-  size_t diagonals_of = kNoIndex;
-  int64_t first_kept = INT64_MIN;
-  int64_t last_kept = INT64_MAX;
-  /// Without it, from 0 to size - 1.
+/// The integers from 0 to size - 1.
+struct Range {
   int64_t size = 0;
 };
+
+/// A bool for each diagonal of a matrix, which is true from `first_kept` to `last_kept`. The
+/// diagonals go from 1 - n to n - 1, where n is the larger of the last two sizes.
+struct DiagonalMask {
+  int64_t first_kept = INT64_MIN;
+  int64_t last_kept = INT64_MAX;
+};
+
+/// What a Positions node gives. A mask is for the node's `like`.
+using Positions = std::variant<Range, DiagonalMask>;
 
 struct Node {
   enum class Kind : uint8_t {
@@ -61,7 +65,7 @@ struct Node {
     Transfer,   ///< A copy between devices.
     View,       ///< Other strides for the same elements.
     Lookup,     ///< The elements that indices pick. A stage reads them where they lie.
-    Positions,  ///< Consecutive integers, or which of them lie in a range.
+    Positions,  ///< A Range or a DiagonalMask.
   };
 
   bool is_reduction() const { return axes && axes->signature.method == Method::Reduce; }
@@ -86,7 +90,7 @@ struct Node {
   Device device = {};
   size_t first_result = 0;
   /// The value whose shape and layout the results take, if they are not the inputs' broadcast. A
-  /// Toeplitz view takes only that value's last two sizes.
+  /// Toeplitz view and a DiagonalMask take only that value's last two sizes.
   size_t like = kNoIndex;
   /// Likewise, one of the call's outs.
   size_t like_out = kNoIndex;
@@ -161,7 +165,7 @@ inline TypeOptions fill_options(const TensorSpec& out, const TypeOptions& fused)
 void check_size(const SizeRule& rule, const TensorSpec& spec, int64_t size);
 
 /// The shape of a Positions node. `counted` is the spec of its value, if it has one.
-Shape shape_of(const Positions& positions, const TensorSpec* counted);
+Shape shape_of(const Positions& positions, const TensorSpec* matrix);
 
 /// Refuses a traced value that has turned out to be a number where an op needs a tensor, or the
 /// other way round.
