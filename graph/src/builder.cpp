@@ -249,7 +249,7 @@ class Builder final : public Composer {
   }
 
   /// A view of a computed value ends a stage. So a view of an input's cast becomes the cast of that
-  /// view of the input. The first view stays in the graph unread, and gives the layout.
+  /// view of the input. `plain`, the view of the cast, is never read. It only gives the layout.
   Slot add_view_before_cast(const Op& op, std::span<const Slot> slots) {
     const Slot plain = add_view(op, slots);
     const detail::ViewKind kind = graph_.nodes.back().view->kind;
@@ -330,7 +330,8 @@ class Builder final : public Composer {
                                 Specs outs, const AxisInference::Within& within,
                                 std::optional<DType> result) {
     const ScalarCall& call = keep(call_of(op, slots, types));
-    auto axes = std::make_unique<const AxisInference>(op, call.arguments, outs, types, within);
+    auto owned = std::make_unique<const AxisInference>(op, call.arguments, outs, types, within);
+    const AxisInference* axes = owned.get();
     AxisInference::Results specs = axes->results;
     if (result) specs[0] = TensorSpec(*result, specs[0].shape(), specs[0].device());
     Node node = {axes->signature.method <= Method::Scan ? Node::Kind::Reduce : Node::Kind::Library,
@@ -340,7 +341,8 @@ class Builder final : public Composer {
     for (const Slot& slot : slots) {
       if (slot.value != kNoIndex) node.step.inputs.push_back({slot.value, axes->value_dtype});
     }
-    if (axes->signature.method >= Method::Library) connect_library(node, *axes, slots);
+    node.axes = std::move(owned);
+    if (axes->signature.method >= Method::Library) connect_library(node, slots);
     // A stage with rows casts each reduced value just once, to the dtype of its kernel.
     if (!graph_.is_eager && axes->signature.method == Method::Reduce &&
         slots[0].spec().dtype() != axes->value_dtype) {
@@ -350,13 +352,13 @@ class Builder final : public Composer {
     node.step.settings.values[0] = axes->arguments.number("correction");
     for (const TensorSpec& spec : specs) node.step.results.push_back(spec.dtype());
     if (node.kind == Node::Kind::Reduce) graph_.scalars.add_settings(call, node.step, false);
-    node.axes = std::move(axes);
     return add_node(std::move(node), specs);
   }
 
   /// Gives a Library node its numbers, after its tensors. The parts of a join are cast, since their
   /// own stages write them.
-  void connect_library(Node& node, const AxisInference& axes, std::span<const Slot> slots) {
+  void connect_library(Node& node, std::span<const Slot> slots) {
+    const AxisInference& axes = *node.axes;
     for (size_t i = 0; i < slots.size(); ++i) {
       const auto* operand = std::get_if<Operand>(&slots[i].argument);
       if (operand == nullptr) continue;
@@ -517,6 +519,9 @@ void check_kind(const Op& op, const Parameter& parameter, const Operand& operand
   if (!operand.is_scalar() && parameter.kind > Parameter::Kind::TensorOrScalar)
     detail::fail(ErrorCode::Signature, op.name, "{} is a tensor, but must be a scalar",
                  parameter.name);
+  if (parameter.kind == Parameter::Kind::Float && kComplexes.contains(operand.scalar().dtype()))
+    detail::fail(ErrorCode::Signature, op.name, "{} is {}, but must be float", parameter.name,
+                 operand.scalar());
   if (operand.is_scalar() && parameter.kind == Parameter::Kind::Tensor && !op.is_elementwise())
     detail::fail(ErrorCode::Signature, op.name, "{} is a scalar, but must be a tensor",
                  parameter.name);

@@ -12,7 +12,8 @@ void use_constant_exponent(Step& step, const Slot& exponent, DType compute) {
 }
 
 bool can_be_parametric_relu(const Op& op, std::span<const Slot> slots, const TypeOptions& types) {
-  // Beside a half, an operand would be rounded to a half too, where a setting stays a float32.
+  // With an input of halves the slope would be rounded to a half, but `leaky_relu` keeps it in
+  // float32. Chains of doubles lack the action.
   return op.id == OpId::leaky_relu && slots[0].value != kNoIndex &&
          slots[0].spec().dtype() == DType::Float32 && !types.dtype &&
          operand_in(slots[1].argument).scalar().dtype() == DType::Float64;

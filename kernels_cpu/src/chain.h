@@ -56,7 +56,7 @@ enum class ChainAction : uint8_t {
   RoundToBFloat16,
   /// Quicker, for the result of an op on bfloat16s. A NaN among those has no low bits to round.
   RoundResultToBFloat16,
-  // To save code, only chains of floats have these, and ScaleNegatives.
+  // To save code, float64 chains lack these and ScaleNegatives.
   Relu6,
   Hardsigmoid,
   Hardswish,
@@ -89,7 +89,7 @@ enum class ChainOperand : uint8_t {
   // An array of halves.
   Float16,
   BFloat16,
-  // An array of 8-bit integers, which only chains of floats load.
+  // An array of 8-bit integers, which only float32 chains load.
   UInt8,
   Int8,
   /// A value that only this chain uses, and so needs no array.
@@ -118,9 +118,9 @@ constexpr uint32_t operands_of(ChainAction action) {
   using enum ChainAction;
   using enum ChainOperand;
   constexpr auto kBits = [](auto... kinds) { return ((1U << static_cast<int>(kinds)) | ...); };
-  constexpr uint32_t kFloats =
+  constexpr uint32_t kFloatOperands =
       kBits(Array, Float16, BFloat16, Local, ChainOperand::Uniform, PerLine);
-  if (action < Store) return action == Load ? kFloats | kBits(UInt8, Int8) : kFloats;
+  if (action < Store) return action == Load ? kFloatOperands | kBits(UInt8, Int8) : kFloatOperands;
   if (action == Store) return kBits(Array, Float16, BFloat16, Local);
   if (action == LoadCondition) return kBits(Array, PerLine);
   if (action == StoreCondition) return kBits(Array);
@@ -150,10 +150,10 @@ struct Link {
   /// An instruction has at most six links, counting its rounding and its store.
   static constexpr size_t kMostLinks = 6 * kMostInstructions + 1;
 
-  static constexpr bool is_function(Action action) {
+  static constexpr bool needs_formula(Action action) {
     return action >= Action::Cube && action <= Action::Tanh;
   }
-  static constexpr bool is_only_for_floats(Action action) {
+  static constexpr bool is_float32_only(Action action) {
     return action == Action::ScaleNegatives || (action >= Action::Relu6 && action <= Action::Trunc);
   }
   static constexpr bool reduces(Action action) {

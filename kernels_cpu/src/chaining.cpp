@@ -200,7 +200,9 @@ void ChainWriter::finish(const std::function<bool(uint32_t)>& is_read_later,
   const auto first_array = std::ssize(arrays);
   const auto link_array = [&](Action action, uint32_t slot) {
     const SlotInfo& info = slots_[slot];
-    const Link::Operand kind = info.is_per_line ? Link::Operand::PerLine : array_of(info.dtype);
+    // A condition may be 8-bit integers, which it takes as bools.
+    const DType element = action == Action::LoadCondition ? DType::Bool : info.dtype;
+    const Link::Operand kind = info.is_per_line ? Link::Operand::PerLine : array_of(element);
     Link& link = links.emplace_back(action, Link::reduces(action) ? Link::Operand::Lanes : kind,
                                     std::ssize(arrays) - first_array);
     link.dtype = info.dtype;

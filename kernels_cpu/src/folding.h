@@ -8,14 +8,14 @@
 
 namespace stridewise::cpu {
 
-/// How many folds make rows of `width` lanes keep an accumulator busy. It is a power of two, and
-/// leaves at least two of so many `rows` for each lane.
-inline int64_t folds_for(int64_t width, int64_t rows, int64_t busy, int64_t capacity) {
-  const auto is_busy = [busy](int64_t lanes) {
-    return lanes >= 4 * busy || (lanes >= busy && lanes % 16 == 0);
+/// How many folds give rows of `width` lanes the `busy_lanes` that an accumulator needs for its
+/// full speed. It is a power of two, and leaves at least two of so many `rows` for each lane.
+inline int64_t folds_for(int64_t width, int64_t rows, int64_t busy_lanes, int64_t capacity) {
+  const auto is_busy = [busy_lanes](int64_t lanes) {
+    return lanes >= 4 * busy_lanes || (lanes >= busy_lanes && lanes % 16 == 0);
   };
   int64_t folds = 1;
-  while (width < busy && !is_busy(width * folds) && 2 * width * folds <= capacity &&
+  while (width < busy_lanes && !is_busy(width * folds) && 2 * width * folds <= capacity &&
          4 * folds <= rows)
     folds *= 2;
   return folds;

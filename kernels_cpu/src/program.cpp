@@ -307,10 +307,10 @@ class Assembler {
     const ChainTable& chains = program_.target.chains;
     const auto [run, has_functions] =
         recipe.lane == DType::Float64 ? chains.of_doubles : chains.of_floats;
-    if (recipe.lane == DType::Float64 && Link::is_only_for_floats(recipe.last_action()))
+    if (recipe.lane == DType::Float64 && Link::is_float32_only(recipe.last_action()))
       return nullptr;
     const bool has_formula = has_functions && !computation_.is_reproducible;
-    return has_formula || !Link::is_function(recipe.last_action()) ? run : nullptr;
+    return has_formula || !Link::needs_formula(recipe.last_action()) ? run : nullptr;
   }
 
   /// A chain widens halves as it loads them, so it reads an input rather than the input's cast,

@@ -19,7 +19,7 @@ constexpr int64_t kLeastChunkElements = 64 << 10;
 constexpr int64_t kMostRowChunks = 64;
 /// An accumulator without vector code along a row folds each, which pays from this length on.
 constexpr int64_t kFoldedRow = 96;
-/// A larger matrix pays for a block of its own, and need not be copied into a stack.
+/// The most elements of a matrix that is copied into a stack. A larger one pays for its own block.
 constexpr int64_t kLargestStacked = 768;
 /// A mover transposes up to so many rows with a few shuffles, which beats copying short lines.
 constexpr int64_t kFewRows = 4;
@@ -103,8 +103,8 @@ int64_t shortest_along(const Phases& phases) {
   return shortest;
 }
 
-/// For so many lines across `rows` rows. Chains are slow on short lines that end in part of a
-/// vector.
+/// Whether to join `lines` lines, each of which lies across `rows` rows. Chains are slow on short
+/// lines that end in part of a vector.
 bool pays_to_join_lines(int64_t rows, int64_t lines, bool has_gaps) {
   if (rows <= kFewRows) return rows > 1 && rows * lines >= kSmallBlock && !has_gaps;
   return rows < (has_gaps ? kVector : 4 * kVector) && rows % kVector != 0;
@@ -172,20 +172,20 @@ bool RowTiling::has_gaps(const Plan& plan, const PlanOperand& operand) const {
   return operand.strides[element_loop] != plan.sizes[row_loop] * operand.strides[row_loop];
 }
 
-/// Stacks short lines across the rows if the input continues them along another kept loop, or if
-/// they belong to a batch of small matrices. Those are copied into one array.
+/// Stacks short lines across the rows in two cases: if the input continues them along another kept
+/// loop, and if they belong to a batch of small matrices. Only the second takes a copy.
 void RowTiling::choose_stack(const Plan& plan, const Phases& phases) {
   const int64_t height = plan.sizes[row_loop];
   const PlanOperand& leader = leader_of(plan, element_loop, row_loop);
   const int64_t size = itemsize(leader.dtype);
-  if (plan.numel == 0 || height == 1 || 2 * height > most_rows(phases) ||
+  if (plan.numel == 0 || height == 1 || height > kSmallestTile || 2 * height > most_rows(phases) ||
       leader.strides[row_loop] != size || !lies_across(leader, element_loop, row_loop))
     return;
-  const auto stack_along = [&](size_t loop, bool copies) {
+  const auto stack_along = [&](size_t loop, bool joins) {
     block_loop = loop;
-    rows_per_step = height;
+    rows_per_index = height;
     is_across = true;
-    is_joined = copies;
+    is_joined = joins;
   };
   for (size_t loop = plan.reduced_loops; loop < plan.sizes.size(); ++loop) {
     if (leader.strides[loop] == height * size && height < kLongRun &&
@@ -198,6 +198,7 @@ void RowTiling::choose_stack(const Plan& plan, const Phases& phases) {
   if (!is_small) return;
   // The first loop that fills a tile is the densest. Failing that, the longest is best.
   const int64_t most_steps = kLargestTile / (height * length);
+  // A stack must have over two matrices, and fill a vector.
   int64_t best = std::max<int64_t>(2, (kVector - 1) / height);
   for (size_t loop = plan.reduced_loops; loop < plan.sizes.size(); ++loop) {
     const int64_t steps = std::min(plan.sizes[loop], most_steps);
@@ -248,9 +249,9 @@ int64_t RowTiling::most_rows(const Phases& phases) const {
 
 void RowTiling::choose_sizes(const Plan& plan, const Phases& phases) {
   const int64_t width = std::max<int64_t>(plan.sizes[element_loop], 1);
-  const int64_t height = plan.sizes[block_loop] * rows_per_step;
+  const int64_t height = plan.sizes[block_loop] * rows_per_index;
   // A block has a multiple of so many rows.
-  const int64_t unit = strands * rows_per_step;
+  const int64_t unit = strands * rows_per_index;
   const auto is_across_tile = [&](const PlanOperand& operand) {
     return lies_across(operand, element_loop, row_loop);
   };
@@ -261,11 +262,11 @@ void RowTiling::choose_sizes(const Plan& plan, const Phases& phases) {
                                  ? (2 * kVector + strands - 1) / strands * strands
                                  : 1;
   const int64_t capacity = phases.capacity();
-  const int64_t tile = elements_per_tile(phases.of_elements(!chains_take_rows(), true));
+  const int64_t tile = elements_per_tile(phases.of_elements(rows_are_columns(), true));
   const int64_t work = std::max<int64_t>(length, 1);
   if (is_stacked() && is_joined) {
     block_rows = tile / width;
-  } else if (!chains_take_rows()) {
+  } else if (rows_are_columns()) {
     // With several phases, a strip of rows should stay in the cache between them. Strands are
     // better off with long lines if that strip would be narrow.
     const bool has_strips = phases.of_elements(true, true).phases.size() > 1 &&
@@ -291,7 +292,7 @@ void RowTiling::choose_sizes(const Plan& plan, const Phases& phases) {
   if (const int64_t whole = std::lcm(unit, kVector);
       is_across && whole < block_rows && block_rows < height)
     block_rows -= block_rows % whole;
-  tile_rows = !chains_take_rows() || is_transposed
+  tile_rows = rows_are_columns() || is_transposed
                   ? block_rows
                   : std::min(std::max(in_whole_groups(tile / width), least_rows), block_rows);
   tile_elements = std::min(width, tile / tile_rows);
@@ -303,7 +304,7 @@ void RowTiling::choose_sizes(const Plan& plan, const Phases& phases) {
 
 void RowTiling::count_blocks(const Plan& plan) {
   const int64_t width = std::max<int64_t>(plan.sizes[element_loop], 1);
-  const int64_t rows_in_line = plan.sizes[block_loop] * rows_per_step;
+  const int64_t rows_in_line = plan.sizes[block_loop] * rows_per_index;
   blocks_in_line = (rows_in_line - 1) / block_rows + 1;
   blocks = row_count / rows_in_line * blocks_in_line;
   for (size_t loop = plan.reduced_loops; loop < block_loop; ++loop)
@@ -328,9 +329,9 @@ void RowTiling::choose_chunks(const Plan& plan, const Phases& phases) {
   const bool cuts_rows = !is_across && tile_rows > 1 && tile_elements < width;
   const bool keeps =
       chunks == 1 && !cuts_rows &&
-      work_of(block_elements, phases.of_elements(!chains_take_rows(), true).kept_bytes) <=
+      work_of(block_elements, phases.of_elements(rows_are_columns(), true).kept_bytes) <=
           kMostKeptBytes;
-  variant = &phases.of_elements(!chains_take_rows(), keeps);
+  variant = &phases.of_elements(rows_are_columns(), keeps);
   const int64_t sets = std::max(first_fixed_set() + (fixed_lanes > 1 ? fixed_lanes : 0), folds);
   lanes = std::max((block_rows * sets + 7) & -8, kShortLine);
   accumulations_per_lane_block = capacity / lanes;
@@ -393,7 +394,7 @@ bool RowTiling::reads_per_line(const Plan& plan, const ElementPhases::Phase& pha
   const PhaseProgram::Tensor& tensor = phase.steps->tensors[slot];
   if (tensor.kind != PhaseProgram::Tensor::Kind::Operand) return false;
   const Dims& strides = plan.operands[tensor.index].strides;
-  return has_even_rows(plan.operands[tensor.index]) &&
+  return has_one_row_stride(plan.operands[tensor.index]) &&
          strides[is_across ? row_loop : element_loop] == 0 &&
          strides[is_across ? element_loop : row_loop] == itemsize(tensor.dtype);
 }

@@ -5,13 +5,13 @@
 // neighbouring rows are neighbours in memory, the lines lie across the rows instead. Each row is
 // then a lane of the accumulators. Short lines would waste the vectors, so they are made longer:
 //
-// - Joined lines are one array to the elementwise kernels.
-// - Very short rows become lanes too. Either each operand is transposed so that the lines lie
-// across
-//   them, or the rows are joined and only the reduced values are transposed.
-// - Lines across a few rows reach the accumulators folded, as reduction_tiling.h explains.
-// - If the row loop is short, a block stacks it several times, for steps of a second kept loop. A
-//   [1000, 4, 8] tensor that is reduced along its 4 has blocks of many times 8 rows.
+// - Joining: a tile's lines are put end to end, through a buffer if need be, so that an elementwise
+//   kernel takes them in one call.
+// - Transposing: very short rows become lanes too. Either each operand is transposed, or the rows
+//   are joined and only the values that are reduced are transposed.
+// - Folding: an accumulator takes several lines as one, and merges their lanes afterwards.
+// - Stacking: a block takes the rows of several small matrices. If a [1000, 4, 8] tensor is reduced
+//   along its 4, a block has the 8 rows of each of some of the 1000.
 //
 // A block that is too large for the cache is cut into chunks for the threads, as many as there are
 // lanes for, and those are merged in order. All of this follows from the plan alone, so the bits do
@@ -70,10 +70,11 @@ struct RowTiling {
   /// The reduced loop that a tile's elements lie along, and the kept loop of a block's rows.
   size_t element_loop = 0;
   size_t row_loop;
-  /// The kept loop along which blocks follow each other. That is the row loop, unless the block is
-  /// stacked. Each step of the block loop then has the whole row loop.
+  /// The kept loop along which blocks follow each other. Unless they are stacked, it is the row
+  /// loop.
   size_t block_loop;
-  int64_t rows_per_step = 1;
+  /// The rows for each index of the block loop: the row loop's size if it is stacked, and else 1.
+  int64_t rows_per_index = 1;
   /// The elements of each row, and the number of rows. A strand counts as a row.
   int64_t length = 1;
   int64_t row_count = 1;
@@ -127,20 +128,20 @@ struct RowTiling {
   int64_t chunk_begin(const Plan& plan, int64_t chunk) const;
 
   bool is_stacked() const { return block_loop != row_loop; }
-  /// Whether each line is a row, which chains can reduce.
-  bool chains_take_rows() const { return !is_across && !is_joined; }
-  /// Whether the accumulators need each tile transposed.
-  bool transposes_feeds() const { return !is_across && is_joined; }
+  /// Whether the accumulators take a tile with a column for each row. If not, each line is a row,
+  /// which a chain can reduce.
+  bool rows_are_columns() const { return is_across || is_joined; }
+  bool transposes_reduced_values() const { return !is_across && is_joined; }
 
   int64_t tile_size() const { return tile_elements * tile_rows; }
   /// Whether one stride leads from each row of a block to the next.
-  bool has_even_rows(const PlanOperand& operand) const {
-    return operand.strides[block_loop] == rows_per_step * operand.strides[row_loop];
+  bool has_one_row_stride(const PlanOperand& operand) const {
+    return operand.strides[block_loop] == rows_per_index * operand.strides[row_loop];
   }
   /// Whether the lines of an operand's tiles are contiguous, so that chains and accumulators can
   /// use them where they lie.
   bool has_lines(const PlanOperand& operand) const {
-    return has_even_rows(operand) &&
+    return has_one_row_stride(operand) &&
            operand.strides[is_across ? row_loop : element_loop] == itemsize(operand.dtype);
   }
   /// Whether they also follow each other without gaps, as the other kernels need.

@@ -46,9 +46,9 @@ void RowWorker::start_block(int64_t block) {
   block_ = block;
   const auto [line, along] = place_of_block(block, tiling_.blocks_in_line, tiling_.inner_lines);
   const int64_t first = along * tiling_.block_rows;
-  rows_ =
-      std::min(tiling_.block_rows, plan_.sizes[tiling_.block_loop] * tiling_.rows_per_step - first);
-  const int64_t step = tiling_.is_stacked() ? first / tiling_.rows_per_step : first;
+  rows_ = std::min(tiling_.block_rows,
+                   plan_.sizes[tiling_.block_loop] * tiling_.rows_per_index - first);
+  const int64_t step = tiling_.is_stacked() ? first / tiling_.rows_per_index : first;
   whole_rows_ = tiling_.strands > 1 ? rows_ / tiling_.strands : rows_;
   for (size_t i = 0; i < origins_.size(); ++i) {
     const PlanOperand& operand = plan_.operands[i];
@@ -117,7 +117,7 @@ void RowWorker::prefetch_next_block() {
 void RowWorker::move_rows(size_t operand, std::byte* array) const {
   const int64_t size = itemsize(plan_.operands[operand].dtype);
   const Dims& strides = plan_.operands[operand].strides;
-  const int64_t columns = tiling_.is_stacked() ? tiling_.rows_per_step : whole_rows_;
+  const int64_t columns = tiling_.is_stacked() ? tiling_.rows_per_index : whole_rows_;
   const Grid memory = {origins_[operand], strides[tiling_.row_loop], strides[tiling_.block_loop]};
   const Grid dense = {array, size, columns * size};
   const bool is_input = operand < plan_.input_count;

@@ -55,7 +55,7 @@ class RowWorker {
     std::byte* buffer;
     /// Whether it is an output that goes from there past the cache.
     bool streams_from_buffer = false;
-    /// For an operand without `has_even_rows`, its stride along the block loop.
+    /// For an operand without `has_one_row_stride`, its stride along the block loop.
     std::optional<int64_t> stack_stride = std::nullopt;
     /// What the buffer holds, so that a weight or a row's value is loaded once.
     const std::byte* loaded_from = nullptr;

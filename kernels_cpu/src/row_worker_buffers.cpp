@@ -37,7 +37,7 @@ void RowWorker::lay_out(const RowRun& run, auto take, auto keep) {
   int64_t widest_feed = 0;
   for (const Accumulation& accumulation : phases.accumulations)
     widest_feed = std::max(widest_feed, itemsize(accumulation.input.dtype));
-  keep(take(tiling.transposes_feeds() ? tiling.tile_size() * widest_feed : 0));
+  keep(take(tiling.transposes_reduced_values() ? tiling.tile_size() * widest_feed : 0));
   for (const size_t value : phases.row_values)
     keep(take(copies * detail::whole_lines(rows * itemsize(phases.values[value].dtype))));
   for (const PhaseProgram::Tensor& tensor : tiling.variant->tensors) {
@@ -120,8 +120,8 @@ RowWorker::Cursor RowWorker::cursor_for(const PhaseProgram::Tensor& tensor,
           tiling_.is_dense(plan_, operand),
           buffer,
           streams_from_buffer(run_, tensor.index),
-          tiling_.has_even_rows(operand) ? std::nullopt
-                                         : std::optional(operand.strides[tiling_.block_loop])};
+          tiling_.has_one_row_stride(operand) ? std::nullopt
+                                              : std::optional(operand.strides[tiling_.block_loop])};
 }
 
 /// Fills the slots of a program's uniforms.

@@ -7,7 +7,7 @@ namespace stridewise::cpu {
 /// Calls `visit(accumulator, fixed, own, rows)` for the rows that have lanes of a FixedOrder side
 /// by side. `fixed` has runs of so many lanes, and `own` has the rows' lanes in `set`.
 void RowWorker::for_fixed_lanes(size_t phase, int64_t set, auto visit) const {
-  const int64_t rows = tiling_.chains_take_rows() ? 1 : rows_;
+  const int64_t rows = tiling_.rows_are_columns() ? rows_ : 1;
   for (const ElementPhases::Feed& feed : variant_.phases[phase].feeds) {
     if (!phases_.keeps_fixed_order(feed.accumulation)) continue;
     const Accumulator& accumulator = *phases_.accumulations[feed.accumulation].accumulator;
@@ -102,16 +102,18 @@ RowWorker::Lines RowWorker::move_tile(Cursor& cursor, const Window& window, bool
   const Grid along = {data, cursor.element_stride, cursor.row_stride};
   const Grid memory = tiling_.is_across ? along.transposed() : along;
   const Grid buffer = {dense.first, cursor.itemsize, dense.stride};
-  const auto move = [&](const Grid& far, const Grid& near, int64_t columns, int64_t lines) {
-    phases_.target.mover(cursor.itemsize)(is_input ? near : far, is_input ? far : near, columns,
-                                          lines);
+  const auto move = [&](const Grid& in_tensor, const Grid& in_buffer, int64_t columns,
+                        int64_t lines) {
+    phases_.target.mover(cursor.itemsize)(is_input ? in_buffer : in_tensor,
+                                          is_input ? in_tensor : in_buffer, columns, lines);
   };
   if (!cursor.stack_stride) {
     move(memory, buffer, columns_in(window), lines_in(window));
     return dense;
   }
-  // A stack has three loops, and a mover takes two. The shorter of the outer ones counts its calls.
-  const int64_t height = tiling_.rows_per_step;
+  // A stack has three loops, and a mover takes two. So it is called for each index of the shorter
+  // outer loop.
+  const int64_t height = tiling_.rows_per_index;
   const int64_t steps = window.rows / height;
   if (steps <= window.elements) {
     for (int64_t step = 0; step < steps; ++step)
@@ -158,12 +160,12 @@ void RowWorker::run_steps(size_t index, const Window& window, int64_t set) {
   }
 }
 
-/// Its columns are the rows, unless the tiling's `chains_take_rows`.
+/// Returns a tile as the accumulators take it. See `RowTiling::rows_are_columns`.
 Tile RowWorker::tile_to_accumulate(Cursor& cursor, const Window& window) const {
-  const bool lies_right =
+  const bool needs_no_copy =
       tiling_.is_joined && tiling_.is_across ? cursor.is_dense : cursor.has_lines;
-  const Lines lines = lies_right ? lines_of(cursor, window) : move_tile(cursor, window, true);
-  if (!tiling_.transposes_feeds())
+  const Lines lines = needs_no_copy ? lines_of(cursor, window) : move_tile(cursor, window, true);
+  if (!tiling_.transposes_reduced_values())
     return {lines.first, lines.stride, columns_in(window), lines_in(window)};
   const int64_t size = cursor.itemsize;
   phases_.target.mover(size)({transposed_, size, window.rows * size},
@@ -174,7 +176,6 @@ Tile RowWorker::tile_to_accumulate(Cursor& cursor, const Window& window) const {
 void RowWorker::accumulate(const ElementPhases::Feed& feed, const Window& window, int64_t set) {
   Cursor& cursor = cursors_[feed.tensor];
   const Tile tile = tile_to_accumulate(cursor, window);
-  const bool has_lanes_across = !tiling_.chains_take_rows();
   const bool is_in_memory = feed.kind == TensorKind::Operand && cursor.has_lines;
   const Accumulator& accumulator = *phases_.accumulations[feed.accumulation].accumulator;
   const LaneSpan lanes = lanes_of(feed.accumulation, set).from(window.row);
@@ -186,14 +187,15 @@ void RowWorker::accumulate(const ElementPhases::Feed& feed, const Window& window
     const LaneSpan fixed =
         runs > 1 ? lanes_of(feed.accumulation, tiling_.first_fixed_set()).from(window.row * runs)
                  : lanes;
-    if (has_lanes_across) return add_round_robin(accumulator, fixed, runs, tile, size, position);
+    if (tiling_.rows_are_columns())
+      return add_round_robin(accumulator, fixed, runs, tile, size, position);
     for (int64_t row = 0; row < tile.rows; ++row)
       add_round_robin(accumulator, fixed.from(row * runs), runs,
                       {tile.data + row * tile.row_stride, size, 1, tile.columns}, size, position);
   } else if (tiling_.folds > 1 && tile.row_stride == tile.columns * cursor.itemsize) {
     add_in_folds(accumulator, lanes, lanes_of(phases_.accumulations.size()), tile, tiling_.folds,
                  position);
-  } else if (has_lanes_across) {
+  } else if (tiling_.rows_are_columns()) {
     accumulator.quickest_add()(lanes, tile, position, 1);
   } else if (accumulator.add_along != nullptr) {
     accumulator.add_along(lanes, tile, position, traffic_);

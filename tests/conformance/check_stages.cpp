@@ -44,6 +44,12 @@ Operation call_of(std::string_view op, const std::vector<size_t>& operands,
   };
 }
 
+Operation join_of(std::string_view op, size_t first, size_t second, int64_t dim) {
+  return [=](const Values& values) {
+    return find_op(op)({Value::list({values[first], values[second]}), dim});
+  };
+}
+
 class Function {
  public:
   Function(uint64_t seed, const FusionTrials& trials) : random_(seed), trials_(trials) {
@@ -162,7 +168,8 @@ class Function {
     const bool is_whole = random_.chance(0.15);
     const bool keepdim = random_.chance(0.6);
     const Value dim = is_whole ? Value() : (takes_several ? Value(dims) : Value(dims[0]));
-    attempt(call_of(op, {x}, {{"dim", dim}, {"keepdim", keepdim}}),
+    attempt(is_whole && op == "max" ? call_of(op, {x})
+                                    : call_of(op, {x}, {{"dim", dim}, {"keepdim", keepdim}}),
             fmt::format("{}(v{}, {}, {})", op, x, is_whole ? "all" : to_string(dims), keepdim));
   }
 
@@ -209,7 +216,7 @@ class Function {
               fmt::format("astype(v{}, {})", x, name(dtype)));
     } else if (choice < 0.7) {
       const char* op = one_of(random_, {"cat", "stack"});
-      attempt(call_of(op, {x, y}, {{"dim", dim}}), fmt::format("{}(v{}, v{}, {})", op, x, y, dim));
+      attempt(join_of(op, x, y, dim), fmt::format("{}(v{}, v{}, {})", op, x, y, dim));
     } else if (choice < 0.78) {
       const char* op = one_of(random_, {"neg", "abs", "relu", "sign", "round", "isfinite"});
       attempt(call_of(op, {x}), fmt::format("{}(v{})", op, x));
@@ -233,7 +240,8 @@ class Function {
       results = operation(values_);
       synchronize(trials_.device);
     } catch (const Error& refusal) {
-      if (refusal.code() == ErrorCode::Device) throw;
+      // A call that fits no schema would never be tested.
+      if (refusal.code() == ErrorCode::Device || refusal.code() == ErrorCode::Signature) throw;
       return;
     }
     for (const Value& result : results) {

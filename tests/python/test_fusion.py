@@ -50,3 +50,10 @@ def test_pickles():
 def test_refusals(function, words):
     with pytest.raises(sw.Error, match=words):
         sw.fuse(function)(sw.ones(2))
+
+
+def test_a_complex_number_is_no_float_setting():
+    fused = sw.fuse(lambda x, slope: sw.leaky_relu(x, slope))
+    assert fused(-sw.ones(1), 0.5).tolist() == [-0.5]
+    with pytest.raises(sw.SignatureError, match="negative_slope"):
+        fused(sw.ones(1), 1j)

@@ -152,6 +152,15 @@ TEST(Chains, LoadEightBitIntegers) {
   }
 }
 
+TEST(Chains, TakeAConditionOfEightBitIntegers) {
+  const auto function = [](const auto& mask, const auto& x) { return where(mask, x * 2, x + 10); };
+  const Tensor x = arange(300, Float32).view({3, 100});
+  const Tensor mask = astype(remainder(x, 3), UInt8);
+  for (const Tensor& own : {mask, mask.slice(1, 0, 1)})
+    for_each_target(
+        [&] { EXPECT_EQ(bytes_of(fuse(function)(own, x)), bytes_of(function(own, x))); });
+}
+
 TEST(Chains, RoundAndCastConditionsAsTheOpsDo) {
   const auto function = [](const auto& x, const auto& mask, const auto& of_row) {
     const auto is_large = gt(x, 1);

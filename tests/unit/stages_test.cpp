@@ -254,6 +254,30 @@ TEST(FusedRows, TakeShortLinesInAnyDirection) {
   }
 }
 
+/// So many temporaries make the smallest tiles, which have fewer elements than a matrix has rows.
+TEST(FusedRows, TakeWideMatricesInSmallTiles) {
+  const auto function = [](const auto& x) {
+    std::vector terms = {x + 0};
+    for (int i = 1; i < 24; ++i) terms.push_back(hypot(x, i));
+    for (size_t i = terms.size() - 1; i > 0; --i) terms[0] = fmax(terms[0], terms[i]);
+    return amax(terms[0], {.dim = 1});
+  };
+  for (const int64_t width : {256, 257, 384}) {
+    const Tensor x = arange(16 * width, Float64).view({8, 2, width});
+    EXPECT_EQ(bytes_of(fuse(function)(x)), bytes_of(function(x))) << width;
+  }
+}
+
+TEST(FusedStages, PromoteThePartsOfAJoinBeforeTheyCastThem) {
+  const Tensor integers = tensor({2049, 70000}, Int32);
+  const Tensor half = tensor({1.0}, Float16);
+  const auto widened = fuse([](auto a, auto b) { return astype(cat({a, b}), Float32); });
+  EXPECT_TRUE(holds(widened(integers, half), Float32, {2048.0, HUGE_VAL, 1.0}));
+  const auto joined = fuse([](auto a, auto b) { return cat({a, b}); });
+  EXPECT_TRUE(holds(joined(integers, half, {.out = empty({3}, Float32)}), Float32,
+                    {2048.0, HUGE_VAL, 1.0}));
+}
+
 TEST(FusedStages, StoreNoCastBeforeAViewOrAfterAJoin) {
   const auto function = [](const auto& x) {
     const auto pairs = astype(x, Float32).reshape({2, -1, 2});

@@ -65,7 +65,7 @@ struct Group {
   using Bound = BoundLink<T>;
 
   static constexpr bool lacks(Action action) {
-    return !kIsSingle<V> && Link::is_only_for_floats(action);
+    return !kIsSingle<V> && Link::is_float32_only(action);
   }
 
   template <Action kAction>
@@ -78,7 +78,7 @@ struct Group {
     }
 #pragma GCC unroll 16
     for (int i = 0; i < kVectors; ++i) {
-      if (Link::is_function(kAction) && i % 8 == 4) tick();
+      if (Link::needs_formula(kAction) && i % 8 == 4) tick();
       values[i] = computed_here(combined<kAction>(values[i], values[i]));
     }
   }

@@ -239,7 +239,7 @@ void move(const Grid& to, const Grid& from, int64_t columns, int64_t rows, MoveH
   }
   if (to.column_stride == kSize && from.column_stride == 0 && from.row_stride == 0 &&
       columns >= long_row && std::memcmp(from.data, from.data + 1, kSize - 1) == 0) {
-    // So can memset, for an element whose bytes are all the same.
+    // memset need not read the cache lines either. It takes an element whose bytes are all equal.
     for (int64_t row = 0; row < rows; ++row)
       std::memset(to.at(0, row).data, static_cast<int>(*from.data), columns * kSize);
     return;

@@ -75,7 +75,7 @@ struct CommonPower {
 };
 template <int kHalves, class V>
 requires(kHalves == 6 || kHalves == -4) HWY_INLINE V apply_usual(CommonPower<kHalves>, V x) {
-  return usual_common_power<kHalves>(x);
+  return finite_common_power<kHalves>(x);
 }
 template <int kHalves, class V>
 requires(kHalves == 6 || kHalves == -4) HWY_INLINE MaskOf<V> is_usual(CommonPower<kHalves> op,

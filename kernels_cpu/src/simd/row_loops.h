@@ -68,7 +68,7 @@ HWY_INLINE RowAccumulator<State> accumulate_row(const State& state, const T* row
       traffic->kernel_prefetcher.step(1, row + at);
   }
   if constexpr (constexpr int64_t kTaken = Vectors::kAtOnce * kLanes; Vectors::kAtOnce > 2) {
-    // A short row is worth the same saving.
+    // The rest goes kAtOnce vectors at a time too, as far as it can.
     for (; i + kTaken <= length; i += kTaken)
       add_vectors(all, row + i, std::make_index_sequence<Vectors::kAtOnce>());
   }

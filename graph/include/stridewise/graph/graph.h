@@ -164,7 +164,7 @@ inline TypeOptions fill_options(const TensorSpec& out, const TypeOptions& fused)
 /// Refuses a spec that breaks a rule, given the size that it should have.
 void check_size(const SizeRule& rule, const TensorSpec& spec, int64_t size);
 
-/// The shape of a Positions node. `counted` is the spec of its value, if it has one.
+/// The shape of a Positions node. A DiagonalMask needs its `matrix`.
 Shape shape_of(const Positions& positions, const TensorSpec* matrix);
 
 /// Refuses a traced value that has turned out to be a number where an op needs a tensor, or the

@@ -73,7 +73,7 @@ STRIDEWISE_INLINE V unusual_power(V x, V y) {
 /// x^(kHalves / 2), for the exponents that programs use most. Each takes a few instructions. The
 /// result must be finite, and the base of a root positive.
 template <int kHalves, class V>
-STRIDEWISE_INLINE V usual_common_power(V x) {
+STRIDEWISE_INLINE V finite_common_power(V x) {
   if constexpr (kHalves == 4) {
     return x * x;
   } else if constexpr (kHalves == -2) {
@@ -95,13 +95,13 @@ template <int kHalves, class V>
 STRIDEWISE_INLINE V common_power(V x) {
   if constexpr (kHalves == 1 || kHalves == -1) {
     // C's pow takes -0 and -inf for positive, where a square root does not.
-    return usual_common_power<kHalves>(IfThenElse(equals(x, -HUGE_VAL), as<V>(HUGE_VAL), x + 0));
+    return finite_common_power<kHalves>(IfThenElse(equals(x, -HUGE_VAL), as<V>(HUGE_VAL), x + 0));
   } else if constexpr (kHalves == 6 || kHalves == -4) {
-    const V refined = usual_common_power<kHalves>(x);
+    const V refined = finite_common_power<kHalves>(x);
     return IfThenElse(Abs(refined) < HUGE_VAL, refined,
                       kHalves == 6 ? x * x * x : (1 / x) * (1 / x));
   } else {
-    return usual_common_power<kHalves>(x);
+    return finite_common_power<kHalves>(x);
   }
 }
 
