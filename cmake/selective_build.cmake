@@ -68,12 +68,9 @@ foreach(op IN LISTS STRIDEWISE_OPS)
     break()
   endif()
 endforeach()
-# A fused function may replace these two by other ops.
+# A fused function may replace a power by a square.
 if("pow" IN_LIST chosen_ops)
   list(APPEND chosen_ops square)
-endif()
-if("leaky_relu" IN_LIST chosen_ops)
-  list(APPEND chosen_ops parametric_relu)
 endif()
 if(chosen_dtypes AND (NOT chosen_ops OR "softmax" IN_LIST chosen_ops))
   list(APPEND chosen_dtypes float64)

@@ -171,7 +171,7 @@ class Builder final : public Composer {
     if (graph_.values[input.value].source != Value::Source::Uniform) node.like = input.value;
     node.step.op = &op_of(OpId::copy);
     input.dtype = DType::Bool;
-    connect(node, 0, {Operand(form.constant_answer)}, Role::Value);
+    connect(node, 0, {Operand(form.constant_answer())}, Role::Value);
   }
 
   /// `outs` has a spec or null for each result. They can decide dtypes, and are checked.
@@ -403,8 +403,6 @@ class Builder final : public Composer {
   std::vector<Slot> add_step(const Op& op, std::span<const Slot> slots, const TypeOptions& types,
                              size_t result_count) {
     const size_t checks = graph_.checks.size();
-    if (can_be_parametric_relu(op, slots, types))
-      return add_step(op_of(OpId::parametric_relu), slots, types, result_count);
     std::vector<Slot> results =
         add_call(op, slots, types, std::vector<const TensorSpec*>(result_count));
     if (op.is_elementwise() && result_count == 1 && graph_.checks.size() == checks &&

@@ -11,14 +11,6 @@ void use_constant_exponent(Step& step, const Slot& exponent, DType compute) {
   step.inputs.erase(1);
 }
 
-bool can_be_parametric_relu(const Op& op, std::span<const Slot> slots, const TypeOptions& types) {
-  // With an input of halves the slope would be rounded to a half, but `leaky_relu` keeps it in
-  // float32. Chains of doubles lack the action.
-  return op.id == OpId::leaky_relu && slots[0].value != kNoIndex &&
-         slots[0].spec().dtype() == DType::Float32 && !types.dtype &&
-         operand_in(slots[1].argument).scalar().dtype() == DType::Float64;
-}
-
 bool lies_in_input(const Graph& graph, size_t value) {
   const Value& own = graph.values[value];
   if (own.source != Value::Source::Node) return own.source == Value::Source::Input;

@@ -10,10 +10,6 @@ namespace stridewise::graph {
 /// other constant becomes its first setting, from which a back end may choose its code.
 void use_constant_exponent(Step& step, const Slot& exponent, DType compute);
 
-/// Whether a call is a `leaky_relu` that `parametric_relu` can stand in for. That takes its slope
-/// as an operand, which lets it join a chain on the CPU.
-bool can_be_parametric_relu(const Op& op, std::span<const Slot> slots, const TypeOptions& types);
-
 /// Whether a value is an input or a view of one.
 bool lies_in_input(const Graph& graph, size_t value);
 

@@ -1,6 +1,6 @@
-// A chain is a run of cheap float steps that keeps its running value in vector registers. One
-// kernel interprets it, with so many vectors at a time that choosing each action costs little.
-// Beside the running value it has a condition: a bool for each element, which comparisons set.
+// A chain is a run of float steps that keeps its running value in vector registers. One kernel
+// interprets it, with so many vectors at a time that choosing each action costs little. Beside the
+// running value it has a condition: a bool for each element, which comparisons set.
 #pragma once
 
 #include <bit>
@@ -34,9 +34,11 @@ enum class ChainAction : uint8_t {
   GreaterOrEqual,
   Equal,
   NotEqual,
-  // These take an array of bools, and keep the running value.
+  // These take bools, and keep the running value.
   LoadCondition,
   StoreCondition,
+  AndCondition,
+  OrCondition,
   // These take a local or a uniform. It replaces the running value where the condition is false, or
   // in the reversed one, true.
   Select,
@@ -50,6 +52,7 @@ enum class ChainAction : uint8_t {
   Relu,
   /// Makes the running value 1 where the condition is true, and 0 elsewhere.
   CastCondition,
+  NotCondition,
   /// Makes every NaN the canonical one.
   UnifyNans,
   RoundToFloat16,
@@ -70,6 +73,9 @@ enum class ChainAction : uint8_t {
   Exp,
   Log,
   Tanh,
+  /// Runs an op's own kernel on some locals, and makes its result the running value. That passes
+  /// through the memory, but unlike a pass over a whole tile it overlaps with the chain's loads.
+  Call,
   // These reduce each line of floats into its lane of an accumulator, and keep the running value.
   AddToTotal,
   /// The same with less work, for values that are not negative.
@@ -99,6 +105,8 @@ enum class ChainOperand : uint8_t {
   PerLine,
   /// The LaneSpan that a reduction adds to.
   Lanes,
+  /// A kernel and its arguments.
+  Kernel,
   None,
 };
 
@@ -122,8 +130,10 @@ constexpr uint32_t operands_of(ChainAction action) {
       kBits(Array, Float16, BFloat16, Local, ChainOperand::Uniform, PerLine);
   if (action < Store) return action == Load ? kFloatOperands | kBits(UInt8, Int8) : kFloatOperands;
   if (action == Store) return kBits(Array, Float16, BFloat16, Local);
-  if (action == LoadCondition) return kBits(Array, PerLine);
-  if (action == StoreCondition) return kBits(Array);
+  if (action == LoadCondition) return kBits(Array, Local, PerLine);
+  if (action == StoreCondition) return kBits(Array, Local);
+  if (action == AndCondition || action == OrCondition) return kBits(Local);
+  if (action == Call) return kBits(Kernel);
   if (action <= ReversedSelect) return kBits(Local, ChainOperand::Uniform);
   return action >= AddToTotal && action < End ? kBits(Lanes) : kBits(None);
 }
@@ -136,18 +146,29 @@ inline constexpr auto kFirstCodes = [] {
   return codes;
 }();
 
+/// The kernel that a Call runs.
+struct Callee {
+  KernelFunction function = nullptr;
+  /// As in KernelState.
+  bool has_uniform_second = false;
+};
+
 /// One instruction of a chain. Its running value is a float or a double.
 struct Link {
   using Action = ChainAction;
   using Operand = ChainOperand;
 
   static constexpr uint32_t kLocals = 6;
-  /// One more local holds the running value while an operand is loaded for an action that takes no
-  /// array.
-  static constexpr uint32_t kSpareLocal = kLocals;
+  /// The most inputs of a kernel that a chain calls. Copying more costs more than the call spares.
+  static constexpr uint32_t kMostArguments = 3;
+  /// Spare locals follow, which hold values only within one instruction: the running value while an
+  /// array is loaded, or a call's inputs and its result.
+  static constexpr uint32_t kFirstSpare = kLocals;
+  static constexpr uint32_t kResultLocal = kFirstSpare + kMostArguments;
   /// A chain joins at most so many of a program's instructions, so that it has room on the stack.
+  /// A call counts as two.
   static constexpr size_t kMostInstructions = 32;
-  /// An instruction has at most six links, counting its rounding and its store.
+  /// An instruction has at most six links, counting its rounding and its store, and a call nine.
   static constexpr size_t kMostLinks = 6 * kMostInstructions + 1;
 
   static constexpr bool needs_formula(Action action) {
@@ -161,6 +182,11 @@ struct Link {
   }
   static constexpr bool compares(Action action) {
     return action >= Action::Less && action <= Action::NotEqual;
+  }
+  /// Whether it is logic on the condition.
+  static constexpr bool is_logic(Action action) {
+    return action == Action::AndCondition || action == Action::OrCondition ||
+           action == Action::NotCondition;
   }
   static constexpr bool takes(Action action, Operand operand) {
     return (operands_of(action) >> static_cast<int>(operand) & 1) != 0;
@@ -195,6 +221,11 @@ struct Link {
   bool is_final = false;
   /// Which of the arrays, the locals or the uniforms.
   uint32_t index;
+  /// The step of a call. With a uniform, the step whose first setting takes that uniform's place.
+  const Step* step = nullptr;
+  /// What a call runs, and the locals that hold its inputs.
+  Callee callee;
+  std::array<uint8_t, kMostArguments> arguments = {};
 };
 
 /// What a chain runs on: some lines of contiguous elements.
@@ -220,8 +251,8 @@ struct ChainTable {
 
   Interpreter of_floats;
   Interpreter of_doubles;
-  /// Whether a chain takes so many elements at a time that collapsing its lanes after each group
-  /// costs little. If not, `Accumulator::add_along` reduces what is in memory anyway.
+  /// Whether a chain takes so many elements at a time that a call, or collapsing its lanes, costs
+  /// little for each. If not, `Accumulator::add_along` reduces what is in memory anyway.
   bool has_wide_groups;
 };
 

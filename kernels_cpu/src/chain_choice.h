@@ -11,8 +11,8 @@ using Recipes = std::vector<std::optional<Recipe>>;
 /// Gives an instruction's slots: its inputs, and then its results.
 using SlotsOf = std::function<std::span<const uint32_t>(size_t instruction)>;
 
-/// The end of the instructions from `begin` on that can be in one chain with it.
-size_t end_of_run(const Recipes& recipes, size_t begin);
+/// The end of the chain that begins at `begin`, or the next instruction if that has no recipe.
+size_t end_of_chain(const Recipes& recipes, size_t begin);
 
 /// Drops the recipes of the instructions that are quicker in their own kernels. `has_rows` tells
 /// that the program is a phase of a stage with reductions.

@@ -22,106 +22,50 @@ Action reversed(Action action) {
 
 bool stores(Action action) { return action == Action::Store || action == Action::StoreCondition; }
 
-Recipe with_actions(DType dtype, std::initializer_list<Recipe::Action> actions) {
-  Recipe recipe = {widen_half(dtype), {}};
-  for (const Recipe::Action& action : actions) recipe.actions.push_back(action);
-  return recipe;
-}
-
 }  // namespace
 
-std::optional<Recipe> Recipe::of_step(const Step& step, std::span<const DType> dtypes) {
-  const DType dtype = dtypes[step.op->id == OpId::where ? 1 : 0];
-  if (!kFloats.contains(dtype)) return std::nullopt;
-  const auto from_first = [&](auto... actions) {
-    return with_actions(dtype, {{Link::Action::Load, 0}, actions...});
-  };
-  using enum ChainAction;
-  const bool is_plain = step.form == 0;
-  switch (step.op->id) {
-    case OpId::add:
-      return is_plain ? from_first(Action{Add, 1})
-                      : with_actions(dtype, {{Load, 1}, {Mul, 2}, {Add, 0}});
-    case OpId::sub:
-    case OpId::rsub:
-      return is_plain ? from_first(Action{Sub, 1})
-                      : with_actions(dtype, {{Load, 1}, {Mul, 2}, {ReversedSub, 0}});
-    case OpId::mul: return from_first(Action{Mul, 1});
-    case OpId::div: return is_plain ? std::optional(from_first(Action{Div, 1})) : std::nullopt;
-    case OpId::clamp_min:
-    case OpId::maximum: return from_first(Action{Maximum, 1});
-    case OpId::clamp_max:
-    case OpId::minimum: return from_first(Action{Minimum, 1});
-    case OpId::clamp:
-      if (step.inputs.size() != 2)
-        return is_plain ? std::optional(from_first(Action{Maximum, 1}, Action{Minimum, 2}))
-                        : std::nullopt;
-      return from_first(Action{step.form == 1 ? Maximum : Minimum, 1});
-    case OpId::lt: return from_first(Action{Less, 1});
-    case OpId::le: return from_first(Action{LessOrEqual, 1});
-    case OpId::gt: return from_first(Action{Greater, 1});
-    case OpId::ge: return from_first(Action{GreaterOrEqual, 1});
-    case OpId::eq: return from_first(Action{Equal, 1});
-    case OpId::ne: return from_first(Action{NotEqual, 1});
-    case OpId::where: return with_actions(dtype, {{LoadCondition, 0}, {Load, 1}, {Select, 2}});
-    case OpId::masked_fill:
-      return with_actions(dtype, {{LoadCondition, 1}, {Load, 0}, {ReversedSelect, 2}});
-    case OpId::neg: return from_first(Action{Neg});
-    case OpId::abs: return from_first(Action{Abs});
-    case OpId::square: return from_first(Action{Square});
-    case OpId::sqrt: return from_first(Action{Sqrt});
-    case OpId::reciprocal: return from_first(Action{Reciprocal});
-    case OpId::relu: return from_first(Action{Relu});
-    case OpId::parametric_relu: return from_first(Action{ScaleNegatives, 1});
-    case OpId::relu6: return from_first(Action{Relu6});
-    case OpId::hardsigmoid: return from_first(Action{Hardsigmoid});
-    case OpId::hardswish: return from_first(Action{Hardswish});
-    case OpId::sgn:
-    case OpId::sign: return from_first(Action{Sign});
-    case OpId::round: return is_plain ? std::optional(from_first(Action{Round})) : std::nullopt;
-    case OpId::floor: return from_first(Action{Floor});
-    case OpId::ceil: return from_first(Action{Ceil});
-    case OpId::trunc: return from_first(Action{Trunc});
-    case OpId::pow:
-      return step.settings[0] == 3 ? std::optional(from_first(Action{Cube})) : std::nullopt;
-    case OpId::exp: return from_first(Action{Exp});
-    case OpId::log: return from_first(Action{Log});
-    case OpId::tanh: return from_first(Action{Tanh});
-    default: return std::nullopt;
-  }
-}
-
-std::optional<Recipe> Recipe::of_cast(DType from, DType to) {
-  if (from == DType::Bool && kFloats.contains(to))
-    return with_actions(to, {{Link::Action::LoadCondition, 0}, {Link::Action::CastCondition}});
-  if (kIntegers.contains(from) && itemsize(from) == 1 && widen_half(to) == DType::Float32)
-    return with_actions(to, {{Link::Action::Load, 0}});
-  // A plain copy of halves keeps even the bits of a signaling NaN.
-  if (!kFloats.contains(from) || widen_half(from) != widen_half(to) ||
-      (from == to && kHalves.contains(to)))
-    return std::nullopt;
-  return with_actions(from, {{Link::Action::Load, 0}});
-}
-
-std::optional<Recipe> Recipe::of_unifying(DType dtype) {
-  if (!kFloats.contains(dtype)) return std::nullopt;
-  return with_actions(dtype, {{Link::Action::Load, 0}, {Link::Action::UnifyNans}});
-}
-
-Recipe Recipe::of_reduction(Link::Action action) {
-  return with_actions(DType::Float32, {{Link::Action::Load, 0}, {action, 1}});
-}
-
 void ChainWriter::add(const Recipe& recipe, std::span<const uint32_t> slots) {
+  const uint32_t result = slots.back();
+  if (recipe.is_call()) {
+    for (const uint32_t input : slots.first(slots.size() - 1))
+      entries_.push_back({Action::Call, input, &recipe});
+    add_rounding(slots_[result].dtype, false);
+    return entries_.push_back({Action::Store, result});
+  }
   std::vector<Entry> entries;
-  for (const auto [action, operand] : recipe.actions)
-    entries.push_back({action, operand >= 0 ? slots[operand] : kNoSlot});
+  for (const auto [action, operand] : recipe.actions) {
+    entries.push_back({action, operand >= 0 ? slots[operand] : kNoSlot,
+                       operand == Recipe::Action::kSetting ? &recipe : nullptr});
+  }
+  const Action last = recipe.last_action();
   if (entries[0].action == Action::LoadCondition) {
-    if (entries[0].slot != condition_slot()) entries_.push_back(entries[0]);
+    const uint32_t condition = condition_slot();
+    if (Link::is_logic(last) && entries[1].slot == condition && condition != kNoSlot)
+      std::swap(entries[0].slot, entries[1].slot);
+    if (entries[0].slot != condition) entries_.push_back(entries[0]);
     entries.erase(entries.begin());
   }
-  if (entries[0].action == Action::CastCondition)
-    return void(entries_.insert(entries_.end(), {entries[0], {Action::Store, slots.back()}}));
+  if (entries[0].action == Action::Load) {
+    add_on_floats(std::move(entries));
+  } else {
+    entries_.push_back(entries[0]);
+  }
+  if (Link::compares(last) || Link::is_logic(last))
+    return entries_.push_back({Action::StoreCondition, result});
+  // What is selected needs no rounding, and nor do 0 and 1.
+  if (Link::selects(last) || last == Action::CastCondition)
+    return entries_.push_back({Action::Store, result});
+  const bool squares = last == Action::Mul && slots[0] == slots[1];
+  if (squares || last == Action::Square || last == Action::Abs || last == Action::Exp ||
+      (recipe.is_cast() && magnitudes_.contains(slots[0])))
+    magnitudes_.insert(result);
+  const auto is_bfloat16 = [&](uint32_t slot) { return slots_[slot].dtype == DType::BFloat16; };
+  add_rounding(slots_[result].dtype, entries_.back().recipe == nullptr &&
+                                         std::all_of(slots.begin(), slots.end(), is_bfloat16));
+  entries_.push_back({Action::Store, result});
+}
+
+void ChainWriter::add_on_floats(std::vector<Entry> entries) {
   const uint32_t running = running_slot();
   if (entries.size() > 1 && entries[1].action == Action::Mul &&
       entries[1].slot == entries[0].slot) {
@@ -133,21 +77,12 @@ void ChainWriter::add(const Recipe& recipe, std::span<const uint32_t> slots) {
   }
   entries_.insert(entries_.end(), entries.begin() + (entries[0].slot == running ? 1 : 0),
                   entries.end());
-  const Action last = entries.back().action;
-  if (Link::compares(last)) return entries_.push_back({Action::StoreCondition, slots.back()});
-  // What is selected needs no rounding.
-  if (Link::selects(last)) return entries_.push_back({Action::Store, slots.back()});
-  if (last == Action::Square || last == Action::Abs || last == Action::Exp ||
-      (last == Action::Load && magnitudes_.contains(slots[0])))
-    magnitudes_.insert(slots.back());
-  const DType result = slots_[slots.back()].dtype;
-  const bool is_all_bfloat16 = std::all_of(slots.begin(), slots.end(), [&](uint32_t slot) {
-    return slots_[slot].dtype == DType::BFloat16;
-  });
-  if (result == DType::Float16) entries_.push_back({Action::RoundToFloat16});
-  if (result == DType::BFloat16)
-    entries_.push_back({is_all_bfloat16 ? Action::RoundResultToBFloat16 : Action::RoundToBFloat16});
-  entries_.push_back({Action::Store, slots.back()});
+}
+
+void ChainWriter::add_rounding(DType dtype, bool is_of_bfloat16s) {
+  if (dtype == DType::Float16) entries_.push_back({Action::RoundToFloat16});
+  if (dtype == DType::BFloat16)
+    entries_.push_back({is_of_bfloat16s ? Action::RoundResultToBFloat16 : Action::RoundToBFloat16});
 }
 
 void ChainWriter::add_reduction(Action action, uint32_t slot, uint32_t lanes, bool is_last_use) {
@@ -190,63 +125,131 @@ uint32_t ChainWriter::condition_slot() const {
   });
 }
 
-void ChainWriter::finish(const std::function<bool(uint32_t)>& is_read_later,
-                         std::vector<Link>& links, std::vector<uint32_t>& arrays) const {
-  std::map<uint32_t, size_t> last_reads;
-  for (size_t i = 0; i < entries_.size(); ++i) {
-    if (!stores(entries_[i].action)) last_reads[entries_[i].slot] = i;
-  }
-  [[maybe_unused]] const size_t first_link = links.size();
-  const auto first_array = std::ssize(arrays);
-  const auto link_array = [&](Action action, uint32_t slot) {
-    const SlotInfo& info = slots_[slot];
-    // A condition may be 8-bit integers, which it takes as bools.
-    const DType element = action == Action::LoadCondition ? DType::Bool : info.dtype;
-    const Link::Operand kind = info.is_per_line ? Link::Operand::PerLine : array_of(element);
-    Link& link = links.emplace_back(action, Link::reduces(action) ? Link::Operand::Lanes : kind,
-                                    std::ssize(arrays) - first_array);
-    link.dtype = info.dtype;
-    link.prefetches =
-        info.is_in_memory && std::count(arrays.begin() + first_array, arrays.end(), slot) == 0;
-    link.is_final = info.is_in_memory && !last_reads.contains(slot) && !is_read_later(slot);
-    arrays.push_back(slot);
-  };
-  // The slot that each local holds.
-  std::vector<uint32_t> locals(Link::kLocals, kNoSlot);
-  for (size_t i = 0; i < entries_.size(); ++i) {
-    const auto [action, slot] = entries_[i];
-    if (slot == kNoSlot) {
-      links.emplace_back(action);
-      continue;
+/// Turns entries into links, by giving each slot a local or an array.
+class ChainWriter::Linker {
+ public:
+  Linker(const ChainWriter& chain, const std::function<bool(uint32_t)>& is_read_later,
+         std::vector<Link>& links, std::vector<uint32_t>& arrays)
+      : slots_(chain.slots_),
+        entries_(chain.entries_),
+        is_read_later_(is_read_later),
+        links_(links),
+        arrays_(arrays),
+        first_array_(std::ssize(arrays)) {
+    for (size_t i = 0; i < entries_.size(); ++i) {
+      if (!stores(entries_[i].action)) last_reads_[entries_[i].slot] = i;
     }
+    locals_.fill(kNoSlot);
+  }
+
+  void link_all() {
+    for (size_t i = 0; i < entries_.size(); ++i) {
+      const auto [action, slot, recipe] = entries_[i];
+      if (action == Action::Call) {
+        link_call(i);
+        i += recipe->step->inputs.size() - 1;
+      } else if (recipe != nullptr) {
+        links_.emplace_back(action, Operand::Uniform).step = recipe->step;
+      } else if (slot == kNoSlot) {
+        links_.emplace_back(action);
+      } else {
+        link_with_slot(i, action, slot);
+      }
+    }
+    links_.emplace_back(Action::End);
+  }
+
+ private:
+  using Operand = Link::Operand;
+
+  /// The local that holds `sought`, if any. After entry `index` it holds `slot`, or is free.
+  std::optional<uint32_t> use_local(size_t index, uint32_t sought, uint32_t slot) {
+    const auto local = std::find(locals_.begin(), locals_.end(), sought);
+    if (local == locals_.end()) return std::nullopt;
+    *local = last_reads_[slot] == index ? kNoSlot : slot;
+    return local - locals_.begin();
+  }
+
+  void link_with_slot(size_t index, Action action, uint32_t slot) {
     const SlotInfo& info = slots_[slot];
-    const bool dies_here = stores(action) && !info.is_tensor && !is_read_later(slot);
-    if (dies_here && !last_reads.contains(slot)) continue;
-    const auto local = std::find(locals.begin(), locals.end(), dies_here ? kNoSlot : slot);
-    if (info.uniform != kNoIndex && Link::takes(action, Link::Operand::Uniform)) {
-      links.emplace_back(action, Link::Operand::Uniform, info.uniform).dtype = info.dtype;
-    } else if (local != locals.end() && Link::takes(action, Link::Operand::Local)) {
-      links.emplace_back(action, Link::Operand::Local, local - locals.begin());
-      *local = last_reads[slot] == i ? kNoSlot : slot;
-    } else if (Link::is_conditional(action)) {
-      // These take no array. So the running value goes to the spare local, the array is loaded, and
-      // the action is reversed.
-      links.emplace_back(Action::Store, Link::Operand::Local, Link::kSpareLocal);
-      link_array(Action::Load, slot);
-      links.emplace_back(reversed(action), Link::Operand::Local, Link::kSpareLocal);
-      if (Link::compares(action))
-        links.emplace_back(Action::Load, Link::Operand::Local, Link::kSpareLocal);
+    const bool dies_here = stores(action) && !info.is_tensor && !is_read_later_(slot);
+    if (dies_here && !last_reads_.contains(slot)) return;
+    if (info.uniform != kNoIndex && Link::takes(action, Operand::Uniform)) {
+      links_.emplace_back(action, Operand::Uniform, info.uniform).dtype = info.dtype;
+    } else if (const std::optional local = use_local(index, dies_here ? kNoSlot : slot, slot)) {
+      links_.emplace_back(action, Operand::Local, *local);
+    } else if (Link::is_conditional(action) || Link::is_logic(action)) {
+      link_through_spare(action, slot);
     } else {
       // A store rounds to float16 by itself, which is enough unless the chain goes on from there.
       const bool is_replaced_next =
-          i + 1 == entries_.size() || entries_[i + 1].action == Action::Load;
+          index + 1 == entries_.size() || entries_[index + 1].action == Action::Load;
       if (action == Action::Store && is_replaced_next &&
-          entries_[i - 1].action == Action::RoundToFloat16)
-        links.pop_back();
+          entries_[index - 1].action == Action::RoundToFloat16)
+        links_.pop_back();
       link_array(action, slot);
     }
   }
-  links.emplace_back(Action::End);
+
+  /// For an action that takes no array. What it works on goes to a spare local, the array is loaded
+  /// in its place, and the action is reversed.
+  void link_through_spare(Action action, uint32_t slot) {
+    const bool is_logic = Link::is_logic(action);
+    links_.emplace_back(is_logic ? Action::StoreCondition : Action::Store, Operand::Local,
+                        Link::kFirstSpare);
+    link_array(is_logic ? Action::LoadCondition : Action::Load, slot);
+    links_.emplace_back(reversed(action), Operand::Local, Link::kFirstSpare);
+    if (Link::compares(action))
+      links_.emplace_back(Action::Load, Operand::Local, Link::kFirstSpare);
+  }
+
+  /// Inputs that are in no local are copied to the spare ones.
+  void link_call(size_t first) {
+    const Recipe& recipe = *entries_[first].recipe;
+    Link call(Action::Call, Operand::Kernel);
+    call.step = recipe.step;
+    call.callee = recipe.callee;
+    for (size_t i = 0; i < recipe.step->inputs.size(); ++i) {
+      const uint32_t slot = entries_[first + i].slot;
+      const std::optional local = use_local(first + i, slot, slot);
+      call.arguments[i] = local.value_or(Link::kFirstSpare + i);
+      if (local) continue;
+      link_with_slot(first + i, Action::Load, slot);
+      links_.emplace_back(Action::Store, Operand::Local, call.arguments[i]);
+    }
+    links_.push_back(call);
+  }
+
+  void link_array(Action action, uint32_t slot) {
+    const SlotInfo& info = slots_[slot];
+    // A condition may be 8-bit integers, which it takes as bools.
+    const DType element = action == Action::LoadCondition ? DType::Bool : info.dtype;
+    const Operand kind = info.is_per_line ? Operand::PerLine : array_of(element);
+    Link& link = links_.emplace_back(action, Link::reduces(action) ? Operand::Lanes : kind,
+                                     std::ssize(arrays_) - first_array_);
+    link.dtype = info.dtype;
+    link.prefetches =
+        info.is_in_memory && std::count(arrays_.begin() + first_array_, arrays_.end(), slot) == 0;
+    link.is_final = info.is_in_memory && !last_reads_.contains(slot) && !is_read_later_(slot);
+    arrays_.push_back(slot);
+  }
+
+  const std::span<const SlotInfo> slots_;
+  const std::vector<Entry>& entries_;
+  const std::function<bool(uint32_t)>& is_read_later_;
+  std::vector<Link>& links_;
+  std::vector<uint32_t>& arrays_;
+  const ptrdiff_t first_array_;
+  /// For each slot, the last entry that reads it.
+  std::map<uint32_t, size_t> last_reads_;
+  /// The slot that each local holds.
+  std::array<uint32_t, Link::kLocals> locals_;
+};
+
+void ChainWriter::finish(const std::function<bool(uint32_t)>& is_read_later,
+                         std::vector<Link>& links, std::vector<uint32_t>& arrays) const {
+  [[maybe_unused]] const size_t first_link = links.size();
+  Linker(*this, is_read_later, links, arrays).link_all();
   assert(links.size() - first_link <= Link::kMostLinks);
 }
 

@@ -1,33 +1,12 @@
-// Joins runs of a program's cheap instructions into chains.
+// Joins runs of a program's instructions into chains.
 #pragma once
 
 #include <functional>
 #include <set>
 
-#include "chain.h"
+#include "recipes.h"
 
 namespace stridewise::cpu {
-
-/// A cheap instruction as the actions of a chain, from the first load up to its result.
-struct Recipe {
-  /// The recipe of a built-in step whose kernel takes arrays of `dtypes`, if it has one.
-  static std::optional<Recipe> of_step(const Step& step, std::span<const DType> dtypes);
-  static std::optional<Recipe> of_cast(DType from, DType to);
-  /// Its slots are the floats and the lanes.
-  static Recipe of_reduction(Link::Action action);
-  static std::optional<Recipe> of_unifying(DType dtype);
-
-  Link::Action last_action() const { return actions[actions.size() - 1].action; }
-
-  /// Float32 or Float64.
-  DType lane;
-  /// Each action, and which of the instruction's slots it takes, if it takes one.
-  struct Action {
-    Link::Action action;
-    int operand = -1;
-  };
-  detail::SmallVector<Action, 3> actions;
-};
 
 /// What chaining needs to know of a program's slots.
 struct SlotInfo {
@@ -46,7 +25,8 @@ class ChainWriter {
  public:
   explicit ChainWriter(std::span<const SlotInfo> slots) : slots_(slots) {}
 
-  /// `slots` are the instruction's inputs, and then its result.
+  /// `slots` are the instruction's inputs, and then its result. The recipe must last until
+  /// `finish`.
   void add(const Recipe& recipe, std::span<const uint32_t> slots);
   /// `is_last_use` tells that nothing needs the slot afterwards.
   void add_reduction(Link::Action action, uint32_t slot, uint32_t lanes, bool is_last_use);
@@ -67,7 +47,14 @@ class ChainWriter {
 
     Link::Action action;
     uint32_t slot = kNoSlot;
+    /// For an action that takes a setting, and for a call, which has an entry for each input.
+    const Recipe* recipe = nullptr;
   };
+
+  class Linker;
+
+  void add_on_floats(std::vector<Entry> entries);
+  void add_rounding(DType dtype, bool is_of_bfloat16s);
 
   /// The slots whose values the running value and the condition have after the entries so far.
   uint32_t running_slot() const;

@@ -66,7 +66,8 @@ class Assembler {
     instruction.own_state.has_uniform_second =
         slots.size() > 1 && slots_[values_[step.inputs[1].value].slot].uniform != kNoIndex;
     while (slots.size() < dtypes.size()) slots.push_back(add_slot(dtypes[slots.size()]).slot);
-    emit(instruction, slots, step.kernels.empty() ? Recipe::of_step(step, dtypes) : std::nullopt);
+    emit(instruction, slots,
+         step.kernels.empty() ? recipe_of(step, dtypes, instruction.own_state) : std::nullopt);
     for (size_t i = step.inputs.size(); i < slots.size(); ++i)
       values_.push_back(cast({slots[i], dtypes[i]}, step.results[i - step.inputs.size()]));
   }
@@ -136,7 +137,7 @@ class Assembler {
     }
   }
 
-  /// Replaces each run of cheap instructions by a chain.
+  /// Replaces each run of instructions with recipes by a chain.
   void join_chains() {
     const size_t count = program_.instructions.size();
     for (std::optional<Recipe>& recipe : recipes_) {
@@ -161,7 +162,7 @@ class Assembler {
     std::vector<uint32_t> arguments;
     std::vector<size_t> first_links;
     for (size_t begin = 0, end = 0; begin < count; begin = end) {
-      end = std::min(end_of_run(recipes_, begin), begin + Link::kMostInstructions);
+      end = end_of_chain(recipes_, begin);
       const auto first_argument = static_cast<uint32_t>(arguments.size());
       if (!recipes_[begin]) {
         instructions.emplace_back(program_.instructions[begin]).first_argument = first_argument;
@@ -252,10 +253,33 @@ class Assembler {
   }
 
  private:
+  const KernelRow& kernels_of(const Step& step) const {
+    return program_.target.kernels[static_cast<size_t>(step.op->id)][step.form];
+  }
+
+  KernelFunction kernel_for(const Step& step, DType dtype) const {
+    // The ops that take float8 only move its bits.
+    if (kFloat8s.contains(dtype)) dtype = DType::UInt8;
+    return kernels_of(
+        step)[computation_.is_reproducible ? reproducible_index(dtype) : index_of(dtype)];
+  }
+
+  /// A step's own actions if this target's chains have them, and otherwise a call of its kernel.
+  std::optional<Recipe> recipe_of(const Step& step, std::span<const DType> dtypes,
+                                  const KernelState& state) const {
+    std::optional<Recipe> own = Recipe::of_step(step, dtypes);
+    if (own && chain_for(*own) != nullptr) return own;
+    // A long formula needs many vectors in each call, or the chain waits for its latency.
+    constexpr int kLongFormula = 4;
+    if (step.op->forms[step.form].cost >= kLongFormula && !program_.target.chains.has_wide_groups)
+      return std::nullopt;
+    return Recipe::of_call(step, dtypes,
+                           {kernel_for(step, widen_half(dtypes[0])), state.has_uniform_second});
+  }
+
   /// These two choose a step's kernel, and give the dtype of each array that it takes.
   Instruction built_in(const Step& step, PerOperand<DType>& dtypes) const {
     const Form& form = step.op->forms[step.form];
-    const KernelRow& kernels = program_.target.kernels[static_cast<size_t>(step.op->id)][step.form];
     program_.cost += form.cost;
     const std::optional<DType> common = common_dtype(step);
     if (!is_included(step.op->id) || !kIncludedDTypes.contains(common.value_or(DType::UInt64)))
@@ -265,19 +289,14 @@ class Assembler {
       for (const DType dtype :
            {integer_dtype(8, signed_first), integer_dtype(8, !signed_first), DType::Bool})
         dtypes.push_back(dtype);
-      return {kernels[signed_first ? kSignedWithUnsigned : kUnsignedWithSigned]};
+      return {kernels_of(step)[signed_first ? kSignedWithUnsigned : kUnsignedWithSigned]};
     }
-    // The ops that take float8 only move its bits.
-    const auto kernel_for = [&](DType dtype) {
-      if (kFloat8s.contains(dtype)) dtype = DType::UInt8;
-      return kernels[computation_.is_reproducible ? reproducible_index(dtype) : index_of(dtype)];
-    };
-    const DType dtype = kernel_for(*common) != nullptr ? *common : widen_half(*common);
+    const DType dtype = kernel_for(step, *common) != nullptr ? *common : widen_half(*common);
     for (size_t i = 0; i < step.inputs.size(); ++i)
       dtypes.push_back(form.rule.is_condition(i) ? DType::Bool : dtype);
     for (size_t i = 0; i < step.results.size(); ++i)
       dtypes.push_back(form.rule.result_dtype(dtype, i));
-    return {.function = kernel_for(dtype), .own_state = {step.settings}};
+    return {.function = kernel_for(step, dtype), .own_state = {step.settings}};
   }
 
   Instruction callers(const Step& step, PerOperand<DType>& dtypes) const {
@@ -326,9 +345,9 @@ class Assembler {
         return slot >= computation_.inputs.size() && slots_[slot].is_in_memory;
       };
       if (std::any_of(own.begin(), own.end(), is_output)) return;
-      if (recipes_[index] && recipes_[index]->actions.size() == 1 &&
-          own[0] < computation_.inputs.size() && own[1] >= first_temporary_ &&
-          kFloats.contains(slots_[own[0]].dtype) && slots_[own[1]].dtype == DType::Float32)
+      if (recipes_[index] && recipes_[index]->is_cast() && own[0] < computation_.inputs.size() &&
+          own[1] >= first_temporary_ && kFloats.contains(slots_[own[0]].dtype) &&
+          slots_[own[1]].dtype == DType::Float32)
         inputs_by_cast[own[1]] = own[0];
     }
   }

@@ -97,10 +97,19 @@ bool joins_freely(const Plan& plan, const Tiling& tiling) {
   });
 }
 
+/// Whether the program is one chain that can take the plan's rows as lines. The narrow groups at
+/// the end of each line would make its calls slow.
+bool suits_lines(const Plan& plan, const Program& program) {
+  const auto is_call = [](const Link& link) { return link.action == Link::Action::Call; };
+  return program.is_one_chain &&
+         (plan.sizes[0] % 64 == 0 || plan.sizes[0] >= kLinearTile ||
+          std::none_of(program.links.begin(), program.links.end(), is_call));
+}
+
 /// A chain can take several rows at a time where they lie. That beats copying or repeating them,
 /// unless much of each row's last vector is wasted. Streamed rows need a buffer anyway.
 bool chain_takes_rows(const Plan& plan, const Program& program, const Tiling& tiling) {
-  if (!program.is_one_chain || tiling.streams || !has_contiguous_rows(plan)) return false;
+  if (!suits_lines(plan, program) || tiling.streams || !has_contiguous_rows(plan)) return false;
   const int64_t bytes = plan.sizes[0] * std::max<int64_t>(widest_itemsize(plan), 4);
   const bool has_whole_vectors = bytes % 64 == 0;
   return joins_freely(plan, tiling) ? has_whole_vectors && tiling.repeats_several_rows(plan)
@@ -131,7 +140,7 @@ bool pays_to_read_per_line(const Plan& plan, const Program& program) {
   const bool is_long = broadcast.intersects(kHalves | DType::UInt8 | DType::Int8)
                            ? width >= 64
                            : width >= 48 || width % 16 == 0;
-  return program.is_one_chain && plan.sizes.size() > 1 && broadcast != DTypeSet() && is_long;
+  return suits_lines(plan, program) && plan.sizes.size() > 1 && broadcast != DTypeSet() && is_long;
 }
 
 /// The bytes of buffer that one element of a tile needs.

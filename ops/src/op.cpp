@@ -11,7 +11,8 @@ template <class Definition>
 constexpr Form make_form() {
   Form form = {Definition::kRule, Definition::kCost, Definition::kIsIdentity};
   form.constant_for = Definition::kConstantFor;
-  form.constant_answer = Definition::kConstantAnswer;
+  if constexpr (Definition::kConstantFor != DTypeSet())
+    form.constant_answer = [] { return Definition::apply(0); };
   if constexpr (std::is_base_of_v<Reduction, Definition>) form.reduction = Definition::kReduction;
   return form;
 }

@@ -51,6 +51,15 @@ FUNCTIONS = [
 ]
 
 
+def test_settings_change_from_call_to_call():
+    def function(x, limit):
+        return sw.leaky_relu(sw.hardtanh(x * 2, -3, limit) - 1, limit) + x
+
+    fused, x = sw.fuse(function), sw.linspace(-4, 4, 700)
+    for limit in (0.3, 1.7):
+        assert fused(x, limit).tolist() == function(x, limit).tolist()
+
+
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_against_pytorch(function):
     torch.manual_seed(0)

@@ -109,6 +109,51 @@ TEST(Chains, CarryValuesPastTheirLongest) {
   });
 }
 
+/// Whether the op makes a tensor like `x` of two such, or else with `is_unary` of one.
+bool keeps_spec(const OpHandle& op, const Tensor& x, bool is_unary) {
+  try {
+    const auto specs = is_unary ? op.infer({x}) : op.infer({x, x});
+    return op.op().is_elementwise() && specs.size() == 1 && specs[0].dtype() == x.dtype();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+TEST(Chains, GiveTheBitsOfEveryOpOnFloats) {
+  for (const DType dtype : {BFloat16, Float16, Float32, Float64}) {
+    const Tensor x = astype(linspace(-4, 4, 700), dtype);
+    int64_t place = 0;
+    for (const double rare : {std::nan(""), HUGE_VAL, -HUGE_VAL, 0.0, -0.0, 0x1p-140, 0x1p50})
+      write(x, place += 61, rare);
+    int checked = 0;
+    for (const OpHandle& op : list_ops()) {
+      const bool is_unary = keeps_spec(op, x, true);
+      if (!is_unary && !keeps_spec(op, x, false)) continue;
+      const auto function = [&]<class T>(const T& a) {
+        const T b = a * 0.5;
+        const Results results = is_unary ? op({b}) : op({b, 1 - a});
+        return std::tuple(*results[0].get_if<T>() * 2);
+      };
+      const auto fused = fuse(function);
+      for_each_target(
+          [&] { EXPECT_TRUE(are_identical(fused(x), function(x))) << op.name() << ' ' << dtype; });
+      ++checked;
+    }
+    EXPECT_GT(checked, 80);
+  }
+}
+
+TEST(Chains, MakeManyCalls) {
+  const auto function = [](auto a) {
+    auto total = a * 2;
+    for (int i = 0; i < 40; ++i) total = lerp(a, a, total) - atan2(total, a);
+    for (int i = 0; i < 40; ++i) total = sin(total) + a;
+    return total;
+  };
+  const Tensor x = linspace(-3, 3, 1000);
+  for_each_target([&] { EXPECT_EQ(bytes_of(fuse(function)(x)), bytes_of(function(x))); });
+}
+
 TEST(Chains, GiveTheBitsOfTheCheapOps) {
   const auto function = [](const auto& x, const auto& slope) {
     const auto y = x * 1;
@@ -127,6 +172,62 @@ TEST(Chains, GiveTheBitsOfTheCheapOps) {
       for (const Tensor& slope : {x.slice(1, 0, 1), x[3], x[3][0]})
         for_each_target(
             [&] { EXPECT_TRUE(are_identical(fused(x, slope), function(x, slope))) << x.spec(); });
+    }
+  }
+}
+
+/// An argument is in turn the running value, an array, a row's own value and a number. More values
+/// live at once than a chain has locals.
+TEST(Chains, CallTheKernelsOfOtherOps) {
+  const auto function = [](const auto& x, const auto& other) {
+    const auto y = x * 2;
+    const auto gate = sigmoid(y) * x;
+    const auto wave = sin(gate + 1) - other;
+    const auto bounded = hardtanh(wave * 3, {.min_val = -2, .max_val = 1.7}) + y;
+    const auto mixed = lerp(other, bounded * 0.5, 0.3) - gate;
+    const auto root = pow(abs(mixed), 0.5) + 1;
+    const auto angle = atan2(root, root) * nextafter(root, other) + 1;
+    const auto leaky = leaky_relu(copysign(angle * 1, other), {.negative_slope = 0.3});
+    const auto ratio = addcdiv(leaky, leaky, root, {.value = 0.7}) + 1;
+    return std::tuple(erf(ratio * 0.1) * (y + gate + wave + bounded + mixed + root + angle), wave);
+  };
+  const auto fused = fuse(function);
+  for (const DType dtype : {BFloat16, Float16, Float32, Float64}) {
+    for (const int64_t width : {1, 5, 16, 23, 70, 111, 300}) {
+      const Tensor all = astype(linspace(-7, 7, 19 * (width + 1)), dtype).view({19, width + 1});
+      int64_t place = 0;
+      for (const double rare : {std::nan(""), HUGE_VAL, -0.0, 0x1p-140, 0x1p50})
+        write(all, place += 7, rare);
+      const Tensor x = all.slice(1, 0, width);
+      for (const Tensor& other : {flip(x, {0}), x.slice(1, 0, 1), x[18][0]}) {
+        for_each_target([&] {
+          EXPECT_TRUE(are_identical(fused(x, other), function(x, other)))
+              << x.spec() << " with " << other.spec();
+        });
+      }
+    }
+  }
+}
+
+TEST(Chains, CombineConditionsAsTheOpsDo) {
+  const auto function = [](const auto& x, const auto& mask) {
+    const auto y = x * 2;
+    const auto is_inside = bitwise_and(gt(y, -9), lt(x, 5));
+    const auto first = where(logical_or(is_inside, mask), y, x) + 1;
+    const auto second = where(logical_and(mask, logical_not(is_inside)), first, 7) * 3;
+    const auto is_kept = bitwise_or(bitwise_not(mask), eq(first, 1));
+    const auto is_seen = logical_and(ne(second, 21), is_kept);
+    return std::tuple(second * bitwise_and(is_kept, is_kept) + is_inside, is_seen);
+  };
+  const auto fused = fuse(function);
+  for (const DType dtype : {BFloat16, Float32, Float64}) {
+    for (const int64_t width : {1, 5, 23, 70, 300}) {
+      const Tensor numbers = remainder(arange(19 * width), 23).view({19, width});
+      const Tensor x = astype(masked_fill(numbers - 11.0, eq(numbers, 0), std::nan("")), dtype);
+      const Tensor full = astype(remainder(numbers, 3) * 100, UInt8).view(Bool);
+      for (const Tensor& mask : {full, full.slice(1, 0, 1), tensor({true})})
+        for_each_target(
+            [&] { EXPECT_TRUE(are_identical(fused(x, mask), function(x, mask))) << x.spec(); });
     }
   }
 }

@@ -2,7 +2,7 @@
 // here once, since a step has only 8 or 16 vector instructions to spread its overhead over.
 #pragma once
 
-#include "../chain.h"
+#include "../target.h"
 #include "line_reductions.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -16,7 +16,7 @@ template <class T>
 struct BoundLink {
   /// The code that runs it. Each shape of group has its own, and sets this.
   const void* step;
-  /// The array's first element, the local's vectors, or a reduction's pending sums.
+  /// The array's first element, the local's vectors, a reduction's pending sums, or a BoundCall.
   void* data;
   /// The bytes from one line of the array to the next.
   int64_t stride;
@@ -27,6 +27,13 @@ struct BoundLink {
   /// Whether to prefetch the array, and whether to store past the cache.
   bool prefetches;
   bool streams;
+};
+
+/// A kernel with all that it is called with.
+struct BoundCall {
+  KernelFunction kernel;
+  void* operands[Link::kMostArguments + 1];
+  KernelState state;
 };
 
 /// Element `index` of an array of halves or of 8-bit integers.
@@ -57,7 +64,7 @@ struct BoundChain {
     const bool streams = traffic != nullptr && traffic->writes_past_cache;
     BoundLink<T>* bound = links;
     for (; (bound->code = link->code) != kEnd; ++bound, ++link) {
-      const Link own = *link;
+      const Link& own = *link;
       if (own.operand < Link::Operand::Local || own.operand == Link::Operand::PerLine) {
         bound->data = arrays[own.index];
         bound->stride = strides != nullptr ? strides[own.index] : 0;
@@ -68,9 +75,13 @@ struct BoundChain {
             own.operand != Link::Operand::PerLine)
           prefetching[prefetching_count++] = bound;
       } else if (own.operand == Link::Operand::Uniform) {
-        bound->uniform = widened_element<T>(uniforms[own.index].bytes.data(), own.dtype, 0);
+        bound->uniform = own.step != nullptr
+                             ? static_cast<T>(own.step->settings_in(uniforms)[0])
+                             : widened_element<T>(uniforms[own.index].bytes.data(), own.dtype, 0);
       } else if (own.operand == Link::Operand::Local) {
         bound->data = locals[own.index];
+      } else if (own.operand == Link::Operand::Kernel) {
+        bound->data = bind_call(own);
       } else if (own.operand == Link::Operand::Lanes) {
         bound->lanes = static_cast<const LaneSpan*>(arrays[own.index]);
         bound->data = end_of_sums;
@@ -80,9 +91,22 @@ struct BoundChain {
     end = bound + 1;
   }
 
-  /// A chain that reduces has no choice, since the bits of a sum follow from its groups.
+  HWY_INLINE BoundCall* bind_call(const Link& link) {
+    auto* call = new (&calls[call_count++ * sizeof(BoundCall)]) BoundCall{
+        link.callee.function,
+        {},
+        {link.step->settings_in(tile.uniforms), tile.traffic, link.callee.has_uniform_second}};
+    for (size_t i = 0; i < Link::kMostArguments; ++i) call->operands[i] = locals[link.arguments[i]];
+    call->operands[link.step->inputs.size()] = locals[Link::kResultLocal];
+    if (tile.traffic != nullptr) tile.traffic->kernel_prefetcher = {};
+    return call;
+  }
+
+  /// A chain that reduces has no choice, since the bits of a sum follow from its groups. Calls are
+  /// too slow for narrow ones.
   HWY_INLINE bool prefers_narrow_groups() const {
-    return tile.traffic != nullptr && tile.traffic->avoids_bursts && end_of_sums == pending_sums;
+    return tile.traffic != nullptr && tile.traffic->avoids_bursts && end_of_sums == pending_sums &&
+           call_count == 0;
   }
 
   /// Prefetches the rest of kLines lines, from `column` on. The first region of a tile does that
@@ -115,9 +139,12 @@ struct BoundChain {
   size_t prefetching_count = 0;
   BoundLink<T>* prefetching[Link::kMostLinks];
   BoundLink<T>* end;
+  size_t call_count = 0;
+  /// Bytes, since an array of BoundCall would be initialized for each tile.
+  alignas(BoundCall) std::byte calls[Link::kMostInstructions / 2 * sizeof(BoundCall)];
   Doubles* end_of_sums = pending_sums;
   BoundLink<T> links[Link::kMostLinks];
-  Vec<ScalableTag<T>> locals[Link::kSpareLocal + 1][kGroup];
+  Vec<ScalableTag<T>> locals[Link::kResultLocal + 1][kGroup];
   Doubles pending_sums[Link::kMostInstructions * kPendingLines];
 };
 

@@ -24,14 +24,14 @@ HWY_INLINE V combined(V x, V operand) {
   if constexpr (kAction == Action::ReversedDiv) return operand / x;
   if constexpr (kAction == Action::Maximum) return maximum(x, operand);
   if constexpr (kAction == Action::Minimum) return minimum(x, operand);
-  if constexpr (kAction == Action::ScaleNegatives) return IfThenElse(x > 0, x, x * operand);
+  if constexpr (kAction == Action::ScaleNegatives) return scale_negatives(x, operand);
   if constexpr (kAction == Action::Neg) return Neg(x);
   if constexpr (kAction == Action::Abs) return Abs(x);
   if constexpr (kAction == Action::Square) return x * x;
   if constexpr (kAction == Action::Sqrt) return Sqrt(x);
   if constexpr (kAction == Action::Reciprocal) return 1 / x;
-  if constexpr (kAction == Action::Relu) return IfThenZeroElse(x < 0, x);
-  if constexpr (kAction == Action::Relu6) return at_most(at_least(x, 0), 6);
+  if constexpr (kAction == Action::Relu) return relu(x);
+  if constexpr (kAction == Action::Relu6) return relu6(x);
   if constexpr (kAction == Action::Hardsigmoid) return hardsigmoid(x);
   if constexpr (kAction == Action::Hardswish) return hardswish(x);
   if constexpr (kAction == Action::Sign) return sign(x);

@@ -306,6 +306,28 @@ struct Group {
     keep_in_memory(condition);
   }
 
+  /// `bools` are those of a local, or the condition itself for NotCondition.
+  template <Action kAction>
+  HWY_INLINE void take_bools(void* local) {
+    auto* bools = static_cast<MaskOf<V>*>(local);
+#pragma GCC unroll 16
+    for (int i = 0; i < kVectors; ++i) {
+      if constexpr (kAction == Action::StoreCondition) bools[i] = condition[i];
+      if constexpr (kAction == Action::LoadCondition) condition[i] = bools[i];
+      if constexpr (kAction == Action::AndCondition) condition[i] = And(condition[i], bools[i]);
+      if constexpr (kAction == Action::OrCondition) condition[i] = Or(condition[i], bools[i]);
+      if constexpr (kAction == Action::NotCondition) condition[i] = Not(bools[i]);
+    }
+    keep_in_memory(condition);
+  }
+
+  HWY_INLINE void call_kernel(const Bound& link, const V* result) {
+    const BoundCall& call = *static_cast<const BoundCall*>(link.data);
+    call.kernel(call.operands, kVectors * kLanes, &call.state);
+#pragma GCC unroll 16
+    for (int i = 0; i < kVectors; ++i) values[i] = result[i];
+  }
+
   HWY_INLINE void cast_condition() {
 #pragma GCC unroll 16
     for (int i = 0; i < kVectors; ++i) values[i] = IfThenElseZero(condition[i], as<V>(1));
@@ -317,7 +339,7 @@ struct Group {
     for (int i = 0; i < kVectors; ++i) condition[i] = as<V>(bytes[i / kWidth]) > 0;
   }
 
-  /// Runs only if the condition is needed after another has replaced it, or after the chain's end.
+  /// Runs only if the condition is needed after the chain's end, or no local is free.
   HWY_INLINE void store_condition(const Bound& link) {
     const ScalableTag<T> d;
     if constexpr (kIsPartial)

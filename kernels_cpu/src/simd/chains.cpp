@@ -28,6 +28,8 @@ namespace {
 #define STRIDEWISE_WITHOUT_ARRAYS(STEP, action)                   \
   STEP(action##Local, template take_local<Action::action>(*link)) \
   STEP(action##Uniform, template take_uniform<Action::action>(*link))
+#define STRIDEWISE_WITH_BOOLS(STEP, action) \
+  STEP(action##Local, template take_bools<Action::action>(link->data))
 // clang-format off
 #define STRIDEWISE_STEPS(STEP) \
   STRIDEWISE_WITH_ARRAYS(STEP, Load) \
@@ -52,8 +54,12 @@ namespace {
   STRIDEWISE_WITHOUT_ARRAYS(STEP, Equal) \
   STRIDEWISE_WITHOUT_ARRAYS(STEP, NotEqual) \
   STEP(LoadConditionArray, load_condition(*link)) \
+  STRIDEWISE_WITH_BOOLS(STEP, LoadCondition) \
   STEP(LoadConditionPerLine, load_condition_per_line(*link)) \
   STEP(StoreConditionArray, store_condition(*link)) \
+  STRIDEWISE_WITH_BOOLS(STEP, StoreCondition) \
+  STRIDEWISE_WITH_BOOLS(STEP, AndCondition) \
+  STRIDEWISE_WITH_BOOLS(STEP, OrCondition) \
   STRIDEWISE_WITHOUT_ARRAYS(STEP, Select) \
   STRIDEWISE_WITHOUT_ARRAYS(STEP, ReversedSelect) \
   STRIDEWISE_WITHOUT_OPERAND(STEP, Neg) \
@@ -63,6 +69,7 @@ namespace {
   STRIDEWISE_WITHOUT_OPERAND(STEP, Reciprocal) \
   STRIDEWISE_WITHOUT_OPERAND(STEP, Relu) \
   STEP(CastConditionItself, cast_condition()) \
+  STEP(NotConditionItself, template take_bools<Action::NotCondition>(condition)) \
   STRIDEWISE_WITHOUT_OPERAND(STEP, UnifyNans) \
   STRIDEWISE_WITHOUT_OPERAND(STEP, RoundToFloat16) \
   STRIDEWISE_WITHOUT_OPERAND(STEP, RoundToBFloat16) \
@@ -79,6 +86,7 @@ namespace {
   STRIDEWISE_WITHOUT_OPERAND(STEP, Exp) \
   STRIDEWISE_WITHOUT_OPERAND(STEP, Log) \
   STRIDEWISE_WITHOUT_OPERAND(STEP, Tanh) \
+  STEP(CallKernel, call_kernel(*link, chain.locals[Link::kResultLocal])) \
   STRIDEWISE_REDUCING(STEP, AddToTotal) \
   STRIDEWISE_REDUCING(STEP, AddMagnitudesToTotal) \
   STRIDEWISE_REDUCING(STEP, AddSquaresToTotal) \

@@ -214,6 +214,23 @@ HWY_INLINE void repeat(auto body) {
   }
 }
 
+// These ops are also actions of a chain.
+
+template <class V>
+HWY_INLINE V relu(V x) {
+  return IfThenZeroElse(x < 0, x);
+}
+
+template <class V>
+HWY_INLINE V relu6(V x) {
+  return at_most(at_least(x, 0), 6);
+}
+
+template <class V>
+HWY_INLINE V scale_negatives(V x, V slope) {
+  return IfThenElse(x > 0, x, x * slope);
+}
+
 /// 1 or -1, but +0 for either zero and NaN for a NaN.
 template <class V>
 HWY_INLINE V sign(V x) {

@@ -62,7 +62,7 @@ HWY_INLINE V apply(Exact<ops::Fmin>, V a, V b) {
 
 template <class V>
 HWY_INLINE V apply(Exact<ops::Relu>, V x) {
-  return IfThenZeroElse(x < 0, x);
+  return relu(x);
 }
 
 template <class V>
@@ -72,12 +72,12 @@ HWY_INLINE V apply(Exact<ops::Clamp>, V x, V min, V max) {
 
 template <class V>
 HWY_INLINE V apply(Exact<ops::LeakyRelu> op, V x) {
-  return IfThenElse(x > 0, x, x * op.settings[0]);
+  return scale_negatives(x, as<V>(op.settings[0]));
 }
 
 template <class V>
 HWY_INLINE V apply(Exact<ops::ParametricRelu>, V x, V slope) {
-  return IfThenElse(x > 0, x, x * slope);
+  return scale_negatives(x, slope);
 }
 
 template <class V>
@@ -87,7 +87,7 @@ HWY_INLINE V apply(Exact<ops::Hardtanh> op, V x) {
 
 template <class V>
 HWY_INLINE V apply(Exact<ops::Relu6>, V x) {
-  return at_most(at_least(x, 0), 6);
+  return relu6(x);
 }
 
 template <class V>

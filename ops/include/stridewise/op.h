@@ -22,7 +22,7 @@ struct Form {
   ReductionRule reduction = {};
   /// The dtypes for which a predicate has only one answer, and that answer.
   DTypeSet constant_for = {};
-  bool constant_answer = false;
+  bool (*constant_answer)() = nullptr;
 };
 
 struct Trace;

@@ -70,38 +70,35 @@ STRIDEWISE_INLINE V unusual_power(V x, V y) {
                     IfThenElse(undefined, NaN(DFromV<V>()), result));
 }
 
-/// x^(kHalves / 2), for the exponents that programs use most. Each takes a few instructions. The
-/// result must be finite, and the base of a root positive.
+/// x^3 or x^-2, as `common_power` gives them where they are finite.
 template <int kHalves, class V>
 STRIDEWISE_INLINE V finite_common_power(V x) {
+  static_assert(kHalves == 6 || kHalves == -4);
+  if constexpr (kHalves == 6) {
+    const DoubleDouble<V> square = product(x, x);
+    return MulAdd(square.hi, x, square.lo * x);
+  } else {
+    const V inverse = 1 / x;
+    const V error = residual(as<V>(1), inverse, x);
+    return MulAdd(inverse, inverse, inverse * inverse * (error + error));
+  }
+}
+
+/// x^(kHalves / 2), for the exponents that programs use most. Each takes a few instructions.
+template <int kHalves, class V>
+STRIDEWISE_INLINE V common_power(V x) {
   if constexpr (kHalves == 4) {
     return x * x;
   } else if constexpr (kHalves == -2) {
     return 1 / x;
-  } else if constexpr (kHalves == 6) {
-    const DoubleDouble<V> square = product(x, x);
-    return MulAdd(square.hi, x, square.lo * x);
-  } else if constexpr (kHalves == -4) {
-    const V inverse = 1 / x;
-    const V error = residual(as<V>(1), inverse, x);
-    return MulAdd(inverse, inverse, inverse * inverse * (error + error));
-  } else {
-    return kHalves == 1 ? Sqrt(x) : rsqrt(x);
-  }
-}
-
-/// The same for any base.
-template <int kHalves, class V>
-STRIDEWISE_INLINE V common_power(V x) {
-  if constexpr (kHalves == 1 || kHalves == -1) {
+  } else if constexpr (kHalves == 1 || kHalves == -1) {
     // C's pow takes -0 and -inf for positive, where a square root does not.
-    return finite_common_power<kHalves>(IfThenElse(equals(x, -HUGE_VAL), as<V>(HUGE_VAL), x + 0));
-  } else if constexpr (kHalves == 6 || kHalves == -4) {
+    const V base = IfThenElse(equals(x, -HUGE_VAL), as<V>(HUGE_VAL), x + 0);
+    return kHalves == 1 ? Sqrt(base) : rsqrt(base);
+  } else {
     const V refined = finite_common_power<kHalves>(x);
     return IfThenElse(Abs(refined) < HUGE_VAL, refined,
                       kHalves == 6 ? x * x * x : (1 / x) * (1 / x));
-  } else {
-    return finite_common_power<kHalves>(x);
   }
 }
 

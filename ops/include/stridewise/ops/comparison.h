@@ -63,7 +63,6 @@ struct IsFinite : Definition<1> {
   static constexpr TypeRule kRule = {.standard = kNumbers, .result = ResultClass::Bool};
   static constexpr bool kIgnoresSign = true;
   static constexpr DTypeSet kConstantFor = kIntegral;
-  static constexpr bool kConstantAnswer = true;
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static bool apply(T x) {
@@ -74,8 +73,6 @@ struct IsFinite : Definition<1> {
 };
 
 struct IsInf : IsFinite {
-  static constexpr bool kConstantAnswer = false;
-
   template <class T>
   STRIDEWISE_HOST_DEVICE static bool apply(T x) {
     if constexpr (ComplexElement<T>) return complex::is_infinite(x);
@@ -92,7 +89,6 @@ struct IsReal : Definition<1> {
   static constexpr TypeRule kRule = {.result = ResultClass::Bool};
   static constexpr bool kIgnoresSign = true;
   static constexpr DTypeSet kConstantFor = kAllDTypes - kComplexes;
-  static constexpr bool kConstantAnswer = true;
 
   template <class T>
   STRIDEWISE_HOST_DEVICE static bool apply(T x) {

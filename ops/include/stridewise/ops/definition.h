@@ -40,7 +40,6 @@ struct Definition {
   static constexpr bool kHasComplexFormula = false;
   /// The dtypes for which a predicate has only one answer, so that its input need not be read.
   static constexpr DTypeSet kConstantFor = {};
-  static constexpr bool kConstantAnswer = false;
   /// Lets back ends spare its formula the tiny inputs, which many CPUs are slow to multiply.
   static constexpr NearZero kNearZero = NearZero::Other;
 };
