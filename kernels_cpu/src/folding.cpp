@@ -6,6 +6,26 @@
 
 namespace stridewise::cpu {
 
+void add_in_vectors(const Accumulator& accumulator, LaneSpan lanes, const Tile& tile, int64_t size,
+                    int64_t position, int64_t step) {
+  // A band stays in the cache until its last vector is done.
+  constexpr int64_t kBand = 128;
+  constexpr int64_t kFewestRows = 4;
+  const int64_t vector = accumulator.idempotent_lanes;
+  if (vector == 0 || tile.columns < vector || (tile.columns & (vector - 1)) <= 1 ||
+      tile.rows < kFewestRows)
+    return accumulator.quickest_add()(lanes, tile, position, step);
+  const int64_t last = tile.columns - vector;
+  for (int64_t row = 0; row < tile.rows; row += kBand) {
+    const std::byte* band = tile.data + row * tile.row_stride;
+    const int64_t rows = std::min(kBand, tile.rows - row);
+    const int64_t first = position + row * step;
+    accumulator.add(lanes, {band, tile.row_stride, tile.columns & -vector, rows}, first, step);
+    accumulator.add(lanes.from(last), {band + last * size, tile.row_stride, vector, rows}, first,
+                    step);
+  }
+}
+
 void add_in_folds(const Accumulator& accumulator, LaneSpan lanes, LaneSpan spare, const Tile& tile,
                   int64_t folds, int64_t position) {
   accumulator.start(spare, lanes, tile.columns, folds);
@@ -61,7 +81,7 @@ void add_prefetching(const Accumulator& accumulator, LaneSpan lanes, const Tile&
   constexpr int64_t kBytes = 256;
   // The kernels prefetch short rows themselves, and the tuned ones all rows.
   if (tile.row_stride <= kShortRowBytes || accumulator.add_tuned != nullptr)
-    return accumulator.quickest_add()(lanes, tile, position, step);
+    return add_in_vectors(accumulator, lanes, tile, size, position, step);
   for (int64_t row = 0; row < tile.rows; row += kRows) {
     for (int64_t column = 0; column < tile.columns; column += kBytes / size) {
       const Tile piece = {tile.data + row * tile.row_stride + column * size, tile.row_stride,

@@ -36,6 +36,12 @@ void add_folded(auto add, LaneSpan lanes, const Tile& tile, int64_t folds, int64
       (row + folded) * step, 0);
 }
 
+/// Does what the accumulator's `quickest_add` does, for elements of `size` bytes. The columns after
+/// the last whole vector would take scalar code. So if that does no harm, one more vector takes
+/// them, which overlaps the one before.
+void add_in_vectors(const Accumulator& accumulator, LaneSpan lanes, const Tile& tile, int64_t size,
+                    int64_t position, int64_t step);
+
 /// Adds each column of a narrow tile without gaps to its lane, by folding it into the spare lanes
 /// first.
 void add_in_folds(const Accumulator& accumulator, LaneSpan lanes, LaneSpan spare, const Tile& tile,

@@ -284,9 +284,9 @@ class Reduction final : public Launch {
                    tiling_.inner.size);
       } else {
         const auto add = [&](LaneSpan to, const Tile& tile, int64_t position, int64_t step) {
-          if (!is_direct || !needs_prefetching(group.accumulator, tile))
-            return group.accumulator.quickest_add()(to, tile, position, step);
-          add_prefetching(group.accumulator, to, tile, itemsize(compiled_.element), position, step);
+          const bool prefetches = is_direct && needs_prefetching(group.accumulator, tile);
+          (prefetches ? add_prefetching : add_in_vectors)(
+              group.accumulator, to, tile, itemsize(compiled_.element), position, step);
         };
         add_folded(add, lanes, transfer.read(part, width, rows, tiling_.folds > 1), tiling_.folds,
                    row, tiling_.inner.size);

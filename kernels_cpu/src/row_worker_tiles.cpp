@@ -196,7 +196,7 @@ void RowWorker::accumulate(const ElementPhases::Feed& feed, const Window& window
     add_in_folds(accumulator, lanes, lanes_of(phases_.accumulations.size()), tile, tiling_.folds,
                  position);
   } else if (tiling_.rows_are_columns()) {
-    accumulator.quickest_add()(lanes, tile, position, 1);
+    add_in_vectors(accumulator, lanes, tile, cursor.itemsize, position, 1);
   } else if (accumulator.add_along != nullptr) {
     accumulator.add_along(lanes, tile, position, traffic_);
   } else {

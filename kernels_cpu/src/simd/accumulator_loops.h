@@ -61,6 +61,16 @@ constexpr int64_t shortest_along() {
   return std::max<int64_t>(kIsCompensated ? 4 * HWY_LANES(double) : 0, kLeastAlong);
 }
 
+template <class State>
+inline constexpr int64_t kIdempotentLanes = 0;
+/// The scalar code for the other dtypes is as quick as one more vector.
+template <class T, bool kLargest>
+requires(sizeof(T) <= 2 ||
+         (std::is_same_v<T, float> && HWY_MAX_BYTES == 64)) inline constexpr int64_t
+    kIdempotentLanes<ops::Extreme<T, kLargest>> = HWY_MAX_BYTES / sizeof(T);
+template <class T, bool kLargest>
+inline constexpr int64_t kIdempotentLanes<ops::Place<T, kLargest>> = HWY_MAX_BYTES / sizeof(T);
+
 /// The kernels that take no elements.
 template <class State>
 struct LaneLoops {
@@ -226,7 +236,8 @@ struct Loops {
       std::is_same_v<State, ops::ShiftedExponentials<float>> ? add_columns_to_exponentials
                                                              : nullptr,
       kernel_for_halves<State, stridewise::Half>(),
-      kernel_for_halves<State, BFloat16>()};
+      kernel_for_halves<State, BFloat16>(),
+      kIdempotentLanes<State>};
 };
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET

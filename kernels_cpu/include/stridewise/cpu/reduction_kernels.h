@@ -75,6 +75,8 @@ struct Accumulator {
   /// cast. It must have at least kLeastHalves columns.
   Add add_float16 = nullptr;
   Add add_bfloat16 = nullptr;
+  /// If adding an element twice does no harm, as for a maximum: the lanes of a vector. Otherwise 0.
+  int64_t idempotent_lanes = 0;
 
   Add quickest_add() const { return add_tuned != nullptr ? add_tuned : add; }
 };
