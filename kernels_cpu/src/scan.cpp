@@ -37,14 +37,7 @@ class Scan {
         along_(plan.reduced[0]) {}
 
   void run() const {
-    // Lines that share their cache lines go through them together, even if they are few. A scan
-    // that is costly without vectors does so only if they fill one.
-    const ReductionLoop& first = plan_.kept[0];
-    const bool is_costly = scanner_.needs_many_lines && outcome_ != DType::Int64;
-    const bool has_close_lines = first.input_stride < std::abs(along_.input_stride) &&
-                                 first.size * along_.size >= 4 * kStretch &&
-                                 (first.size >= kManyLines || !is_costly);
-    const size_t index = has_close_lines ? 0 : first_long_loop(plan_.kept);
+    const size_t index = loop_across_lines();
     const ReductionLoop& across = plan_.kept[index];
     // A plain loop over integers, or one that finds indices, is so fast that the other methods win
     // only if they allow more threads, or if adjacent lines are close together in memory.
@@ -77,6 +70,27 @@ class Scan {
   }
 
  private:
+  /// The kept loop along which the lines of a block are neighbours.
+  size_t loop_across_lines() const {
+    // Lines that share their cache lines go through them together, even if they are few. A scan
+    // that is costly without vectors does so only if they fill one.
+    const ReductionLoop& first = plan_.kept[0];
+    const bool is_costly = scanner_.needs_many_lines && outcome_ != DType::Int64;
+    const bool has_close_lines = first.input_stride < std::abs(along_.input_stride) &&
+                                 first.size * along_.size >= 4 * kStretch &&
+                                 (first.size >= kManyLines || !is_costly);
+    const size_t by_input = has_close_lines ? 0 : first_long_loop(plan_.kept);
+    // If the output is contiguous along another loop, one side must go an element at a time. That
+    // should be the one with the shorter stride.
+    for (size_t loop = 0; loop < plan_.kept.size(); ++loop) {
+      const ReductionLoop& other = plan_.kept[loop];
+      if (other.output_stride == itemsize(plan_.output_dtype) && other.size >= 2 * kManyLines &&
+          std::abs(other.input_stride) <= std::abs(plan_.kept[by_input].output_stride))
+        return loop;
+    }
+    return by_input;
+  }
+
   struct Position {
     std::byte* input;
     std::byte* output;
