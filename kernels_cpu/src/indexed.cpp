@@ -432,8 +432,9 @@ void gather(IndexedLoops loops, const Context& context) {
 }
 
 void scatter(IndexedLoops loops, Combine combine, const Context& context) {
-  // A shorter run does not pay for a call of a vector kernel.
-  constexpr int64_t kCombinedRun = 12;
+  // A shorter run does not pay for a call of a vector kernel. Those for integers end in a scalar
+  // loop.
+  const int64_t shortest_run = kInexact.contains(loops.dtype) ? 16 : 32;
   constexpr std::array kOps = {OpId::copy, OpId::add, OpId::mul, OpId::maximum, OpId::minimum};
   const bool copies = combine == Combine::Replace;
   const KernelFunction vector_kernel =
@@ -441,7 +442,7 @@ void scatter(IndexedLoops loops, Combine combine, const Context& context) {
              : active_target().kernels[static_cast<size_t>(kOps[static_cast<size_t>(combine)])][0]
                                       [index_of(loops.dtype)];
   if (loops.sizes.size() > 1) follow_target(loops);
-  Runs runs = take_run(loops, copies ? 2 : (vector_kernel != nullptr ? kCombinedRun : INT64_MAX));
+  Runs runs = take_run(loops, copies ? 2 : (vector_kernel != nullptr ? shortest_run : INT64_MAX));
   runs.combine = vector_kernel;
   add_missing_loops(loops);
   const SheetKernels kernels = copies ? copying_kernels<false>(runs.bytes)
