@@ -213,45 +213,83 @@ HWY_NOINLINE void stream(const Grid& to, const Grid& from, int64_t columns, int6
     stream_row(to.at(0, row).data, from.at(0, row).data, static_cast<size_t>(columns * kSize));
 }
 
+/// Gives long rows to memcpy or memset, and returns whether it did. Those are slow to start, but
+/// can write whole cache lines without reading them first.
+template <size_t kSize>
+HWY_INLINE bool move_long_rows(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
+  constexpr int64_t kLongRow = 4096;
+  // glibc's memcpy spares the reading only above this length.
+  constexpr int64_t kLongAlignedBytes = 2112;
+  const bool rows_are_aligned =
+      (reinterpret_cast<uintptr_t>(to.data) | static_cast<uintptr_t>(to.row_stride)) % kAlignment ==
+      0;
+  if (to.column_stride != kSize ||
+      columns < (rows_are_aligned ? kLongAlignedBytes / int64_t{kSize} + 1 : kLongRow))
+    return false;
+  const size_t bytes = columns * kSize;
+  if (from.column_stride == kSize) {
+    for (int64_t row = 0; row < rows; ++row)
+      std::memcpy(to.at(0, row).data, from.at(0, row).data, bytes);
+    return true;
+  }
+  // memset takes one element whose bytes are all equal.
+  if (from.column_stride != 0 || from.row_stride != 0 ||
+      std::memcmp(from.data, from.data + 1, kSize - 1) != 0)
+    return false;
+  for (int64_t row = 0; row < rows; ++row)
+    std::memset(to.at(0, row).data, static_cast<int>(*from.data), bytes);
+  return true;
+}
+
+template <size_t kSize>
+void move(const Grid& to, const Grid& from, int64_t columns, int64_t rows, MoveHints hints);
+
 /// Repeats the first `done` bytes up to `total`, doubling them in each step.
 HWY_NOINLINE void repeat_bytes(std::byte* data, int64_t done, int64_t total) {
   for (; done < total; done *= 2) std::memcpy(data + done, data, std::min(done, total - done));
+}
+
+/// Fills a dense tile with many copies of one short row. Returns false for any other layout.
+template <size_t kSize>
+HWY_INLINE bool repeat_short_row(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
+  constexpr int64_t kFirstRows = 16;
+  constexpr int64_t kMostBytes = 64 << 10;
+  const int64_t bytes = columns * int64_t{kSize};
+  const bool repeats_row = from.row_stride == 0 && from.column_stride != 0;
+  const bool is_dense = to.column_stride == kSize && to.row_stride == bytes;
+  if (!repeats_row || !is_dense || bytes >= 64 || rows < 4 * kFirstRows ||
+      rows * bytes > kMostBytes)
+    return false;
+  move<kSize>(to, from, columns, kFirstRows, {});
+  repeat_bytes(to.data, kFirstRows * bytes, rows * bytes);
+  return true;
+}
+
+/// `move_vectors` for complex128, which fits no lane.
+HWY_INLINE bool move_pairs(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
+  constexpr int64_t kSize = 16;
+  constexpr int64_t kLine = 64 / kSize;
+  if (to.column_stride != kSize) return false;
+  if (from.column_stride == kSize) {
+    move<8>({to.data, 8, to.row_stride}, {from.data, 8, from.row_stride}, 2 * columns, rows, {});
+    return true;
+  }
+  if (from.column_stride != 0 || columns < kLine) return false;
+  for (int64_t row = 0; row < rows; ++row) {
+    spread<kSize>(to.at(0, row).data, from.at(0, row).data, (columns & -kLine) * kSize);
+    spread<kSize>(to.at(columns - kLine, row).data, from.at(0, row).data, 64);
+  }
+  return true;
 }
 
 template <size_t kSize>
 void move(const Grid& to, const Grid& from, int64_t columns, int64_t rows, MoveHints hints) {
   if (hints.stores == Stores::Streamed && from.column_stride == kSize)
     return stream<kSize>(to, from, columns, rows);
-  constexpr int64_t kLongRow = 4096;
-  constexpr int64_t kRepeatedBytes = 64 << 10;
-  // memcpy is slow to start, but can write whole cache lines without reading them first. glibc's
-  // does so only above this length.
-  constexpr int64_t kLongAlignedBytes = 2112;
-  const bool rows_are_aligned =
-      (reinterpret_cast<uintptr_t>(to.data) | static_cast<uintptr_t>(to.row_stride)) % kAlignment ==
-      0;
-  const int64_t long_row = rows_are_aligned ? kLongAlignedBytes / kSize + 1 : kLongRow;
-  if (to.column_stride == kSize && from.column_stride == kSize && columns >= long_row) {
-    for (int64_t row = 0; row < rows; ++row) {
-      std::memcpy(to.at(0, row).data, from.at(0, row).data, static_cast<size_t>(columns) * kSize);
-    }
+  if (move_long_rows<kSize>(to, from, columns, rows) ||
+      repeat_short_row<kSize>(to, from, columns, rows))
     return;
-  }
-  if (to.column_stride == kSize && from.column_stride == 0 && from.row_stride == 0 &&
-      columns >= long_row && std::memcmp(from.data, from.data + 1, kSize - 1) == 0) {
-    // memset need not read the cache lines either. It takes an element whose bytes are all equal.
-    for (int64_t row = 0; row < rows; ++row)
-      std::memset(to.at(0, row).data, static_cast<int>(*from.data), columns * kSize);
-    return;
-  }
   const int64_t bytes = columns * int64_t{kSize};
-  if (constexpr int64_t kFirstRows = 16; from.row_stride == 0 && from.column_stride != 0 &&
-                                         rows >= 4 * kFirstRows && rows * bytes <= kRepeatedBytes &&
-                                         bytes < 64 && to.column_stride == kSize &&
-                                         to.row_stride == bytes) {
-    move<kSize>(to, from, columns, kFirstRows, {});
-    return repeat_bytes(to.data, kFirstRows * bytes, rows * bytes);
-  }
   if (bytes < 16 && columns > 1 && to.column_stride == kSize && from.column_stride == kSize) {
     if (bytes >= 8) return move_short_rows<8>(to, from, bytes, rows);
     return (bytes >= 4 ? move_short_rows<4> : move_short_rows<2>)(to, from, bytes, rows);
@@ -260,15 +298,7 @@ void move(const Grid& to, const Grid& from, int64_t columns, int64_t rows, MoveH
     if (move_vectors<hwy::UnsignedFromSize<kSize>>(to.at(0, 0), from.at(0, 0), columns, rows,
                                                    hints))
       return;
-  } else if (to.column_stride == kSize && from.column_stride == kSize) {
-    return move<8>({to.data, 8, to.row_stride}, {from.data, 8, from.row_stride}, 2 * columns, rows,
-                   {});
-  } else if (constexpr int64_t kLine = 64 / kSize;
-             to.column_stride == kSize && from.column_stride == 0 && columns >= kLine) {
-    for (int64_t row = 0; row < rows; ++row) {
-      spread<kSize>(to.at(0, row).data, from.at(0, row).data, (columns & -kLine) * kSize);
-      spread<kSize>(to.at(columns - kLine, row).data, from.at(0, row).data, 64);
-    }
+  } else if (move_pairs(to, from, columns, rows)) {
     return;
   }
   move_elements<kSize>(to, from, columns, rows);
