@@ -32,11 +32,12 @@ class RowLaunch final : public Launch {
         strand_plan_(in_strands(plan, phases)),
         plan_(strand_plan_ ? strand_plan_->plan : plan),
         tiling_(plan_, phases, strand_plan_ ? strand_plan_->strands : Strands()),
+        traffic_(plan_, tiling_),
         own_links_(own_links_of(plan_, tiling_)) {}
 
   void run(std::byte* const* tensors, const Uniform* uniforms,
            const Context& context) const override {
-    const RowRun run = {phases_, plan_, tiling_, own_links_, tensors, uniforms, context};
+    const RowRun run = {phases_, plan_, tiling_, traffic_, own_links_, tensors, uniforms, context};
     const int64_t blocks = tiling_.blocks;
     const int64_t work = work_of(std::max(plan_.numel, tiling_.row_count), phases_.cost);
     const bool shares_chunks =
@@ -53,6 +54,7 @@ class RowLaunch final : public Launch {
   const std::unique_ptr<const StrandPlan> strand_plan_;
   const Plan& plan_;
   const RowTiling tiling_;
+  const RowTraffic traffic_;
   const std::vector<std::vector<Link>> own_links_;
 };
 

@@ -164,7 +164,10 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, Strands given)
   choose_sizes(plan, phases);
   count_blocks(plan);
   choose_chunks(plan, phases);
-  choose_traffic(plan);
+}
+
+const PlanOperand& RowTiling::leader(const Plan& plan) const {
+  return leader_of(plan, element_loop, row_loop);
 }
 
 /// Whether an operand's lines across the rows lie apart.
@@ -176,7 +179,7 @@ bool RowTiling::has_gaps(const Plan& plan, const PlanOperand& operand) const {
 /// loop, and if they belong to a batch of small matrices. Only the second takes a copy.
 void RowTiling::choose_stack(const Plan& plan, const Phases& phases) {
   const int64_t height = plan.sizes[row_loop];
-  const PlanOperand& leader = leader_of(plan, element_loop, row_loop);
+  const PlanOperand& leader = this->leader(plan);
   const int64_t size = itemsize(leader.dtype);
   if (plan.numel == 0 || height == 1 || height > kSmallestTile || 2 * height > most_rows(phases) ||
       leader.strides[row_loop] != size || !lies_across(leader, element_loop, row_loop))
@@ -217,7 +220,7 @@ void RowTiling::choose_loops(const Plan& plan, const Phases& phases) {
   }
   const int64_t width = plan.sizes[element_loop];
   if (width >= kVector && is_small_block(length, plan.sizes[row_loop], plan.sizes[longest]) &&
-      !lies_across(leader_of(plan, element_loop, row_loop), element_loop, row_loop))
+      !lies_across(leader(plan), element_loop, row_loop))
     row_loop = longest;
   // Short lines are joined, which beats gathering single elements unless they are very short.
   const int64_t height = plan.sizes[row_loop];
@@ -229,7 +232,7 @@ void RowTiling::choose_loops(const Plan& plan, const Phases& phases) {
 void RowTiling::choose_lines(const Plan& plan, const Phases& phases) {
   const int64_t width = plan.sizes[element_loop];
   const int64_t height = plan.sizes[row_loop];
-  const PlanOperand& leader = leader_of(plan, element_loop, row_loop);
+  const PlanOperand& leader = this->leader(plan);
   if (lies_across(leader, element_loop, row_loop)) {
     is_joined = strands == 1 && pays_to_join_lines(height, width, has_gaps(plan, leader));
     is_across = is_joined || height >= kVector;
@@ -255,7 +258,7 @@ void RowTiling::choose_sizes(const Plan& plan, const Phases& phases) {
   const auto is_across_tile = [&](const PlanOperand& operand) {
     return lies_across(operand, element_loop, row_loop);
   };
-  const bool is_transposed = is_across_tile(leader_of(plan, element_loop, row_loop));
+  const bool is_transposed = is_across_tile(leader(plan));
   // If any operand is transposed, a tile needs enough rows to use its cache lines whole. They
   // include all strands of their rows, so that no block has fewer, whatever the tuning.
   const int64_t least_rows = std::any_of(plan.operands.begin(), plan.operands.end(), is_across_tile)
@@ -298,8 +301,10 @@ void RowTiling::choose_sizes(const Plan& plan, const Phases& phases) {
   tile_elements = std::min(width, tile / tile_rows);
   if (is_across && is_joined && tile_elements < width)
     tile_elements = in_whole_groups(tile_elements);
+  // The accumulators share their folds, so those suit the most lanes that any needs to be busy.
+  constexpr int64_t kBusyLanes = 4 * kVector;
   if (is_across && strands == 1 && tile_elements >= 4 * kVector)
-    folds = folds_for(tile_rows, tile_elements / 2, 4 * kVector, capacity);
+    folds = folds_for(tile_rows, tile_elements / 2, kBusyLanes, capacity);
 }
 
 void RowTiling::count_blocks(const Plan& plan) {
@@ -335,47 +340,6 @@ void RowTiling::choose_chunks(const Plan& plan, const Phases& phases) {
   const int64_t sets = std::max(first_fixed_set() + (fixed_lanes > 1 ? fixed_lanes : 0), folds);
   lanes = std::max((block_rows * sets + 7) & -8, kShortLine);
   accumulations_per_lane_block = capacity / lanes;
-}
-
-void RowTiling::choose_traffic(const Plan& plan) {
-  const int64_t bytes = bytes_moved(plan);
-  const int64_t block_elements = work_of(length, block_rows);
-  const bool is_followed = tuning().prefetcher_follows_rows && !is_across;
-  // From so much data on, it pays to prefetch a whole block ahead.
-  const bool is_far = bytes > (is_followed ? near_bytes() : uncached_bytes() / 3);
-  // Rows take more work than a flat loop, so prefetching may pay even from the second cache.
-  prefetches = is_followed ? is_far : bytes > tuning().second_cache / 2;
-  streams = streams_at(bytes);
-  most_bytes_per_tick = longest_tick();
-  // With several phases, the one that loads a block does little else, so it is steady.
-  prefetcher =
-      variant->phases.size() > 1 && !is_across ? prefetcher_of_steady_loop() : usual_prefetcher();
-  if (const PlanOperand& leader = leader_of(plan, element_loop, row_loop); !is_across) {
-    const int64_t row_bytes = plan.sizes[element_loop] * itemsize(leader.dtype);
-    prefetcher.distance =
-        distance_over_gaps(row_bytes, leader.strides[row_loop]).value_or(prefetcher.distance);
-  }
-  if (!is_far || is_stacked() || block_elements > kCachedElements / 2) return;
-  // A single phase reads without a pause, so it needs no prefetching of whole blocks. But the
-  // hardware cannot follow a chain that takes turns between short rows.
-  prefetches_short_lines = is_followed && variant->phases.size() == 1;
-  if (prefetches_short_lines) return;
-  for (size_t i = 0; i < plan.operands.size(); ++i) {
-    const PlanOperand& operand = plan.operands[i];
-    const int64_t row_bytes = length * itemsize(operand.dtype);
-    // A tick may run past the end of a row, so gaps need long rows.
-    const bool has_long_rows = !is_across && has_lines(operand) &&
-                               length == plan.sizes[element_loop] && row_bytes >= 1024 &&
-                               operand.strides[row_loop] > row_bytes;
-    if (operand.strides[element_loop] != 0 &&
-        (operand.strides[row_loop] == row_bytes || has_long_rows) &&
-        prefetched_operands.size() < Traffic().ranges.size())
-      prefetched_operands.push_back(i);
-  }
-  chooses_prefetching = prefetcher && is_followed && !prefetched_operands.empty() &&
-                        block_elements <= 2 * kBlockElements;
-  // A chain takes several short rows at a time, and so comes to each place sooner.
-  if (chooses_prefetching && length < 64 * kVector) prefetcher.distance *= 2;
 }
 
 int64_t RowTiling::chunk_begin(const Plan& plan, int64_t chunk) const {

@@ -105,21 +105,6 @@ struct RowTiling {
   /// The lanes that each accumulation needs, and how many accumulations fit a LaneBlock.
   int64_t lanes = 0;
   int64_t accumulations_per_lane_block = 1;
-  /// Whether there is enough data to prefetch, and too much for all caches.
-  bool prefetches = false;
-  bool streams = false;
-  /// How the kernels prefetch the rows that they work on.
-  Prefetcher prefetcher;
-  /// As in Traffic.
-  bool prefetches_short_lines = false;
-  /// Whether each block is prefetched either during the one before or by its own kernels, as the
-  /// worker finds better. Otherwise it gets both.
-  bool chooses_prefetching = false;
-  /// The limit of `Traffic::bytes_per_tick`.
-  size_t most_bytes_per_tick = 0;
-  /// The operands whose next block in the line is one `Traffic::Range`, which is prefetched during
-  /// this one.
-  detail::SmallVector<size_t, 4> prefetched_operands;
   const ElementPhases* variant = nullptr;
 
   int64_t first_fixed_set() const { return chunks > 1 ? kFirstChunkSet + held_chunks : 1; }
@@ -132,6 +117,9 @@ struct RowTiling {
   /// which a chain can reduce.
   bool rows_are_columns() const { return is_across || is_joined; }
   bool transposes_reduced_values() const { return !is_across && is_joined; }
+
+  /// The operand whose layout the tiles follow.
+  const PlanOperand& leader(const Plan& plan) const;
 
   int64_t tile_size() const { return tile_elements * tile_rows; }
   /// Whether one stride leads from each row of a block to the next.
@@ -159,7 +147,6 @@ struct RowTiling {
   void choose_sizes(const Plan& plan, const Phases& phases);
   void count_blocks(const Plan& plan);
   void choose_chunks(const Plan& plan, const Phases& phases);
-  void choose_traffic(const Plan& plan);
 };
 
 }  // namespace stridewise::cpu

@@ -16,8 +16,8 @@ void RowWorker::run_block(int64_t block, bool shares_chunks) {
   for (size_t phase = 0; phase < variant_.phases.size(); ++phase) {
     run_row_program(phase);
     start_accumulations(phase);
-    if (walks_[phase] == Walk::JoinedStrands) {
-      run_joined_strands(phase);
+    if (walks_[phase] == Walk::WholeRows) {
+      run_whole_rows(phase);
     } else {
       if (tiling_.strands > 1) start_strands(phase);
       tiling_.chunks == 1 ? run_tiles(phase, 0, tiling_.length, kTotalSet)
@@ -88,7 +88,7 @@ void RowWorker::prefetch_next_block() {
   Traffic& traffic = own_traffic_;
   size_t total = 0;
   traffic.range_count = 0;
-  for (const size_t operand : tiling_.prefetched_operands) {
+  for (const size_t operand : run_.traffic.prefetched_operands) {
     if (operand >= plan_.input_count &&
         (traffic.writes_past_cache || streams_from_buffer(run_, operand)))
       continue;
@@ -104,11 +104,11 @@ void RowWorker::prefetch_next_block() {
     total += bytes;
   }
   const size_t share = total / (std::exchange(traffic.ticks, 0) + 1);
-  traffic.bytes_per_tick = std::min(share, tiling_.most_bytes_per_tick);
-  if (!tiling_.chooses_prefetching) return;
+  traffic.bytes_per_tick = std::min(share, run_.traffic.most_bytes_per_tick);
+  if (!run_.traffic.chooses_prefetching) return;
   // The ticks suffice if they bring two thirds of the block. Those of cheap phases are too few.
-  const bool ticks_suffice = 2 * share <= 3 * tiling_.most_bytes_per_tick;
-  traffic.prefetcher = ticks_suffice ? Prefetcher() : tiling_.prefetcher;
+  const bool ticks_suffice = 2 * share <= 3 * run_.traffic.most_bytes_per_tick;
+  traffic.prefetcher = ticks_suffice ? Prefetcher() : run_.traffic.prefetcher;
   traffic.prefetches_short_lines = !ticks_suffice;
   if (!ticks_suffice) traffic.range_count = 0;
 }
@@ -202,7 +202,7 @@ void RowWorker::merge_strands(size_t phase) const {
   }
 }
 
-void RowWorker::run_joined_strands(size_t index) {
+void RowWorker::run_whole_rows(size_t index) {
   const ElementPhases::Phase& phase = variant_.phases[index];
   if (segment_ != 0) start_segment(0);
   const Window all = {0, whole_rows_, 0, tiling_.whole_length, tiling_.strands};

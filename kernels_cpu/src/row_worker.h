@@ -1,6 +1,6 @@
 #pragma once
 
-#include "row_tiling.h"
+#include "row_traffic.h"
 #include "scratch.h"
 
 namespace stridewise::cpu {
@@ -10,6 +10,7 @@ struct RowRun {
   const Phases& phases;
   const Plan& plan;
   const RowTiling& tiling;
+  const RowTraffic& traffic;
   /// The links of each phase, if some phase `reads_per_line`. Otherwise it is empty.
   std::span<const std::vector<Link>> own_links;
   std::byte* const* tensors;
@@ -78,11 +79,11 @@ class RowWorker {
     int64_t element;
     int64_t elements;
     /// So many strands make each of its rows.
-    int64_t joined_strands = 1;
+    int64_t strands_per_row = 1;
   };
 
-  /// How a phase goes through a block.
-  enum class Walk : uint8_t { Tiles, AllAtOnce, JoinedStrands };
+  /// How a phase goes through a block. WholeRows takes all strands of a row as one line.
+  enum class Walk : uint8_t { Tiles, AllAtOnce, WholeRows };
 
   static bool streams_from_buffer(const RowRun& run, size_t index);
   static void lay_out(const RowRun& run, auto take, auto keep);
@@ -93,7 +94,7 @@ class RowWorker {
   bool is_buffered(const ElementPhases::Phase& phase, size_t slot) const;
   bool buffers_an_output() const;
   bool needs_tiles(const ElementPhases::Phase& phase) const;
-  bool can_join_strands(const ElementPhases::Phase& phase) const;
+  bool can_take_whole_rows(const ElementPhases::Phase& phase) const;
   Walk walk_for(const ElementPhases::Phase& phase) const;
 
   int64_t offset_at(size_t operand, size_t begin, size_t end, int64_t index) const;
@@ -107,7 +108,7 @@ class RowWorker {
   void start_accumulations(size_t phase) const;
   void start_strands(size_t phase) const;
   void merge_strands(size_t phase) const;
-  void run_joined_strands(size_t index);
+  void run_whole_rows(size_t index);
   void finish_accumulations(size_t phase) const;
 
   void run_chunks(size_t phase, bool is_shared);

@@ -17,7 +17,7 @@ int64_t room_for(int64_t bytes) { return detail::whole_lines(bytes) + int64_t{kA
 /// sum in the same phase.
 bool RowWorker::streams_from_buffer(const RowRun& run, size_t index) {
   const PlanOperand& operand = run.plan.operands[index];
-  return run.tiling.streams && index >= run.plan.input_count && !run.tiling.is_across &&
+  return run.traffic.streams && index >= run.plan.input_count && !run.tiling.is_across &&
          run.tiling.variant->phases.back().feeds.empty() &&
          run.tiling.is_dense(run.plan, operand) &&
          operand.strides[run.tiling.row_loop] % (16 * itemsize(operand.dtype)) != 0 &&
@@ -26,7 +26,7 @@ bool RowWorker::streams_from_buffer(const RowRun& run, size_t index) {
 
 /// Calls `take(bytes)` for each of a worker's buffers, and `keep` with what that returns.
 void RowWorker::lay_out(const RowRun& run, auto take, auto keep) {
-  const auto& [phases, plan, tiling, own_links, tensors, uniforms, context] = run;
+  const auto& [phases, plan, tiling, traffic, own_links, tensors, uniforms, context] = run;
   const int64_t rows = tiling.block_rows;
 
   // With strands, the rows' totals and values are there twice: for each row, and for each strand.
@@ -72,9 +72,9 @@ RowWorker::RowWorker(const RowRun& run, std::byte* memory)
       variant_(*run.tiling.variant),
       arrays_(phases_.values.size()),
       origins_(plan_.operands.size()),
-      own_traffic_{.prefetcher = tiling_.prefetcher,
-                   .prefetches_short_lines = tiling_.prefetches_short_lines},
-      traffic_(tiling_.prefetches ? &own_traffic_ : nullptr) {
+      own_traffic_{.prefetcher = run_.traffic.prefetcher,
+                   .prefetches_short_lines = run_.traffic.prefetches_short_lines},
+      traffic_(run_.traffic.prefetches ? &own_traffic_ : nullptr) {
   lay_out(
       run, [&](int64_t bytes) { return std::exchange(memory, memory + room_for(bytes)); },
       [&](std::byte* buffer) { buffers_.push_back(buffer); });
@@ -96,11 +96,11 @@ RowWorker::RowWorker(const RowRun& run, std::byte* memory)
       spread(variant_.phases[phase].steps->program, element_scratch_[phase], tiling_.tile_size());
   }
   own_traffic_.writes_past_cache =
-      tiling_.streams && !is_in_place(plan_, run.tensors) && !buffers_an_output();
+      run_.traffic.streams && !is_in_place(plan_, run.tensors) && !buffers_an_output();
 }
 
 RowWorker::~RowWorker() {
-  if (tiling_.streams) hwy::FlushStream();
+  if (run_.traffic.streams) hwy::FlushStream();
 }
 
 RowWorker::Cursor RowWorker::cursor_for(const PhaseProgram::Tensor& tensor,
@@ -163,7 +163,7 @@ bool RowWorker::needs_tiles(const ElementPhases::Phase& phase) const {
 
 /// Whether a phase that reduces can take all strands of a row as one line. They must follow each
 /// other in all of its tensors.
-bool RowWorker::can_join_strands(const ElementPhases::Phase& phase) const {
+bool RowWorker::can_take_whole_rows(const ElementPhases::Phase& phase) const {
   const int64_t width = plan_.sizes[tiling_.element_loop];
   const auto has_no_gaps = [&](size_t tensor) {
     const Cursor& cursor = cursors_[tensor];
@@ -182,7 +182,7 @@ bool RowWorker::can_join_strands(const ElementPhases::Phase& phase) const {
 }
 
 RowWorker::Walk RowWorker::walk_for(const ElementPhases::Phase& phase) const {
-  if (can_join_strands(phase)) return Walk::JoinedStrands;
+  if (can_take_whole_rows(phase)) return Walk::WholeRows;
   return needs_tiles(phase) ? Walk::Tiles : Walk::AllAtOnce;
 }
 

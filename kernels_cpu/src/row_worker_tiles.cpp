@@ -76,7 +76,7 @@ RowWorker::Lines RowWorker::lines_of(const Cursor& cursor, const Window& window)
   const int64_t stride = tiling_.is_across ? cursor.element_stride : cursor.row_stride;
   const bool is_per_line = cursor.kind == TensorKind::RowValue || !cursor.has_lines;
   return {cursor.origin + window.row * cursor.row_stride + window.element * cursor.element_stride,
-          is_per_line ? 0 : stride * window.joined_strands};
+          is_per_line ? 0 : stride * window.strands_per_row};
 }
 
 /// Loads a tile into the cursor's buffer, without gaps between its lines, or stores it from there.

@@ -147,7 +147,7 @@ TEST(Tuning, KeepsTheOrderOfASumOverStrands) {
   set_tuning(own);
 }
 
-TEST(Tuning, KeepsTheOrderOfASumOverJoinedStrands) {
+TEST(Tuning, KeepsTheOrderOfASumOverStrandsInOneLine) {
   const Tensor large = astype(exp(sin(arange(5 * 40 * 4 * 49)) * 40), Float32).view({5, 40, 4, 49});
   const Tensor x = cat({large, neg(large.flip({3}))}, 2);
   const Tensor weight = Random(3).tensor({40, 8, 1}, Float32);

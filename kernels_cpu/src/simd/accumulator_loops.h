@@ -180,8 +180,7 @@ struct Loops {
   /// Goes band by band. Where a band has a huge element, a few columns take the general loop.
   static HWY_INLINE void add_doubles(LaneSpan lanes, const Tile& tile) {
     constexpr int64_t kRareColumns = 64;
-    // Rows with a large stride compete for the same cache sets, so their bands are shorter.
-    const int64_t height = std::abs(tile.row_stride) <= kShortRowBytes * 2 ? 32 : 8;
+    const int64_t height = band_height(std::abs(tile.row_stride) <= 2 * kShortRowBytes);
     for (int64_t row = 0; row < tile.rows; row += height) {
       const Tile band = {tile.data + row * tile.row_stride, tile.row_stride, tile.columns,
                          std::min(height, tile.rows - row)};

@@ -276,6 +276,10 @@ constexpr int64_t busy_lanes() {
   return 64;
 }
 
+/// A band of rows must stay in the cache until its last columns are done. Rows that are not near
+/// each other compete for the same cache sets, so their bands are shorter.
+constexpr int64_t band_height(bool are_near) { return are_near ? 32 : 8; }
+
 /// The prefetch distance in bytes from the current row, and the amount added to it after each row.
 struct Prefetch {
   int64_t distance;
@@ -318,9 +322,7 @@ HWY_INLINE int64_t accumulate_groups(States<State> states, const Tile& tile, int
   constexpr auto kBytes = static_cast<int64_t>(kWidth * sizeof(T));
   const int64_t stride = tile.row_stride;
   const bool is_near = std::abs(stride) <= kShortRowBytes;
-  // A band of rows must stay in cache until its last group of columns is done. Rows with a large
-  // stride compete for the same cache sets, so their bands are shorter.
-  const int64_t most_rows = !is_near ? 8 : (tile.columns == kWidth ? 1 << 16 : 32);
+  const int64_t most_rows = is_near && tile.columns == kWidth ? 1 << 16 : band_height(is_near);
   for (int64_t row = 0; row < tile.rows && columns > 0; row += most_rows) {
     for (int64_t at = 0; at < columns * int64_t{sizeof(T)}; at += kBytes) {
       // With several groups, each prefetches one part of the next band, so that together they
