@@ -199,6 +199,19 @@ struct KernelOwner : std::type_identity<Definition> {};
 template <class T, class... Candidates>
 concept OneOf = (std::same_as<T, Candidates> || ...);
 
+/// The dtype whose kernel gives the right bits for `dtype`, so that several share one.
+template <class Definition>
+constexpr DType kernel_dtype_of(DType dtype) {
+  const int64_t size = itemsize(dtype);
+  // Highway selects floats more quickly than compilers do integers, and its loads allow the
+  // alignment of a complex64.
+  if (Definition::kMovesBits && (size == 4 || size == 8))
+    return size == 4 ? DType::Float32 : DType::Float64;
+  const bool is_bits = Definition::kMovesBits ? (kHalves | kSigned).contains(dtype)
+                                              : Definition::kIgnoresSign && kSigned.contains(dtype);
+  return is_bits ? integer_dtype(size, false) : dtype;
+}
+
 template <class Definition, DType kDType, bool kIsReproducible = false, size_t... kIndex>
 constexpr KernelFunction choose_kernel([[maybe_unused]] std::index_sequence<kIndex...> inputs) {
   using Owner = typename KernelOwner<Definition, ElementOf<kDType>>::type;
@@ -210,14 +223,7 @@ constexpr KernelFunction choose_kernel([[maybe_unused]] std::index_sequence<kInd
   } else if constexpr (!std::is_same_v<Owner, Definition>) {
     return choose_kernel<Owner, kDType, kIsReproducible>(inputs);
   } else {
-    constexpr bool kAsBits =
-        (Definition::kMovesBits && kHalves.contains(kDType)) ||
-        ((Definition::kMovesBits || Definition::kIgnoresSign) && kSigned.contains(kDType));
-    // A complex64 moves as a double. Highway's loads allow its alignment, where a loop over
-    // integers would not.
-    constexpr bool kAsDouble = Definition::kMovesBits && kDType == DType::Complex64;
-    using T = ElementOf<kAsBits ? integer_dtype(itemsize(kDType), false)
-                                : (kAsDouble ? DType::Float64 : kDType)>;
+    using T = ElementOf<kernel_dtype_of<Definition>(kDType)>;
     constexpr KernelFunction kLoop =
         choose_loop<kIsReproducible, Definition, T,
                     std::conditional_t<kRule.is_condition(kIndex), bool, T>...>();
