@@ -158,6 +158,7 @@ RowTiling::RowTiling(const Plan& plan, const Phases& phases, Strands given)
   }
   if (phases.has_fixed_order) fixed_lanes = FixedOrder(length).lanes;
   block_loop = row_loop;
+  if (given.are_stacked) stack_along(plan, row_loop + 1, false);
   if (strands == 1) choose_stack(plan, phases);
   if (strands == 1 && !is_stacked()) choose_loops(plan, phases);
   if (!is_stacked()) choose_lines(plan, phases);
@@ -175,6 +176,13 @@ bool RowTiling::has_gaps(const Plan& plan, const PlanOperand& operand) const {
   return operand.strides[element_loop] != plan.sizes[row_loop] * operand.strides[row_loop];
 }
 
+void RowTiling::stack_along(const Plan& plan, size_t loop, bool joins) {
+  block_loop = loop;
+  rows_per_index = plan.sizes[row_loop];
+  is_across = true;
+  is_joined = joins;
+}
+
 /// Stacks short lines across the rows in two cases: if the input continues them along another kept
 /// loop, and if they belong to a batch of small matrices. Only the second takes a copy.
 void RowTiling::choose_stack(const Plan& plan, const Phases& phases) {
@@ -184,16 +192,10 @@ void RowTiling::choose_stack(const Plan& plan, const Phases& phases) {
   if (plan.numel == 0 || height == 1 || height > kSmallestTile || 2 * height > most_rows(phases) ||
       leader.strides[row_loop] != size || !lies_across(leader, element_loop, row_loop))
     return;
-  const auto stack_along = [&](size_t loop, bool joins) {
-    block_loop = loop;
-    rows_per_index = height;
-    is_across = true;
-    is_joined = joins;
-  };
   for (size_t loop = plan.reduced_loops; loop < plan.sizes.size(); ++loop) {
     if (leader.strides[loop] == height * size && height < kLongRun &&
         height * plan.sizes[loop] >= 4 * kVector)
-      return stack_along(loop, false);
+      return stack_along(plan, loop, false);
   }
   const bool is_small = height > kFewRows
                             ? height * length <= kLargestStacked
@@ -206,7 +208,7 @@ void RowTiling::choose_stack(const Plan& plan, const Phases& phases) {
   for (size_t loop = plan.reduced_loops; loop < plan.sizes.size(); ++loop) {
     const int64_t steps = std::min(plan.sizes[loop], most_steps);
     if (loop == row_loop || steps <= best) continue;
-    stack_along(loop, true);
+    stack_along(plan, loop, true);
     best = steps;
   }
 }
@@ -254,7 +256,7 @@ void RowTiling::choose_sizes(const Plan& plan, const Phases& phases) {
   const int64_t width = std::max<int64_t>(plan.sizes[element_loop], 1);
   const int64_t height = plan.sizes[block_loop] * rows_per_index;
   // A block has a multiple of so many rows.
-  const int64_t unit = strands * rows_per_index;
+  const int64_t unit = std::max(strands, rows_per_index);
   const auto is_across_tile = [&](const PlanOperand& operand) {
     return lies_across(operand, element_loop, row_loop);
   };

@@ -55,6 +55,8 @@ struct Strands {
   int64_t count = 1;
   /// So many of them have no elements in the last round.
   int64_t missing = 0;
+  /// Whether a block stacks the strands of several rows, which lie along the next kept loop.
+  bool are_stacked = false;
 };
 
 struct RowTiling {
@@ -140,6 +142,7 @@ struct RowTiling {
 
  private:
   bool has_gaps(const Plan& plan, const PlanOperand& operand) const;
+  void stack_along(const Plan& plan, size_t loop, bool joins);
   void choose_stack(const Plan& plan, const Phases& phases);
   void choose_loops(const Plan& plan, const Phases& phases);
   void choose_lines(const Plan& plan, const Phases& phases);

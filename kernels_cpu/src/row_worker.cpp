@@ -117,12 +117,13 @@ void RowWorker::prefetch_next_block() {
 void RowWorker::move_rows(size_t operand, std::byte* array) const {
   const int64_t size = itemsize(plan_.operands[operand].dtype);
   const Dims& strides = plan_.operands[operand].strides;
-  const int64_t columns = tiling_.is_stacked() ? tiling_.rows_per_index : whole_rows_;
+  const int64_t columns =
+      tiling_.is_stacked() ? tiling_.rows_per_index / tiling_.strands : whole_rows_;
   const Grid memory = {origins_[operand], strides[tiling_.row_loop], strides[tiling_.block_loop]};
   const Grid dense = {array, size, columns * size};
   const bool is_input = operand < plan_.input_count;
   phases_.target.mover(size)(is_input ? dense : memory, is_input ? memory : dense, columns,
-                             tiling_.is_stacked() ? rows_ / columns : 1);
+                             tiling_.is_stacked() ? whole_rows_ / columns : 1);
 }
 
 void RowWorker::run_row_program(size_t phase) const {

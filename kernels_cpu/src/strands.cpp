@@ -24,15 +24,16 @@ int64_t longest_kept(const Plan& plan) {
   return *std::max_element(plan.sizes.begin() + plan.reduced_loops, plan.sizes.end());
 }
 
-/// Whether the first kept loop carries on where this reduced one ends, as the next group's channels
-/// follow a group's. A block can then have the strands of several rows.
-bool coalesces_with_kept_loop(const Plan& plan, size_t loop) {
-  const size_t first_kept = plan.reduced_loops;
+/// Whether an operand's first kept loop carries on where this reduced one ends, as the next group's
+/// channels follow a group's.
+bool carries_on(const Plan& plan, const PlanOperand& operand, size_t loop) {
+  return operand.strides[plan.reduced_loops] == plan.sizes[loop] * operand.strides[loop];
+}
+
+/// Whether the steps of this loop are worth making strands, in blocks of several rows.
+bool pays_with_several_rows(const Plan& plan, size_t loop) {
   const int64_t strands = plan.sizes[loop];
-  const int64_t rows = plan.sizes[first_kept];
-  const auto carries_on = [&](const PlanOperand& operand) {
-    return operand.strides[first_kept] == strands * operand.strides[loop];
-  };
+  const int64_t rows = plan.sizes[plan.reduced_loops];
   // The blocks would be tiny, and a longer kept loop gives larger ones.
   const bool has_better_rows =
       loop != 0 && is_small_block(row_length(plan), rows, longest_kept(plan));
@@ -40,8 +41,29 @@ bool coalesces_with_kept_loop(const Plan& plan, size_t loop) {
   // better.
   const bool has_tiny_tiles = loop > 1 && plan.sizes[0] < kShortestStrand / 2;
   return !has_tiny_tiles && strands <= kUsualStrands &&
-         row_length(plan) >= kShortestStrand * strands && rows > 1 && !has_better_rows &&
-         std::all_of(plan.operands.begin(), plan.operands.end(), carries_on);
+         row_length(plan) >= kShortestStrand * strands && rows > 1 && !has_better_rows;
+}
+
+bool coalesces_with_kept_loop(const Plan& plan, size_t loop) {
+  return pays_with_several_rows(plan, loop) &&
+         std::all_of(plan.operands.begin(), plan.operands.end(),
+                     [&](const PlanOperand& operand) { return carries_on(plan, operand, loop); });
+}
+
+/// Whether a short innermost loop would coalesce, but for operands that are the same along it. The
+/// weights and the statistics of a batch norm on small images are such.
+bool pays_to_stack(const Plan& plan) {
+  // A chain is as quick along lines of so many.
+  constexpr int64_t kLongLine = 64;
+  const auto has_lines = [&](const PlanOperand& operand) {
+    return operand.strides[0] == itemsize(operand.dtype) && carries_on(plan, operand, 0);
+  };
+  const auto suits = [&](const PlanOperand& operand) {
+    return has_lines(operand) || operand.strides[0] == 0;
+  };
+  return plan.sizes[0] < kLongLine && pays_with_several_rows(plan, 0) &&
+         std::any_of(plan.inputs().begin(), plan.inputs().end(), has_lines) &&
+         std::all_of(plan.operands.begin(), plan.operands.end(), suits);
 }
 
 std::unique_ptr<const StrandPlan> coalesced_with_kept_loop(const Plan& plan, size_t loop) {
@@ -89,11 +111,11 @@ bool pays_with_one_row_per_block(const Plan& plan, const Phases& phases, int64_t
 
 /// The strands get a kept loop of their own. If `loop` is longer, they take it in several rounds,
 /// which the outermost reduced loop counts.
-std::unique_ptr<const StrandPlan> with_one_row_per_block(const Plan& plan, size_t loop,
-                                                         int64_t strands) {
+std::unique_ptr<const StrandPlan> with_loop_of_strands(const Plan& plan, size_t loop,
+                                                       int64_t strands, bool are_stacked) {
   const int64_t rounds = (plan.sizes[loop] - 1) / strands + 1;
   auto result = std::make_unique<StrandPlan>(
-      StrandPlan{plan, {strands, rounds * strands - plan.sizes[loop]}});
+      StrandPlan{plan, {strands, rounds * strands - plan.sizes[loop], are_stacked}});
   const auto replace_loop = [&](Dims& dims, int64_t of_rounds, int64_t of_strands) {
     dims.erase(loop);
     dims.push_back(of_rounds);
@@ -115,12 +137,13 @@ std::unique_ptr<const StrandPlan> in_strands(const Plan& plan, const Phases& pha
     if (coalesces_with_kept_loop(plan, loop)) return coalesced_with_kept_loop(plan, loop);
   }
   if (plan.sizes.size() >= kMaxDims) return nullptr;
+  if (pays_to_stack(plan)) return with_loop_of_strands(plan, 0, plan.sizes[0], true);
   const size_t loop =
       std::max_element(plan.sizes.begin() + 1, plan.sizes.begin() + plan.reduced_loops) -
       plan.sizes.begin();
   const int64_t strands = strands_for(plan, phases, plan.sizes[loop]);
   return pays_with_one_row_per_block(plan, phases, strands)
-             ? with_one_row_per_block(plan, loop, strands)
+             ? with_loop_of_strands(plan, loop, strands, false)
              : nullptr;
 }
 

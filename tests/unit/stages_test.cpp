@@ -254,6 +254,29 @@ TEST(FusedRows, TakeShortLinesInAnyDirection) {
   }
 }
 
+/// A batch norm of small images stacks the strands of several channels. The elements are small
+/// integers, so that every order of adding gives the same bits.
+TEST(FusedRows, ReduceSmallImagesOverTheirBatch) {
+  const auto function = [](const auto& x, const auto& weight, const auto& of_image) {
+    const auto top = amax(x * of_image, {.dim = {0, 2}, .keepdim = true});
+    return std::tuple((x - top) * weight, top, sum(x * x - top, {.dim = {0, 2}}),
+                      sum(gt(x, weight), {.dim = {0, 2}}));
+  };
+  const auto fused = fuse(function);
+  for (const Shape& shape : {Shape{16, 2, 2}, Shape{17, 131, 49}, Shape{40, 700, 4},
+                             Shape{3000, 5, 63}, Shape{33, 3, 9}}) {
+    const Tensor numbers = arange(shape[0] * shape[1] * shape[2]).view(shape);
+    for (const DType dtype : {Float32, Float64, Int16}) {
+      const Tensor x = astype(remainder(numbers * numbers, 29), dtype);
+      const Tensor weight = x[1].slice(1, 0, 1);
+      const Tensor of_image = x.slice(2, 1, 2);
+      const auto expected = function(x, weight, of_image);
+      for_each_target(
+          [&] { EXPECT_TRUE(are_identical(fused(x, weight, of_image), expected)) << x.spec(); });
+    }
+  }
+}
+
 /// So many temporaries make the smallest tiles, which have fewer elements than a matrix has rows.
 TEST(FusedRows, TakeWideMatricesInSmallTiles) {
   const auto function = [](const auto& x) {
