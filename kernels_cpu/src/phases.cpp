@@ -56,12 +56,9 @@ Phases::Phases(const Target& target, const Computation& computation)
 
   const std::vector<size_t> kept_in = choose_kept();
   const std::vector<size_t> none(values.size(), kNoIndex);
-  for (const bool is_across : {false, true})
-    variants_.push_back(element_phases(is_across, kept_in));
-  for (const bool is_across : {false, true}) {
-    if (kept_in != none) variants_.push_back(element_phases(is_across, none));
-  }
-  for (const ElementPhases::Phase& phase : of_elements(true, true).phases)
+  variants_[1] = variants_for(kept_in);
+  variants_[0] = kept_in != none ? variants_for(none) : variants_[1];
+  for (const ElementPhases::Phase& phase : of_elements(Direction::Rearranged, true).phases)
     cost += std::ssize(phase.feeds) + (phase.steps ? phase.steps->program.cost : 0);
 }
 
@@ -205,7 +202,27 @@ std::vector<size_t> Phases::choose_kept() const {
   return kept_in;
 }
 
-ElementPhases Phases::element_phases(bool is_across, const std::vector<size_t>& kept_in) const {
+bool Phases::sums_computed_floats(size_t phase) const {
+  return !has_fixed_order &&
+         std::any_of(accumulations.begin(), accumulations.end(), [&](const Accumulation& each) {
+           return each.phase == phase && each.accumulator->action == Link::Action::AddToTotal &&
+                  values[each.input.value].step != kNoIndex;
+         });
+}
+
+Phases::Variants Phases::variants_for(const std::vector<size_t>& kept_in) const {
+  const auto make = [&](Direction direction) {
+    return std::make_shared<const ElementPhases>(element_phases(direction, kept_in));
+  };
+  const auto rearranged = make(Direction::Rearranged);
+  bool chains_add_columns = false;
+  for (size_t phase = 0; phase < count_; ++phase) chains_add_columns |= sums_computed_floats(phase);
+  return {make(Direction::Along), chains_add_columns ? make(Direction::Across) : rearranged,
+          rearranged};
+}
+
+ElementPhases Phases::element_phases(Direction direction,
+                                     const std::vector<size_t>& kept_in) const {
   ElementPhases all;
   const auto tensor_of = [&](size_t value) -> PhaseProgram::Tensor {
     const Kind kind = values[value].step == kNoIndex ? Kind::Operand : Kind::Kept;
@@ -231,10 +248,13 @@ ElementPhases Phases::element_phases(bool is_across, const std::vector<size_t>& 
       const graph::ValueInfo& info = values[input.value];
       const bool is_there = !info.is_per_row && info.dtype == input.dtype &&
                             (info.step == kNoIndex || kept_in[input.value] <= index);
-      const bool suits_chain =
-          Link::reduces(action) && (!is_there || target.chains.has_wide_groups);
-      if (suits_chain && !is_across && !keeps_fixed_order(i)) {
-        add_result(input, {Kind::Lanes, i, input.dtype, action});
+      const bool adds_lines = direction == Direction::Along && Link::reduces(action) &&
+                              (!is_there || target.chains.has_wide_groups) && !keeps_fixed_order(i);
+      const bool adds_columns = direction == Direction::Across &&
+                                action == Link::Action::AddToTotal && sums_computed_floats(index);
+      if (adds_lines || adds_columns) {
+        add_result(input, {Kind::Lanes, i, input.dtype,
+                           adds_lines ? action : Link::Action::AddColumnsToTotals});
         phase.feeds.push_back({i, all.index_of(tensors.back()), Kind::Lanes});
         continue;
       }
@@ -258,7 +278,7 @@ ElementPhases Phases::element_phases(bool is_across, const std::vector<size_t>& 
     for (const PhaseProgram::Tensor& tensor : tensors)
       phase.tensors.push_back(all.index_of(tensor));
     phase.steps = std::make_unique<const PhaseProgram>(target, std::move(part), std::move(tensors),
-                                                       !is_across);
+                                                       direction == Direction::Along);
     all.tile_bytes += phase.steps->program.scratch_bytes;
   }
   return all;

@@ -92,16 +92,26 @@ struct ElementPhases {
   int64_t kept_bytes = 0;
 };
 
+/// How the lines of a tile meet the lanes of the accumulators.
+enum class Direction : uint8_t {
+  /// Each line is a row, or part of one.
+  Along,
+  /// Each column is a row.
+  Across,
+  /// Rows are lanes too, but a tile is transposed or folded on its way there.
+  Rearranged,
+};
+
 class Phases {
  public:
   Phases(const Target& target, const Computation& computation);
   Phases(const Phases&) = delete;
   Phases& operator=(const Phases&) = delete;
 
-  /// A tile's lines lie along the rows or across them. If a block fits the cache, it can keep
-  /// costly values for later phases, rather than compute them again.
-  const ElementPhases& of_elements(bool is_across, bool keeps) const {
-    return variants_[(is_across ? 1 : 0) + (keeps || variants_.size() == 2 ? 0 : 2)];
+  /// If a block fits the cache, it can keep costly values for later phases, rather than compute
+  /// them again.
+  const ElementPhases& of_elements(Direction direction, bool keeps) const {
+    return *variants_[keeps ? 1 : 0][static_cast<size_t>(direction)];
   }
 
   bool keeps_fixed_order(size_t accumulation) const {
@@ -129,6 +139,9 @@ class Phases {
   bool is_in_order = false;
 
  private:
+  /// One for each Direction. Those that would be equal are shared.
+  using Variants = std::array<std::shared_ptr<const ElementPhases>, 3>;
+
   /// The value that this one is a plain copy of, or else itself.
   size_t uncopied(size_t value) const;
   void add_reduction(const Step& step, size_t value);
@@ -138,12 +151,16 @@ class Phases {
   std::vector<size_t> roots_of(size_t phase) const;
   /// For each value, the phase that first computes it if later ones should load it, or kNoIndex.
   std::vector<size_t> choose_kept() const;
-  ElementPhases element_phases(bool is_across, const std::vector<size_t>& kept_in) const;
+  /// Whether a phase adds up floats that it computes, in an order that is not fixed.
+  bool sums_computed_floats(size_t phase) const;
+  Variants variants_for(const std::vector<size_t>& kept_in) const;
+  ElementPhases element_phases(Direction direction, const std::vector<size_t>& kept_in) const;
 
   /// The first phase that can use each value.
   std::vector<size_t> ready_;
   size_t count_ = 0;
-  std::vector<ElementPhases> variants_;
+  /// Without kept values, and with them.
+  std::array<Variants, 2> variants_;
 };
 
 }  // namespace stridewise::cpu

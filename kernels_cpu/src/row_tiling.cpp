@@ -127,7 +127,8 @@ bool pays_to_join_rows(const Plan& plan, const Phases& phases, size_t element_lo
   int64_t joined = 0;
   for (const Accumulation& accumulation : phases.accumulations)
     joined += transposition_cost(accumulation.input.dtype, width);
-  for (const PhaseProgram::Tensor& tensor : phases.of_elements(true, true).tensors) {
+  for (const PhaseProgram::Tensor& tensor :
+       phases.of_elements(Direction::Rearranged, true).tensors) {
     if (tensor.kind == PhaseProgram::Tensor::Kind::RowValue) ++joined;
     if (tensor.kind != PhaseProgram::Tensor::Kind::Operand) continue;
     const Dims& strides = plan.operands[tensor.index].strides;
@@ -267,14 +268,15 @@ void RowTiling::choose_sizes(const Plan& plan, const Phases& phases) {
                                  ? (2 * kVector + strands - 1) / strands * strands
                                  : 1;
   const int64_t capacity = phases.capacity();
-  const int64_t tile = elements_per_tile(phases.of_elements(rows_are_columns(), true));
+  const int64_t tile = elements_per_tile(
+      phases.of_elements(rows_are_columns() ? Direction::Rearranged : Direction::Along, true));
   const int64_t work = std::max<int64_t>(length, 1);
   if (is_stacked() && is_joined) {
     block_rows = tile / width;
   } else if (rows_are_columns()) {
     // With several phases, a strip of rows should stay in the cache between them. Strands are
     // better off with long lines if that strip would be narrow.
-    const bool has_strips = phases.of_elements(true, true).phases.size() > 1 &&
+    const bool has_strips = phases.of_elements(Direction::Rearranged, true).phases.size() > 1 &&
                             (strands == 1 || kCachedElements / work >= 16 * kVector);
     const int64_t strip = has_strips ? std::max(kCachedElements / work, 8 * kVector) : tile;
     // Short rows are transposed on their way into a tile, which is quickest if it has them whole.
@@ -290,7 +292,7 @@ void RowTiling::choose_sizes(const Plan& plan, const Phases& phases) {
                            kVector}) &
                  -kVector;
   } else {
-    const int64_t elements = elements_per_block(plan, phases.of_elements(false, true));
+    const int64_t elements = elements_per_block(plan, phases.of_elements(Direction::Along, true));
     block_rows = is_transposed ? height : std::max(least_rows, in_whole_groups(elements / work));
   }
   block_rows = std::clamp(block_rows, unit, std::min(height, most_rows(phases))) / unit * unit;
@@ -319,6 +321,12 @@ void RowTiling::count_blocks(const Plan& plan) {
   tiles = length / width * ((width - 1) / tile_elements + 1);
 }
 
+Direction RowTiling::direction() const {
+  if (!rows_are_columns()) return Direction::Along;
+  // A chain adds whole vectors, so the lanes must have room for one.
+  return is_joined || folds > 1 || block_rows < kVector ? Direction::Rearranged : Direction::Across;
+}
+
 void RowTiling::choose_chunks(const Plan& plan, const Phases& phases) {
   const int64_t width = plan.sizes[element_loop];
   const int64_t capacity = phases.capacity();
@@ -336,9 +344,8 @@ void RowTiling::choose_chunks(const Plan& plan, const Phases& phases) {
   const bool cuts_rows = !is_across && tile_rows > 1 && tile_elements < width;
   const bool keeps =
       chunks == 1 && !cuts_rows &&
-      work_of(block_elements, phases.of_elements(rows_are_columns(), true).kept_bytes) <=
-          kMostKeptBytes;
-  variant = &phases.of_elements(rows_are_columns(), keeps);
+      work_of(block_elements, phases.of_elements(direction(), true).kept_bytes) <= kMostKeptBytes;
+  variant = &phases.of_elements(direction(), keeps);
   const int64_t sets = std::max(first_fixed_set() + (fixed_lanes > 1 ? fixed_lanes : 0), folds);
   lanes = std::max((block_rows * sets + 7) & -8, kShortLine);
   accumulations_per_lane_block = capacity / lanes;

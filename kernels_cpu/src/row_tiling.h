@@ -149,6 +149,7 @@ struct RowTiling {
   int64_t most_rows(const Phases& phases) const;
   void choose_sizes(const Plan& plan, const Phases& phases);
   void count_blocks(const Plan& plan);
+  Direction direction() const;
   void choose_chunks(const Plan& plan, const Phases& phases);
 };
 

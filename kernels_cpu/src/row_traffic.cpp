@@ -42,11 +42,14 @@ RowTraffic::RowTraffic(const Plan& plan, const RowTiling& tiling)
   // Rows take more work than a flat loop, so prefetching may pay even from the second cache.
   prefetches = is_followed ? is_far : bytes > tuning().second_cache / 2;
   streams = streams_at(bytes);
+  // The hardware cannot follow a chain that takes turns between short lines.
+  prefetches_short_lines = tiling.is_across;
   if (!is_far || tiling.is_stacked() || block_elements > kCachedElements / 2) return;
-  // A single phase reads without a pause, so it needs no prefetching of whole blocks. But the
-  // hardware cannot follow a chain that takes turns between short rows.
-  prefetches_short_lines = is_followed && tiling.variant->phases.size() == 1;
-  if (prefetches_short_lines) return;
+  // A single phase reads without a pause, so it needs no prefetching of whole blocks.
+  if (is_followed && tiling.variant->phases.size() == 1) {
+    prefetches_short_lines = true;
+    return;
+  }
   for (size_t i = 0; i < plan.operands.size(); ++i) {
     if (is_one_range(plan, tiling, plan.operands[i]) &&
         prefetched_operands.size() < Traffic().ranges.size())

@@ -98,8 +98,9 @@ bool pays_with_one_row_per_block(const Plan& plan, const Phases& phases, int64_t
   const int64_t width = plan.sizes[0];
   const int64_t plain_rows = std::clamp<int64_t>(kBlockElements / length, 1, longest_kept(plan));
   // A single phase pays for each tile only once, so it can do with smaller ones.
-  const int64_t large_enough =
-      phases.of_elements(false, true).phases.size() > 1 ? kLargeStrandTile : kSmallStrandTile;
+  const int64_t large_enough = phases.of_elements(Direction::Along, true).phases.size() > 1
+                                   ? kLargeStrandTile
+                                   : kSmallStrandTile;
   const auto lies_across = [&](const PlanOperand& operand) {
     return operand.densest_loop() >= plan.reduced_loops;
   };

@@ -254,6 +254,23 @@ TEST(FusedRows, TakeShortLinesInAnyDirection) {
   }
 }
 
+/// A chain adds the columns that it computes in the order of the accumulator, whatever its groups.
+TEST(FusedRows, SumComputedColumnsAsStoredOnes) {
+  const auto product = fuse([](auto a, auto b) { return sum(a * b, {.dim = 0}); });
+  const auto stored = fuse([](auto a) { return sum(a, {.dim = 0}) * 1; });
+  for (const int64_t width : {64, 70, 111, 256, 300, 1024 + 5}) {
+    for (const int64_t height : {1, 3, 19, 70}) {
+      const Tensor x = tan(arange(height * width, Float32)).view({height, width}) * 1e9;
+      write(x, width - 2, HUGE_VAL);
+      for (const Tensor& y : {exp(x * 1e-9), x[0], x.slice(1, 0, 1)})
+        for_each_target([&] {
+          EXPECT_TRUE(are_identical(std::tuple(product(x, y)), std::tuple(stored(x * y))))
+              << x.spec() << " with " << y.spec();
+        });
+    }
+  }
+}
+
 /// A batch norm of small images stacks the strands of several channels. The elements are small
 /// integers, so that every order of adding gives the same bits.
 TEST(FusedRows, ReduceSmallImagesOverTheirBatch) {

@@ -372,7 +372,9 @@ struct Group {
         for (int i = 0; i < kVectors; ++i)
           values[i] = counted_or(values[i], i % kWidth * kLanes, neutral_for(kAction));
       }
-      if (kAction < Action::KeepLargest) tick();
+      if (kAction != Action::KeepLargest && kAction != Action::KeepSmallest) tick();
+      if constexpr (kAction == Action::AddColumnsToTotals)
+        return add_columns<kLines, kWidth>(link.lanes->from(column), values);
       // `add_lanes` picks a pending sum by the line's number, so such a region must begin with line
       // 0.
       Doubles* pending = kWidth == kGroup ? static_cast<Doubles*>(link.data) : nullptr;

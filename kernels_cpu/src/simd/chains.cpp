@@ -93,7 +93,8 @@ namespace {
   STRIDEWISE_REDUCING(STEP, AddToSquares) \
   STRIDEWISE_REDUCING(STEP, AddToDeviations) \
   STRIDEWISE_REDUCING(STEP, KeepLargest) \
-  STRIDEWISE_REDUCING(STEP, KeepSmallest)
+  STRIDEWISE_REDUCING(STEP, KeepSmallest) \
+  STRIDEWISE_REDUCING(STEP, AddColumnsToTotals)
 // clang-format on
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are labels and calls.

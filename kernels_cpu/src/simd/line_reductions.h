@@ -252,10 +252,31 @@ HWY_INLINE void reduce_lines(Destination to, const V* values, auto counted_or) {
     };
     add_lanes<kLines, ops::Deviations<float>, 1>(to,
                                                  sums_of_terms<kWidth, true>(value_at, deviation));
-  } else {
+  } else if constexpr (kAction == KeepLargest || kAction == KeepSmallest) {
     constexpr bool kLargest = kAction == KeepLargest;
     keep_extremes<kLargest, kLines, kWidth>(to.field<ops::Extreme<float, kLargest>, int32_t>(0),
                                             values);
+  }
+}
+
+/// Adds each column of a group to its lane of `ops::Total`.
+template <int kLines, int kWidth, class V>
+HWY_INLINE void add_columns(LaneSpan lanes, const V* values) {
+  const ScalableTag<double> d;
+  const Rebind<float, decltype(d)> half;
+  double* totals = States<ops::Total<float>>{lanes}.field<double>(0);
+#pragma GCC unroll 16
+  for (int i = 0; i < kWidth; ++i, totals += 2 * MaxLanes(d)) {
+    Doubles low = LoadU(d, totals);
+    Doubles high = LoadU(d, totals + MaxLanes(d));
+#pragma GCC unroll 16
+    for (int line = 0; line < kLines; ++line) {
+      const V value = values[line * kWidth + i];
+      low = plus_converted(low, PromoteTo(d, LowerHalf(half, value)));
+      high = plus_converted(high, PromoteTo(d, UpperHalf(half, value)));
+    }
+    StoreU(low, d, totals);
+    StoreU(high, d, totals + MaxLanes(d));
   }
 }
 
