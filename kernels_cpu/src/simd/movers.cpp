@@ -132,6 +132,18 @@ struct Interleaved {
   }
 };
 
+/// Writes every second element, and does not touch those between. It needs masked stores.
+struct Spaced {
+  template <class D, class T = TFromD<D>>
+  static HWY_INLINE void move(D d, Grid to, Grid from, int64_t column, int64_t row) {
+    const Rebind<hwy::MakeWide<T>, D> wide;
+    const Repartition<T, decltype(wide)> twice;
+    const auto widened = PromoteTo(wide, LoadU(d, element<T>(from, 0, row) + column));
+    BlendedStore(BitCast(twice, widened), Eq(And(Iota(twice, 0), Set(twice, 1)), Zero(twice)),
+                 twice, element<T>(to, 0, row) + 2 * column);
+  }
+};
+
 /// Handles interleaving and deinterleaving of kWays channels, and reading every kWays-th element.
 /// Returns false for other layouts.
 template <class T, int64_t kWays>
@@ -158,6 +170,10 @@ HWY_INLINE bool move_vectors(Grid to, Grid from, int64_t columns, int64_t rows, 
     to = to.transposed();
     from = from.transposed();
     std::swap(columns, rows);
+  }
+  if constexpr (HWY_TARGET == HWY_AVX3 && kSize <= 4) {
+    if (to.column_stride == 2 * kSize && from.column_stride == kSize)
+      return sweep<Spaced, T, HWY_LANES(T) / 2>(to, from, columns, rows);
   }
   if (to.column_stride != kSize) return false;
   if (from.column_stride == 0 && from.row_stride == 0 && to.row_stride == columns * kSize) {
