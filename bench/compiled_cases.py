@@ -1,6 +1,7 @@
 """Fused functions beside Inductor, XLA, ONNX Runtime and PyTorch's own kernels."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -8,6 +9,7 @@ import stridewise as sw
 import torch
 from compilers import RUNNERS, as_float32
 from formulas import CHAINS, ROWS, Formula
+from layers import LAYERS
 from peer_cases import (
     IMAGE,
     Call,
@@ -34,14 +36,20 @@ ODD_SHAPES = [
 ]
 
 
-def beside_peers(formula: Formula, shapes: list[tuple[int, ...]], dtype: torch.dtype) -> Work:
+def beside_peers(
+    formula: Formula,
+    shapes: list[tuple[int, ...]],
+    dtype: torch.dtype,
+    libraries: Iterable[str] = RUNNERS,
+) -> Work:
     inputs = [torch.from_numpy(sample(shape)).to(dtype) for shape in shapes]
-    calls = {name: runner(formula, inputs) for name, runner in RUNNERS.items()}
+    calls = {name: RUNNERS[name](formula, inputs) for name in libraries}
     result = calls["stridewise"]()
+    results = result if isinstance(result, tuple) else [result]
     return Work(
         calls,
         inputs[0].numel(),
-        bytes=sum(x.numel() * x.element_size() for x in [*inputs, result]),
+        bytes=sum(x.numel() * x.element_size() for x in [*inputs, *results]),
         tolerance=1e-3 if dtype is torch.float32 else 4e-2,
         to_array=as_float32,
     )
@@ -75,3 +83,8 @@ def compiled_cases(odd: bool) -> Iterator[Case]:
                 work = partial(beside_peers, formula, shapes, getattr(torch, dtype))
                 name = f"{formula.__name__} {dtype} by {shape[1]}"
                 yield Case("compilers: rows", name, shape[0] * shape[1], work)
+    # Our way to write an ONNX graph has too few ops for these.
+    libraries = [name for name in RUNNERS if name != "onnxruntime"]
+    for formula, sizes in [] if odd else LAYERS:
+        work = partial(beside_peers, formula, sizes, torch.float32, libraries)
+        yield Case("compilers: layers", formula.__name__, math.prod(sizes[0]), work)

@@ -19,6 +19,23 @@ from peer_cases import Call
 from torch.nn import functional
 
 
+def xla_reduction(function: Formula) -> Formula:
+    return lambda x, dim, keepdim=False: function(x, dim, keepdims=keepdim)
+
+
+XLA_MODULE = types.SimpleNamespace(
+    **vars(jnp)
+    | {name: xla_reduction(getattr(jnp, name)) for name in ("sum", "mean", "amax", "amin")}
+    | {name: getattr(jax.nn, name) for name in ("relu", "sigmoid")}
+    | {"transpose": jnp.swapaxes},
+    rsqrt=jax.lax.rsqrt,
+    clamp=jnp.clip,
+    lerp=lambda start, end, weight: start + weight * (end - start),
+    addcmul=lambda x, a, b, value: x + value * a * b,
+    addcdiv=lambda x, a, b, value: x + value * a / b,
+)
+
+
 def versions() -> str:
     return (
         f"Inductor with {checked_instruction_set()}, JAX {jax.__version__}, "
@@ -58,20 +75,17 @@ def with_torch(formula: Formula, inputs: list[torch.Tensor]) -> Call:
 
 
 def with_xla(formula: Formula, inputs: list[torch.Tensor]) -> Call:
-    def reduction(function: Formula) -> Formula:
-        return lambda x, dim, keepdim=False: function(x, dim, keepdims=keepdim)
+    def function(*arrays: Any) -> Any:
+        if arrays[0].dtype == jnp.float32:
+            return formula(XLA_MODULE, *arrays)
+        return formula(XLA_MODULE, *(x.astype(jnp.float32) for x in arrays)).astype(arrays[0].dtype)
 
     jax.config.update("jax_cpu_enable_async_dispatch", False)
-    module = types.SimpleNamespace(
-        **{name: getattr(jnp, name) for name in ("exp", "log", "sqrt", "tanh")},
-        **{name: reduction(getattr(jnp, name)) for name in ("sum", "mean", "amax")},
-        rsqrt=jax.lax.rsqrt,
-    )
-    arrays = [jnp.from_dlpack(x) for x in inputs]
-    function = jax.jit(
-        lambda *xs: formula(module, *(x.astype(jnp.float32) for x in xs)).astype(xs[0].dtype)
-    )
-    return lambda: function(*arrays).block_until_ready()
+    compiled, arrays = jax.jit(function), [jnp.from_dlpack(x) for x in inputs]
+    # `jax.block_until_ready` takes any results, but costs more than the method.
+    if isinstance(compiled(*arrays), tuple):
+        return lambda: jax.block_until_ready(compiled(*arrays))
+    return lambda: compiled(*arrays).block_until_ready()
 
 
 class OnnxValue:
