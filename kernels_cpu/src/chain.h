@@ -86,7 +86,8 @@ enum class ChainAction : uint8_t {
   AddToDeviations,
   KeepLargest,
   KeepSmallest,
-  /// Adds each column to its total, line after line, as the accumulator's own kernel does.
+  /// Unlike those, it has a lane for each column. It adds line after line, as the accumulator's own
+  /// kernel does.
   AddColumnsToTotals,
   End,
 };

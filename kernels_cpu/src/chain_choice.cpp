@@ -51,8 +51,11 @@ void choose_makers_of_bools(Recipes& recipes, const SlotsOf& slots_of,
     if (sets_condition(recipe) && (slots[result].is_tensor || has_other_use[result]))
       recipe.reset();
     if (recipe && recipe->lane == DType::Bool) {
-      const bool has_next = index + 1 < recipes.size() && recipes[index + 1];
-      has_next ? void(recipe->lane = recipes[index + 1]->lane) : recipe.reset();
+      if (index + 1 < recipes.size() && recipes[index + 1]) {
+        recipe->lane = recipes[index + 1]->lane;
+      } else {
+        recipe.reset();
+      }
     }
     if (reads_condition(recipe)) continue;
     for (const uint32_t slot : slots_of(index)) has_other_use[slot] = true;
@@ -69,8 +72,8 @@ void choose_conditionals(Run run) {
     std::replace_if(run.begin(), run.end(), is_conditional, std::optional<Recipe>());
 }
 
-/// A call costs more than its kernel's pass over a tile. So it pays only where it makes one chain
-/// of two, which do more than cast.
+/// A call costs more than its kernel's pass over a tile. So it pays only between two instructions
+/// that have actions, in a run with some arithmetic. Two calls in a row both keep their passes.
 void choose_calls(Run run) {
   const bool has_arithmetic = std::any_of(run.begin(), run.end(), [](const auto& recipe) {
     return computes(recipe) && !is_call(recipe);

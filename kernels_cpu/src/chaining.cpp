@@ -60,7 +60,7 @@ void ChainWriter::add(const Recipe& recipe, std::span<const uint32_t> slots) {
       (recipe.is_cast() && magnitudes_.contains(slots[0])))
     magnitudes_.insert(result);
   const auto is_bfloat16 = [&](uint32_t slot) { return slots_[slot].dtype == DType::BFloat16; };
-  add_rounding(slots_[result].dtype, entries_.back().recipe == nullptr &&
+  add_rounding(slots_[result].dtype, !entries_.back().takes_setting() &&
                                          std::all_of(slots.begin(), slots.end(), is_bfloat16));
   entries_.push_back({Action::Store, result});
 }
@@ -148,7 +148,7 @@ class ChainWriter::Linker {
       if (action == Action::Call) {
         link_call(i);
         i += recipe->step->inputs.size() - 1;
-      } else if (recipe != nullptr) {
+      } else if (entries_[i].takes_setting()) {
         links_.emplace_back(action, Operand::Uniform).step = recipe->step;
       } else if (slot == kNoSlot) {
         links_.emplace_back(action);

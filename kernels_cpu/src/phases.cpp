@@ -58,7 +58,7 @@ Phases::Phases(const Target& target, const Computation& computation)
   const std::vector<size_t> none(values.size(), kNoIndex);
   variants_[1] = variants_for(kept_in);
   variants_[0] = kept_in != none ? variants_for(none) : variants_[1];
-  for (const ElementPhases::Phase& phase : of_elements(Direction::Rearranged, true).phases)
+  for (const ElementPhases::Phase& phase : of_elements(Direction::AcrossByKernels, true).phases)
     cost += std::ssize(phase.feeds) + (phase.steps ? phase.steps->program.cost : 0);
 }
 
@@ -214,11 +214,11 @@ Phases::Variants Phases::variants_for(const std::vector<size_t>& kept_in) const 
   const auto make = [&](Direction direction) {
     return std::make_shared<const ElementPhases>(element_phases(direction, kept_in));
   };
-  const auto rearranged = make(Direction::Rearranged);
+  const auto by_kernels = make(Direction::AcrossByKernels);
   bool chains_add_columns = false;
   for (size_t phase = 0; phase < count_; ++phase) chains_add_columns |= sums_computed_floats(phase);
-  return {make(Direction::Along), chains_add_columns ? make(Direction::Across) : rearranged,
-          rearranged};
+  return {make(Direction::Along), chains_add_columns ? make(Direction::Across) : by_kernels,
+          by_kernels};
 }
 
 ElementPhases Phases::element_phases(Direction direction,
@@ -241,6 +241,8 @@ ElementPhases Phases::element_phases(Direction direction,
       add_result({value, values[value].dtype}, tensor_of(value));
       all.kept_bytes += itemsize(values[value].dtype);
     }
+    // A chain that adds any columns also adds those of the inputs, which are then read only once.
+    const bool sums_in_chain = direction == Direction::Across && sums_computed_floats(index);
     for (size_t i = 0; i < accumulations.size(); ++i) {
       if (accumulations[i].phase != index) continue;
       const Use input = accumulations[i].input;
@@ -250,8 +252,7 @@ ElementPhases Phases::element_phases(Direction direction,
                             (info.step == kNoIndex || kept_in[input.value] <= index);
       const bool adds_lines = direction == Direction::Along && Link::reduces(action) &&
                               (!is_there || target.chains.has_wide_groups) && !keeps_fixed_order(i);
-      const bool adds_columns = direction == Direction::Across &&
-                                action == Link::Action::AddToTotal && sums_computed_floats(index);
+      const bool adds_columns = sums_in_chain && action == Link::Action::AddToTotal;
       if (adds_lines || adds_columns) {
         add_result(input, {Kind::Lanes, i, input.dtype,
                            adds_lines ? action : Link::Action::AddColumnsToTotals});

@@ -96,10 +96,11 @@ struct ElementPhases {
 enum class Direction : uint8_t {
   /// Each line is a row, or part of one.
   Along,
-  /// Each column is a row.
+  /// Each column is a row, and chains add the floats that they compute to its lane.
   Across,
-  /// Rows are lanes too, but a tile is transposed or folded on its way there.
-  Rearranged,
+  /// Rows are lanes too, but only the accumulators' kernels add to them. That suits any tile, even
+  /// one that is transposed or folded on its way.
+  AcrossByKernels,
 };
 
 class Phases {

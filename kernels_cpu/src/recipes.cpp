@@ -99,8 +99,7 @@ std::optional<Recipe> Recipe::of_call(const Step& step, std::span<const DType> d
       step.inputs.size() > Link::kMostArguments ||
       !std::all_of(dtypes.begin(), dtypes.end(), is_alike))
     return std::nullopt;
-  // The next half is not the next float, rounded.
-  if (step.op->id == OpId::nextafter && kHalves.contains(dtype)) return std::nullopt;
+  if (step.op->forms[step.form].takes_halves && kHalves.contains(dtype)) return std::nullopt;
   Recipe recipe = with_actions(dtype, {{Link::Action::Call}});
   recipe.step = &step;
   recipe.callee = callee;

@@ -128,7 +128,7 @@ bool pays_to_join_rows(const Plan& plan, const Phases& phases, size_t element_lo
   for (const Accumulation& accumulation : phases.accumulations)
     joined += transposition_cost(accumulation.input.dtype, width);
   for (const PhaseProgram::Tensor& tensor :
-       phases.of_elements(Direction::Rearranged, true).tensors) {
+       phases.of_elements(Direction::AcrossByKernels, true).tensors) {
     if (tensor.kind == PhaseProgram::Tensor::Kind::RowValue) ++joined;
     if (tensor.kind != PhaseProgram::Tensor::Kind::Operand) continue;
     const Dims& strides = plan.operands[tensor.index].strides;
@@ -268,16 +268,18 @@ void RowTiling::choose_sizes(const Plan& plan, const Phases& phases) {
                                  ? (2 * kVector + strands - 1) / strands * strands
                                  : 1;
   const int64_t capacity = phases.capacity();
+  // The direction follows from the sizes, so those leave room for the one with more buffers.
   const int64_t tile = elements_per_tile(
-      phases.of_elements(rows_are_columns() ? Direction::Rearranged : Direction::Along, true));
+      phases.of_elements(rows_are_columns() ? Direction::AcrossByKernels : Direction::Along, true));
   const int64_t work = std::max<int64_t>(length, 1);
   if (is_stacked() && is_joined) {
     block_rows = tile / width;
   } else if (rows_are_columns()) {
     // With several phases, a strip of rows should stay in the cache between them. Strands are
     // better off with long lines if that strip would be narrow.
-    const bool has_strips = phases.of_elements(Direction::Rearranged, true).phases.size() > 1 &&
-                            (strands == 1 || kCachedElements / work >= 16 * kVector);
+    const bool has_strips =
+        phases.of_elements(Direction::AcrossByKernels, true).phases.size() > 1 &&
+        (strands == 1 || kCachedElements / work >= 16 * kVector);
     const int64_t strip = has_strips ? std::max(kCachedElements / work, 8 * kVector) : tile;
     // Short rows are transposed on their way into a tile, which is quickest if it has them whole.
     // So is any operand that lies along its rows, of which a tile should have whole cache lines.
@@ -305,10 +307,9 @@ void RowTiling::choose_sizes(const Plan& plan, const Phases& phases) {
   tile_elements = std::min(width, tile / tile_rows);
   if (is_across && is_joined && tile_elements < width)
     tile_elements = in_whole_groups(tile_elements);
-  // The accumulators share their folds, so those suit the most lanes that any needs to be busy.
-  constexpr int64_t kBusyLanes = 4 * kVector;
+  // The accumulators share their folds, so those suit the one that needs the most lanes.
   if (is_across && strands == 1 && tile_elements >= 4 * kVector)
-    folds = folds_for(tile_rows, tile_elements / 2, kBusyLanes, capacity);
+    folds = folds_for(tile_rows, tile_elements / 2, kMostBusyLanes, capacity);
 }
 
 void RowTiling::count_blocks(const Plan& plan) {
@@ -324,7 +325,8 @@ void RowTiling::count_blocks(const Plan& plan) {
 Direction RowTiling::direction() const {
   if (!rows_are_columns()) return Direction::Along;
   // A chain adds whole vectors, so the lanes must have room for one.
-  return is_joined || folds > 1 || block_rows < kVector ? Direction::Rearranged : Direction::Across;
+  return is_joined || folds > 1 || block_rows < kVector ? Direction::AcrossByKernels
+                                                        : Direction::Across;
 }
 
 void RowTiling::choose_chunks(const Plan& plan, const Phases& phases) {

@@ -11,7 +11,8 @@
 //   are joined and only the values that are reduced are transposed.
 // - Folding: an accumulator takes several lines as one, and merges their lanes afterwards.
 // - Stacking: a block takes the rows of several small matrices. If a [1000, 4, 8] tensor is reduced
-//   along its 4, a block has the 8 rows of each of some of the 1000.
+//   along its 4, a block has the 8 rows of each of some of the 1000. The strands of several rows
+//   can be stacked too.
 //
 // A block that is too large for the cache is cut into chunks for the threads, as many as there are
 // lanes for, and those are merged in order. All of this follows from the plan alone, so the bits do

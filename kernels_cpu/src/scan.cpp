@@ -80,8 +80,8 @@ class Scan {
                                  first.size * along_.size >= 4 * kStretch &&
                                  (first.size >= kManyLines || !is_costly);
     const size_t by_input = has_close_lines ? 0 : first_long_loop(plan_.kept);
-    // If the output is contiguous along another loop, one side must go an element at a time. That
-    // should be the one with the shorter stride.
+    // Along that loop the output may have to be scattered. Along the output's own loop the input is
+    // gathered instead, which is better if that has the shorter stride.
     for (size_t loop = 0; loop < plan_.kept.size(); ++loop) {
       const ReductionLoop& other = plan_.kept[loop];
       if (other.output_stride == itemsize(plan_.output_dtype) && other.size >= 2 * kManyLines &&

@@ -2,7 +2,8 @@
 // reduced loop, as the channels of a group norm are, its tiles can be tiny. That loop then becomes
 // a kept one. Each of its steps is a strand: a row of its own, whose accumulators are merged with
 // those of the row's other strands. A loop with too many steps is taken in rounds: with n strands,
-// each gets every n-th step.
+// each gets every n-th step. A short innermost loop, such as the pixels of a small image, can be
+// the strands too. The lines then lie across the strands of several rows.
 #pragma once
 
 #include "row_tiling.h"

@@ -100,9 +100,10 @@ bool joins_freely(const Plan& plan, const Tiling& tiling) {
 /// Whether the program is one chain that can take the plan's rows as lines. The narrow groups at
 /// the end of each line would make its calls slow.
 bool suits_lines(const Plan& plan, const Program& program) {
+  constexpr int64_t kFourVectors = 64;
   const auto is_call = [](const Link& link) { return link.action == Link::Action::Call; };
   return program.is_one_chain &&
-         (plan.sizes[0] % 64 == 0 || plan.sizes[0] >= kLinearTile ||
+         (plan.sizes[0] % kFourVectors == 0 || plan.sizes[0] >= kLinearTile ||
           std::none_of(program.links.begin(), program.links.end(), is_call));
 }
 

@@ -10,6 +10,7 @@ namespace {
 template <class Definition>
 constexpr Form make_form() {
   Form form = {Definition::kRule, Definition::kCost, Definition::kIsIdentity};
+  form.takes_halves = Definition::kTakesHalves;
   form.constant_for = Definition::kConstantFor;
   if constexpr (Definition::kConstantFor != DTypeSet())
     form.constant_answer = [] { return Definition::apply(0); };

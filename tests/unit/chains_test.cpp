@@ -146,7 +146,7 @@ TEST(Chains, GiveTheBitsOfEveryOpOnFloats) {
 TEST(Chains, MakeManyCalls) {
   const auto function = [](auto a) {
     auto total = a * 2;
-    for (int i = 0; i < 40; ++i) total = lerp(a, a, total) - atan2(total, a);
+    for (int i = 0; i < 40; ++i) total = lerp(a, total, a) * 0.25 + lerp(a, a, a) * 0.5;
     for (int i = 0; i < 40; ++i) total = sin(total) + a;
     return total;
   };
@@ -186,10 +186,10 @@ TEST(Chains, CallTheKernelsOfOtherOps) {
     const auto bounded = hardtanh(wave * 3, {.min_val = -2, .max_val = 1.7}) + y;
     const auto mixed = lerp(other, bounded * 0.5, 0.3) - gate;
     const auto root = pow(abs(mixed), 0.5) + 1;
-    const auto angle = atan2(root, root) * nextafter(root, other) + 1;
-    const auto leaky = leaky_relu(copysign(angle * 1, other), {.negative_slope = 0.3});
+    const auto length = (hypot(root, root) + 1) * nextafter(root, other) + 1;
+    const auto leaky = leaky_relu(copysign(length * 1, other), {.negative_slope = 0.3});
     const auto ratio = addcdiv(leaky, leaky, root, {.value = 0.7}) + 1;
-    return std::tuple(erf(ratio * 0.1) * (y + gate + wave + bounded + mixed + root + angle), wave);
+    return std::tuple(erf(ratio * 0.1) * (y + gate + wave + bounded + mixed + root + length), wave);
   };
   const auto fused = fuse(function);
   for (const DType dtype : {BFloat16, Float16, Float32, Float64}) {

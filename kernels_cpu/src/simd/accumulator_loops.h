@@ -63,7 +63,7 @@ constexpr int64_t shortest_along() {
 
 template <class State>
 inline constexpr int64_t kIdempotentLanes = 0;
-/// The scalar code for the other dtypes is as quick as one more vector.
+/// An extreme of wider elements is as quick without the overlap. Finding a position never is.
 template <class T, bool kLargest>
 requires(sizeof(T) <= 2 ||
          (std::is_same_v<T, float> && HWY_MAX_BYTES == 64)) inline constexpr int64_t

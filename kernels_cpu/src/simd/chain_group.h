@@ -306,7 +306,7 @@ struct Group {
     keep_in_memory(condition);
   }
 
-  /// `bools` are those of a local, or the condition itself for NotCondition.
+  /// For NotCondition, `local` is the condition itself.
   template <Action kAction>
   HWY_INLINE void take_bools(void* local) {
     auto* bools = static_cast<MaskOf<V>*>(local);

@@ -273,7 +273,7 @@ template <class State>
 constexpr int64_t busy_lanes() {
   if constexpr (requires { requires VectorAccumulator<State>::kIsExact; })
     return VectorAccumulator<State>::kVectors * HWY_LANES(typename VectorAccumulator<State>::Lane);
-  return 64;
+  return kMostBusyLanes;
 }
 
 /// A band of rows must stay in the cache until its last columns are done. Rows that are not near

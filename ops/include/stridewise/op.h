@@ -23,6 +23,8 @@ struct Form {
   /// The dtypes for which a predicate has only one answer, and that answer.
   DTypeSet constant_for = {};
   bool (*constant_answer)() = nullptr;
+  /// Whether its result for halves differs from that for floats, rounded.
+  bool takes_halves = false;
 };
 
 struct Trace;

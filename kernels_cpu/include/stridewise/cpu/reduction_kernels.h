@@ -94,6 +94,8 @@ struct Scanner {
   bool needs_many_lines = false;
 };
 
+/// No built-in accumulator has more `busy_lanes`.
+inline constexpr int64_t kMostBusyLanes = 64;
 /// The floats in the widest vector.
 inline constexpr int64_t kLeastHalves = 16;
 /// From this length on, a line pays for `add_along`.
