@@ -82,13 +82,20 @@ int64_t elements_per_tile(const ElementPhases& variant) {
   return std::clamp<int64_t>(fitting & -kSmallestTile, kSmallestTile, kLargestTile);
 }
 
-int64_t elements_per_block(const Plan& plan, const ElementPhases& variant) {
+int64_t elements_per_block(const Plan& plan, const ElementPhases& variant, int64_t length) {
   // The tuning must not decide whether values are kept, since the order of a sum follows that.
-  if (!tuning().prefetcher_follows_rows || 2 * kBlockElements * variant.kept_bytes > kMostKeptBytes)
-    return kBlockElements;
-  // A single phase needs nothing to stay in the cache, only enough blocks for the threads.
-  const bool has_plenty = variant.phases.size() == 1 && plan.numel >= 16 * kCachedElements;
-  return has_plenty ? kCachedElements / 2 : 2 * kBlockElements;
+  const int64_t most =
+      std::min(kMostKeptBytes / std::max<int64_t>(variant.kept_bytes, 1), kCachedElements);
+  if (!tuning().prefetcher_follows_rows || most < 2 * kBlockElements) return kBlockElements;
+  // The hardware takes a while to follow each phase's arrays, so blocks are as large as leaves
+  // enough for the threads. With several phases, that gains only on long rows. A costly phase,
+  // which keeps its values, is better used to prefetch a small block from the memory.
+  constexpr int64_t kFewestBlocks = 32;
+  constexpr int64_t kLongRow = 512;
+  const bool hides_memory = variant.kept_bytes > 0 && bytes_moved(plan) > uncached_bytes();
+  const bool is_large =
+      variant.phases.size() == 1 || (prefetches_far_ahead() && length >= kLongRow && !hides_memory);
+  return std::clamp(is_large ? plan.numel / kFewestBlocks : 0, 2 * kBlockElements, most);
 }
 
 /// Rows below this length are quicker as lanes of the accumulators than one after another.
@@ -294,7 +301,8 @@ void RowTiling::choose_sizes(const Plan& plan, const Phases& phases) {
                            kVector}) &
                  -kVector;
   } else {
-    const int64_t elements = elements_per_block(plan, phases.of_elements(Direction::Along, true));
+    const int64_t elements =
+        elements_per_block(plan, phases.of_elements(Direction::Along, true), length);
     block_rows = is_transposed ? height : std::max(least_rows, in_whole_groups(elements / work));
   }
   block_rows = std::clamp(block_rows, unit, std::min(height, most_rows(phases))) / unit * unit;

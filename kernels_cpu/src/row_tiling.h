@@ -26,8 +26,8 @@ namespace stridewise::cpu {
 /// The stack memory that a thread's buffers may take. More comes from the heap.
 inline constexpr int64_t kRowMemory = int64_t{96} << 10;
 
-/// A block of rows has about so many elements, which pay for the steps between its phases. It may
-/// have twice as many if the hardware brings them from the second cache by itself.
+/// A block of rows has about so many elements, which pay for the steps between its phases. It has
+/// twice as many or more if the hardware brings them from the second cache by itself.
 inline constexpr int64_t kBlockElements = 12288;
 /// With fewer, those steps take much of the time.
 inline constexpr int64_t kSmallBlock = 2048;

@@ -44,12 +44,18 @@ RowTraffic::RowTraffic(const Plan& plan, const RowTiling& tiling)
   streams = streams_at(bytes);
   // The hardware cannot follow a chain that takes turns between short lines.
   prefetches_short_lines = tiling.is_across;
-  if (!is_far || tiling.is_stacked() || block_elements > kCachedElements / 2) return;
-  // A single phase reads without a pause, so it needs no prefetching of whole blocks.
-  if (is_followed && tiling.variant->phases.size() == 1) {
+  if (!is_far || tiling.is_stacked()) return;
+  // A single phase reads without a pause, and a large block with few. Neither needs prefetching of
+  // whole blocks.
+  constexpr int64_t kLongRow = 1024;
+  const bool is_large =
+      prefetches_far_ahead() && block_elements > 2 * kBlockElements && tiling.block_rows > 1;
+  if (is_followed && (tiling.variant->phases.size() == 1 || is_large)) {
     prefetches_short_lines = true;
+    if (tiling.variant->phases.size() > 1 && tiling.length < kLongRow) prefetcher.distance *= 2;
     return;
   }
+  if (block_elements > kCachedElements / 2) return;
   for (size_t i = 0; i < plan.operands.size(); ++i) {
     if (is_one_range(plan, tiling, plan.operands[i]) &&
         prefetched_operands.size() < Traffic().ranges.size())
@@ -58,7 +64,6 @@ RowTraffic::RowTraffic(const Plan& plan, const RowTiling& tiling)
   chooses_prefetching = prefetcher && is_followed && !prefetched_operands.empty() &&
                         block_elements <= 2 * kBlockElements;
   // A chain takes several short rows at a time, and so comes to each place sooner.
-  constexpr int64_t kLongRow = 1024;
   if (chooses_prefetching && tiling.length < kLongRow) prefetcher.distance *= 2;
 }
 
