@@ -9,7 +9,7 @@ import stridewise as sw
 import torch
 from compilers import RUNNERS, as_float32
 from formulas import CHAINS, ROWS, Formula
-from layers import LAYERS
+from layer_formulas import LAYERS
 from peer_cases import (
     IMAGE,
     Call,

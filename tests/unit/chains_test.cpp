@@ -144,7 +144,7 @@ TEST(Chains, GiveTheBitsOfEveryOpOnFloats) {
 }
 
 TEST(Chains, MakeManyCalls) {
-  const auto function = [](auto a) {
+  const auto function = [](const auto& a) {
     auto total = a * 2;
     for (int i = 0; i < 40; ++i) total = lerp(a, total, a) * 0.25 + lerp(a, a, a) * 0.5;
     for (int i = 0; i < 40; ++i) total = sin(total) + a;

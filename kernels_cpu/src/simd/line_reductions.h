@@ -264,7 +264,7 @@ template <int kLines, int kWidth, class V>
 HWY_INLINE void add_columns(LaneSpan lanes, const V* values) {
   const ScalableTag<double> d;
   const Rebind<float, decltype(d)> half;
-  double* totals = States<ops::Total<float>>{lanes}.field<double>(0);
+  auto* totals = States<ops::Total<float>>{lanes}.field<double>(0);
 #pragma GCC unroll 16
   for (int i = 0; i < kWidth; ++i, totals += 2 * MaxLanes(d)) {
     Doubles low = LoadU(d, totals);
