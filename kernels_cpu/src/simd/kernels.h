@@ -203,8 +203,8 @@ concept OneOf = (std::same_as<T, Candidates> || ...);
 template <class Definition>
 constexpr DType kernel_dtype_of(DType dtype) {
   const int64_t size = itemsize(dtype);
-  // Highway selects floats more quickly than compilers do integers, and its loads allow the
-  // alignment of a complex64.
+  // Selecting floats keeps all of their bits, and Highway's loads allow the alignment of a
+  // complex64.
   if (Definition::kMovesBits && (size == 4 || size == 8))
     return size == 4 ? DType::Float32 : DType::Float64;
   const bool is_bits = Definition::kMovesBits ? (kHalves | kSigned).contains(dtype)
