@@ -1,1 +1,2 @@
 stridewise_add_folder(c_support.cpp entry_points.cpp)
+stridewise_prefer_small_code(stridewise_c)

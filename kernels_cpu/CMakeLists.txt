@@ -1,8 +1,8 @@
 include(${PROJECT_SOURCE_DIR}/cmake/selective_build.cmake)
 add_compile_definitions(${stridewise_selection})
 
-stridewise_add_folder(backend.cpp chain_choice.cpp chaining.cpp dispatch.cpp elementwise_launch.cpp executor.cpp folding.cpp indexed.cpp keys.cpp
-  lookup_launch.cpp parallel.cpp phases.cpp program.cpp recipes.cpp reduce.cpp reduction_tiling.cpp
+stridewise_add_folder(backend.cpp dispatch.cpp elementwise_launch.cpp executor.cpp folding.cpp indexed.cpp keys.cpp
+  lookup_launch.cpp parallel.cpp reduce.cpp reduction_tiling.cpp
   relayout_launch.cpp row_launch.cpp row_tiling.cpp row_traffic.cpp row_worker.cpp row_worker_buffers.cpp
   row_worker_tiles.cpp scan.cpp scratch.cpp search.cpp select.cpp selective_build.cpp short_rows.cpp shuffle_launch.cpp sort.cpp strands.cpp
   tile_choice.cpp tile_traffic.cpp tiled_launch.cpp tiling.cpp transfer.cpp tuning.cpp unique.cpp)
@@ -10,6 +10,12 @@ target_link_libraries(stridewise_kernels_cpu PRIVATE stridewise_highway_headers)
 # On Zen 5, a short loop that straddles two cache lines of code takes up to twice as long.
 set(is_optimizing_gcc $<AND:$<CXX_COMPILER_ID:GNU>,$<NOT:$<CONFIG:Debug>>>)
 target_compile_options(stridewise_kernels_cpu PRIVATE $<${is_optimizing_gcc}:-falign-loops=64>)
+
+# These turn a stage into programs, once for each set of dtypes.
+stridewise_add_objects(stridewise_programs
+  src/chain_choice.cpp src/chaining.cpp src/phases.cpp src/program.cpp src/recipes.cpp)
+target_link_libraries(stridewise_programs PRIVATE stridewise_highway_headers)
+stridewise_prefer_small_code(stridewise_programs)
 
 if(stridewise_openmp_runtime)
   stridewise_add_objects(stridewise_threads src/openmp_threads.cpp)

@@ -13,7 +13,7 @@ endforeach()
 # The kernels get no coverage, which would only slow them.
 if(STRIDEWISE_FUZZ)
   foreach(target fuzz_targets stridewise_promotion stridewise_tensor stridewise_iterator
-                 stridewise_ops stridewise_kernels_cpu stridewise_api)
+                 stridewise_ops stridewise_kernels_cpu stridewise_programs stridewise_api)
     target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
 endif()
