@@ -1,5 +1,6 @@
 // Copies between strided memory and tiles, with vector code for the common layouts.
 #include "../target.h"
+#include "narrow_rows.h"
 #include "transposes.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -35,7 +36,7 @@ HWY_NOINLINE void move_elements(const Grid& to, const Grid& from, int64_t column
 /// Copies each contiguous row of kPiece to 2 * kPiece bytes as its first and its last piece, which
 /// may overlap.
 template <size_t kPiece>
-HWY_NOINLINE void move_short_rows(const Grid to, const Grid from, int64_t bytes, int64_t rows) {
+HWY_NOINLINE void move_in_pieces(const Grid to, const Grid from, int64_t bytes, int64_t rows) {
   const int64_t last = bytes - int64_t{kPiece};
 #pragma GCC unroll 4
   for (int64_t row = 0; row < rows; ++row) {
@@ -257,28 +258,22 @@ HWY_INLINE bool move_long_rows(const Grid& to, const Grid& from, int64_t columns
   return true;
 }
 
-template <size_t kSize>
-void move(const Grid& to, const Grid& from, int64_t columns, int64_t rows, MoveHints hints);
-
-/// Repeats the first `done` bytes up to `total`, doubling them in each step.
-HWY_NOINLINE void repeat_bytes(std::byte* data, int64_t done, int64_t total) {
-  for (; done < total; done *= 2) std::memcpy(data + done, data, std::min(done, total - done));
+/// Rows of up to 32 bytes that are contiguous on both sides.
+HWY_INLINE void move_short_rows(const Grid& to, const Grid& from, int64_t bytes, int64_t rows) {
+  static constexpr std::array kByPiece = {move_in_pieces<2>, move_in_pieces<4>, move_in_pieces<8>,
+                                          move_in_pieces<16>, move_in_pieces<16>};
+  kByPiece[std::bit_width(static_cast<uint64_t>(bytes)) - 2](to, from, bytes, rows);
 }
 
-/// Fills a dense tile with many copies of one short row. Returns false for any other layout.
+/// Moves narrow rows with shuffles where that pays, and returns whether it did.
 template <size_t kSize>
-HWY_INLINE bool repeat_short_row(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
-  constexpr int64_t kFirstRows = 16;
-  constexpr int64_t kMostBytes = 64 << 10;
-  const int64_t bytes = columns * int64_t{kSize};
-  const bool repeats_row = from.row_stride == 0 && from.column_stride != 0;
-  const bool is_dense = to.column_stride == kSize && to.row_stride == bytes;
-  if (!repeats_row || !is_dense || bytes >= 64 || rows < 4 * kFirstRows ||
-      rows * bytes > kMostBytes)
+HWY_INLINE bool move_narrow_rows(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
+  constexpr int64_t kFewestElements = 512;
+  if (columns == 1 || columns * int64_t{kSize} > HWY_MAX_BYTES || columns * rows < kFewestElements)
     return false;
-  move<kSize>(to, from, columns, kFirstRows, {});
-  repeat_bytes(to.data, kFirstRows * bytes, rows * bytes);
-  return true;
+  const int64_t done = shuffle_rows<NarrowRowsTag<kSize>>(to, from, kSize, columns, rows);
+  if (done != 0) move_elements<kSize>(to.at(0, done), from.at(0, done), columns, rows - done);
+  return done != 0;
 }
 
 /// `move_vectors` for complex128, which fits no lane.
@@ -286,10 +281,7 @@ HWY_INLINE bool move_pairs(const Grid& to, const Grid& from, int64_t columns, in
   constexpr int64_t kSize = 16;
   constexpr int64_t kLine = 64 / kSize;
   if (to.column_stride != kSize) return false;
-  if (from.column_stride == kSize) {
-    move<8>({to.data, 8, to.row_stride}, {from.data, 8, from.row_stride}, 2 * columns, rows, {});
-    return true;
-  }
+  if (from.column_stride == kSize) return sweep<Contiguous, uint64_t>(to, from, 2 * columns, rows);
   if (from.column_stride != 0 || columns < kLine) return false;
   for (int64_t row = 0; row < rows; ++row) {
     spread<kSize>(to.at(0, row).data, from.at(0, row).data, (columns & -kLine) * kSize);
@@ -298,18 +290,36 @@ HWY_INLINE bool move_pairs(const Grid& to, const Grid& from, int64_t columns, in
   return true;
 }
 
+/// Whether the destination is a dense tile that takes many copies of one short row.
+template <int64_t kSize>
+HWY_INLINE bool repeats_short_row(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
+  constexpr int64_t kFewestRows = 64;
+  constexpr int64_t kMostBytes = 64 << 10;
+  const int64_t bytes = columns * kSize;
+  return from.row_stride == 0 && from.column_stride != 0 && to.column_stride == kSize &&
+         to.row_stride == bytes && bytes < 64 && rows >= kFewestRows && rows * bytes <= kMostBytes;
+}
+
 template <size_t kSize>
 void move(const Grid& to, const Grid& from, int64_t columns, int64_t rows, MoveHints hints) {
   if (hints.stores == Stores::Streamed && from.column_stride == kSize)
     return stream<kSize>(to, from, columns, rows);
-  if (move_long_rows<kSize>(to, from, columns, rows) ||
-      repeat_short_row<kSize>(to, from, columns, rows))
-    return;
+  if (move_long_rows<kSize>(to, from, columns, rows)) return;
   const int64_t bytes = columns * int64_t{kSize};
-  if (bytes < 16 && columns > 1 && to.column_stride == kSize && from.column_stride == kSize) {
-    if (bytes >= 8) return move_short_rows<8>(to, from, bytes, rows);
-    return (bytes >= 4 ? move_short_rows<4> : move_short_rows<2>)(to, from, bytes, rows);
+  if (repeats_short_row<kSize>(to, from, columns, rows)) {
+    constexpr int64_t kFirstRows = 16;
+    move<kSize>(to, from, columns, kFirstRows, {});
+    for (int64_t done = kFirstRows; done < rows; done *= 2)
+      std::memcpy(to.at(0, done).data, to.data, std::min(done, rows - done) * bytes);
+    return;
   }
+  // Other vector code is quicker at repeating an element, and at reversing longer rows.
+  const bool repeats_element = from.column_stride == 0 && (columns > 4 || from.row_stride == kSize);
+  const bool reverses_long_rows = from.column_stride == -int64_t{kSize} && bytes > 16;
+  if (!repeats_element && !reverses_long_rows && move_narrow_rows<kSize>(to, from, columns, rows))
+    return;
+  if (bytes <= 32 && columns > 1 && to.column_stride == kSize && from.column_stride == kSize)
+    return move_short_rows(to, from, bytes, rows);
   if constexpr (kSize <= 8) {
     if (move_vectors<hwy::UnsignedFromSize<kSize>>(to.at(0, 0), from.at(0, 0), columns, rows,
                                                    hints))

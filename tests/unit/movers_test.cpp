@@ -1,0 +1,37 @@
+// Copies of narrow rows move several with one vector, and must touch nothing beside their elements.
+#include "conformance/guarded.h"
+#include "support/checks.h"
+#include "support/random.h"
+
+namespace stridewise::test {
+namespace {
+
+using enum DType;
+
+/// Both tensors begin or end at a page that faults.
+TEST(Movers, CopyNarrowRowsWithAnyStrides) {
+  Random random(1);
+  std::array<Guarded, 2> memory;
+  for (int trial = 0; trial < 600; ++trial) {
+    const DType dtype = random.dtype({UInt8, Int16, Float32, Int64, Complex128});
+    const int64_t columns = random.integer(2, random.chance(0.7) ? 4 : 12);
+    const Shape shape = {random.integer(100, 400), columns};
+    const int64_t from_step = random.chance(0.4) ? 1 : random.integer(-2, 3);
+    const int64_t to_step = random.chance(0.8) ? 1 : 2;
+    const int64_t gap = random.chance(0.5) ? 0 : random.integer(1, 3);
+    const TensorSpec from_spec(dtype, shape, {random.integer(0, columns + 3), from_step});
+    const TensorSpec to_spec(dtype, shape, {columns * to_step + gap, to_step});
+    const auto start = random.chance(0.7) ? std::nullopt : std::optional<int64_t>(0);
+    const Tensor from = memory[0].place(from_spec, start);
+    for (int64_t i = 0; i < from.numel(); ++i) write(from, i, static_cast<double>(i % 101));
+    for_each_target([&] {
+      const Tensor to = memory[1].place(to_spec, start);
+      copy(from, {.out = to});
+      EXPECT_EQ(bytes_of(to), bytes_of(from)) << from.spec() << " to " << to.spec();
+      EXPECT_TRUE(memory[1].only_changed(to)) << from.spec() << " to " << to.spec();
+    });
+  }
+}
+
+}  // namespace
+}  // namespace stridewise::test
