@@ -304,6 +304,9 @@ void RowTiling::choose_sizes(const Plan& plan, const Phases& phases) {
     const int64_t elements =
         elements_per_block(plan, phases.of_elements(Direction::Along, true), length);
     block_rows = is_transposed ? height : std::max(least_rows, in_whole_groups(elements / work));
+    has_large_blocks =
+        elements > 2 * kBlockElements &&
+        std::min(block_rows, height) > std::max<int64_t>(2 * kBlockElements / work, 1);
   }
   block_rows = std::clamp(block_rows, unit, std::min(height, most_rows(phases))) / unit * unit;
   if (const int64_t whole = std::lcm(unit, kVector);

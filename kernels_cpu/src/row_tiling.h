@@ -89,6 +89,9 @@ struct RowTiling {
   /// So many lines across the rows reach the accumulators as one.
   int64_t folds = 1;
   int64_t block_rows = 1;
+  /// Whether a block has several rows, and far more than kBlockElements so that the hardware can
+  /// follow it.
+  bool has_large_blocks = false;
   /// Along the block loop, and in all.
   int64_t blocks_in_line = 1;
   int64_t blocks = 1;

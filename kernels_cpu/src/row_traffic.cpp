@@ -7,8 +7,19 @@
 namespace stridewise::cpu {
 namespace {
 
+/// A strip of a wide matrix is walked down its lines, so what comes next lies some lines below and
+/// not beside it. Chains take up to four lines at a time.
+Prefetcher prefetcher_across(const Plan& plan, const RowTiling& tiling) {
+  const PlanOperand& leader = tiling.leader(plan);
+  const int64_t line_bytes = tiling.tile_rows * itemsize(leader.dtype);
+  const int64_t stride = leader.strides[tiling.element_loop];
+  if (!tiling.has_lines(leader) || stride <= line_bytes + 64) return usual_prefetcher();
+  const int64_t groups = (tuning().prefetch_distance - 1) / (4 * line_bytes) + 1;
+  return prefetcher_at(groups * 4 * stride);
+}
+
 Prefetcher prefetcher_for_rows(const Plan& plan, const RowTiling& tiling) {
-  if (tiling.is_across) return usual_prefetcher();
+  if (tiling.is_across) return prefetcher_across(plan, tiling);
   // With several phases, the one that loads a block does little else, so it is steady.
   Prefetcher prefetcher =
       tiling.variant->phases.size() > 1 ? prefetcher_of_steady_loop() : usual_prefetcher();
@@ -47,24 +58,22 @@ RowTraffic::RowTraffic(const Plan& plan, const RowTiling& tiling)
   if (!is_far || tiling.is_stacked()) return;
   // A single phase reads without a pause, and a large block with few. Neither needs prefetching of
   // whole blocks.
-  constexpr int64_t kLongRow = 1024;
-  const bool is_large =
-      prefetches_far_ahead() && block_elements > 2 * kBlockElements && tiling.block_rows > 1;
-  if (is_followed && (tiling.variant->phases.size() == 1 || is_large)) {
-    prefetches_short_lines = true;
-    if (tiling.variant->phases.size() > 1 && tiling.length < kLongRow) prefetcher.distance *= 2;
-    return;
-  }
-  if (block_elements > kCachedElements / 2) return;
-  for (size_t i = 0; i < plan.operands.size(); ++i) {
-    if (is_one_range(plan, tiling, plan.operands[i]) &&
-        prefetched_operands.size() < Traffic().ranges.size())
-      prefetched_operands.push_back(i);
+  const bool has_phases = tiling.variant->phases.size() > 1;
+  const bool is_steady = is_followed && (!has_phases || tiling.has_large_blocks);
+  prefetches_short_lines |= is_steady;
+  if (!is_steady && block_elements <= kCachedElements / 2) {
+    for (size_t i = 0; i < plan.operands.size(); ++i) {
+      if (is_one_range(plan, tiling, plan.operands[i]) &&
+          prefetched_operands.size() < Traffic().ranges.size())
+        prefetched_operands.push_back(i);
+    }
   }
   chooses_prefetching = prefetcher && is_followed && !prefetched_operands.empty() &&
                         block_elements <= 2 * kBlockElements;
   // A chain takes several short rows at a time, and so comes to each place sooner.
-  if (chooses_prefetching && tiling.length < kLongRow) prefetcher.distance *= 2;
+  constexpr int64_t kLongRow = 1024;
+  if (((is_steady && has_phases) || chooses_prefetching) && tiling.length < kLongRow)
+    prefetcher.distance *= 2;
 }
 
 }  // namespace stridewise::cpu
