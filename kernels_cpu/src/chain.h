@@ -59,7 +59,7 @@ enum class ChainAction : uint8_t {
   RoundToBFloat16,
   /// Quicker, for the result of an op on bfloat16s. A NaN among those has no low bits to round.
   RoundResultToBFloat16,
-  // To save code, float64 chains lack these and ScaleNegatives.
+  // To save code, float64 chains lack these, ScaleNegatives, Sigmoid and Silu.
   Relu6,
   Hardsigmoid,
   Hardswish,
@@ -73,6 +73,8 @@ enum class ChainAction : uint8_t {
   Exp,
   Log,
   Tanh,
+  Sigmoid,
+  Silu,
   /// Runs an op's own kernel on some locals, and makes its result the running value. That passes
   /// through the memory, but unlike a pass over a whole tile it overlaps with the chain's loads.
   Call,
@@ -175,10 +177,11 @@ struct Link {
   static constexpr size_t kMostLinks = 6 * kMostInstructions + 1;
 
   static constexpr bool needs_formula(Action action) {
-    return action >= Action::Cube && action <= Action::Tanh;
+    return action >= Action::Cube && action <= Action::Silu;
   }
   static constexpr bool is_float32_only(Action action) {
-    return action == Action::ScaleNegatives || (action >= Action::Relu6 && action <= Action::Trunc);
+    return action == Action::ScaleNegatives || action == Action::Sigmoid ||
+           action == Action::Silu || (action >= Action::Relu6 && action <= Action::Trunc);
   }
   static constexpr bool reduces(Action action) {
     return action >= Action::AddToTotal && action < Action::End;
@@ -248,8 +251,8 @@ using ChainKernel = void (*)(const Link* links, const ChainTile& tile);
 struct ChainTable {
   struct Interpreter {
     ChainKernel run;
-    /// Whether it has Cube, Exp, Log and Tanh.
-    bool has_functions;
+    /// Of the actions that need a formula, it has those up to this one.
+    ChainAction last_formula;
   };
 
   Interpreter of_floats;

@@ -22,6 +22,11 @@ Action reversed(Action action) {
 
 bool stores(Action action) { return action == Action::Store || action == Action::StoreCondition; }
 
+bool gives_magnitude(Action action) {
+  return action == Action::Square || action == Action::Abs || action == Action::Exp ||
+         action == Action::Sigmoid;
+}
+
 }  // namespace
 
 void ChainWriter::add(const Recipe& recipe, std::span<const uint32_t> slots) {
@@ -55,9 +60,7 @@ void ChainWriter::add(const Recipe& recipe, std::span<const uint32_t> slots) {
   // What is selected needs no rounding, and nor do 0 and 1.
   if (Link::selects(last) || last == Action::CastCondition)
     return entries_.push_back({Action::Store, result});
-  const bool squares = last == Action::Mul && slots[0] == slots[1];
-  if (squares || last == Action::Square || last == Action::Abs || last == Action::Exp ||
-      (recipe.is_cast() && magnitudes_.contains(slots[0])))
+  if (recipe.is_cast() ? magnitudes_.contains(slots[0]) : gives_magnitude(entries_.back().action))
     magnitudes_.insert(result);
   const auto is_bfloat16 = [&](uint32_t slot) { return slots_[slot].dtype == DType::BFloat16; };
   add_rounding(slots_[result].dtype, !entries_.back().takes_setting() &&

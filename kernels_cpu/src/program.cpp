@@ -324,12 +324,12 @@ class Assembler {
 
   ChainKernel chain_for(const Recipe& recipe) const {
     const ChainTable& chains = program_.target.chains;
-    const auto [run, has_functions] =
+    const auto [run, last_formula] =
         recipe.lane == DType::Float64 ? chains.of_doubles : chains.of_floats;
-    if (recipe.lane == DType::Float64 && Link::is_float32_only(recipe.last_action()))
-      return nullptr;
-    const bool has_formula = has_functions && !computation_.is_reproducible;
-    return has_formula || !Link::needs_formula(recipe.last_action()) ? run : nullptr;
+    const Link::Action action = recipe.last_action();
+    if (recipe.lane == DType::Float64 && Link::is_float32_only(action)) return nullptr;
+    const bool has_formula = action <= last_formula && !computation_.is_reproducible;
+    return has_formula || !Link::needs_formula(action) ? run : nullptr;
   }
 
   /// A chain widens halves as it loads them, so it reads an input rather than the input's cast,

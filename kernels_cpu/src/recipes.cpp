@@ -87,6 +87,8 @@ std::optional<Recipe> Recipe::of_step(const Step& step, std::span<const DType> d
     case OpId::exp: return from_first(Action{Exp});
     case OpId::log: return from_first(Action{Log});
     case OpId::tanh: return from_first(Action{Tanh});
+    case OpId::sigmoid: return from_first(Action{Sigmoid});
+    case OpId::silu: return from_first(Action{Silu});
     default: return std::nullopt;
   }
 }

@@ -13,7 +13,8 @@ using enum DType;
 /// values allow.
 TEST(Chains, GiveTheOpsBitsBesideAnyRareValue) {
   const auto functions = [](const auto& a) {
-    return std::tuple{exp(a * 1), log(a * 1), tanh(a * 1), astype(a * 1, BFloat16)};
+    return std::tuple{exp(a * 1),     log(a * 1),  tanh(a * 1),
+                      sigmoid(a * 1), silu(a * 1), astype(a * 1, BFloat16)};
   };
   const auto fused = fuse(functions);
   const double full_nan = std::bit_cast<float>(0x7FFFFFFFU);
@@ -181,7 +182,7 @@ TEST(Chains, GiveTheBitsOfTheCheapOps) {
 TEST(Chains, CallTheKernelsOfOtherOps) {
   const auto function = [](const auto& x, const auto& other) {
     const auto y = x * 2;
-    const auto gate = sigmoid(y) * x;
+    const auto gate = softsign(y) * x;
     const auto wave = sin(gate + 1) - other;
     const auto bounded = hardtanh(wave * 3, {.min_val = -2, .max_val = 1.7}) + y;
     const auto mixed = lerp(other, bounded * 0.5, 0.3) - gate;

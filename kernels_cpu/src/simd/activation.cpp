@@ -1,6 +1,7 @@
 #include "stridewise/ops/activation.h"
 
 #include "kernels.h"
+#include "tabled_sigmoid.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
@@ -25,6 +26,11 @@ HWY_INLINE V apply(Compensated<ops::Sigmoid>, V x) {
   return sigmoid(x);
 }
 
+template <HasTables V>
+HWY_INLINE V apply(Tuned<ops::Sigmoid>, V x) {
+  return TabledSigmoid<TFromV<V>>::sigmoid(x);
+}
+
 template <class V>
 HWY_INLINE MaskOf<V> is_usual(Compensated<ops::Silu>, V x) {
   return Abs(x) < kExpModerate<V>;
@@ -43,6 +49,11 @@ HWY_INLINE V apply_saturated(Compensated<ops::Silu>, V x) {
 template <class V>
 HWY_INLINE V apply(Compensated<ops::Silu>, V x) {
   return silu(x);
+}
+
+template <HasTables V>
+HWY_INLINE V apply(Tuned<ops::Silu>, V x) {
+  return TabledSigmoid<TFromV<V>>::silu(x);
 }
 
 template <class V>

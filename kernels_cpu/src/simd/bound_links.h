@@ -84,6 +84,8 @@ struct BoundChain {
         bound->data = bind_call(own);
       } else if (own.operand == Link::Operand::Lanes) {
         bound->lanes = static_cast<const LaneSpan*>(arrays[own.index]);
+        adds_columns |= own.action == Link::Action::AddColumnsToTotals;
+        if (adds_columns) continue;
         bound->data = end_of_sums;
         for (int line = 0; line < kPendingLines; ++line) *end_of_sums++ = as<Doubles>(0);
       }
@@ -107,6 +109,14 @@ struct BoundChain {
   HWY_INLINE bool prefers_narrow_groups() const {
     return tile.traffic != nullptr && tile.traffic->avoids_bursts && end_of_sums == pending_sums &&
            call_count == 0;
+  }
+
+  /// Columns add four lines to their totals with one load and store. That loses only where the
+  /// lines come from the memory without gaps, and so are better read in order.
+  HWY_INLINE bool prefers_four_lines() const {
+    return adds_columns && tile.lines >= 4 &&
+           (prefetching_count == 0 ||
+            prefetching[0]->stride > tile.columns * itemsize(prefetching[0]->dtype));
   }
 
   /// Prefetches the rest of kLines lines, from `column` on. The first region of a tile does that
@@ -139,6 +149,8 @@ struct BoundChain {
   size_t prefetching_count = 0;
   BoundLink<T>* prefetching[Link::kMostLinks];
   BoundLink<T>* end;
+  /// Whether its reductions have a lane for each column. A chain has only one kind.
+  bool adds_columns = false;
   size_t call_count = 0;
   /// Bytes, since an array of BoundCall would be initialized for each tile.
   alignas(BoundCall) std::byte calls[Link::kMostInstructions / 2 * sizeof(BoundCall)];

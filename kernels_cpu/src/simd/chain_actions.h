@@ -7,7 +7,7 @@
 #include "piecewise.h"
 #include "short_formulas.h"
 #include "stridewise/detail/float_mode.h"
-#include "tabled.h"
+#include "tabled_sigmoid.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
@@ -46,6 +46,8 @@ HWY_INLINE V combined(V x, V operand) {
     if constexpr (kAction == Action::Exp) return tabled_exp_of_any(x);
     if constexpr (kAction == Action::Log) return tabled_log<tables::Log<TFromV<V>>>(x);
     if constexpr (kAction == Action::Tanh) return piecewise_tanh(x);
+    if constexpr (kAction == Action::Sigmoid) return TabledSigmoid<TFromV<V>>::sigmoid(x);
+    if constexpr (kAction == Action::Silu) return TabledSigmoid<TFromV<V>>::silu(x);
   }
   if constexpr (HasShortFormulas<V> && kAction == Action::Tanh) return ShortTanh::of(x);
   if constexpr (kIsSingle<V>) {

@@ -357,31 +357,46 @@ struct Group {
     }
   }
 
+  /// Puts `otherwise` in the lanes that lie past the line's end, or that an earlier group has
+  /// reduced. `place` is the vector's first column in the group.
+  template <class Lanes>
+  static HWY_INLINE Lanes counted_or(Lanes x, int64_t place, double otherwise, int64_t edge) {
+    if constexpr (kWidth == kGroup) return x;
+    const auto is_early = is_before(DFromV<Lanes>(), place, edge);
+    return IfThenElse(kIsPartial ? is_early : Not(is_early), x, as<Lanes>(otherwise));
+  }
+
+  /// The column in the group where the lanes that count end, or else begin.
+  HWY_INLINE int64_t edge() const { return kIsPartial ? tile.columns : overlap; }
+
+  HWY_INLINE void fill_uncounted(double neutral) {
+    if (!kIsPartial && !has_overlap()) return;
+#pragma GCC unroll 16
+    for (int i = 0; i < kVectors; ++i)
+      values[i] = counted_or(values[i], i % kWidth * kLanes, neutral, edge());
+  }
+
+  HWY_INLINE void add_to_column_totals(const Bound& link) {
+    if constexpr (kIsSingle<V>) {
+      fill_uncounted(0);
+      tick();
+      add_columns<kLines, kWidth>(link.lanes->from(column), values);
+    }
+  }
+
   template <Action kAction>
   HWY_INLINE void reduce(const Bound& link) {
     if constexpr (kIsSingle<V>) {
-      const auto counted_or = [edge = kIsPartial ? tile.columns : overlap](
-                                  auto x, int64_t place, double otherwise) HWY_ATTR {
-        using Lanes = decltype(x);
-        if constexpr (kWidth == kGroup) return x;
-        const auto is_early = is_before(DFromV<Lanes>(), place, edge);
-        return IfThenElse(kIsPartial ? is_early : Not(is_early), x, as<Lanes>(otherwise));
-      };
-      if (kIsPartial || has_overlap()) {
-#pragma GCC unroll 16
-        for (int i = 0; i < kVectors; ++i)
-          values[i] = counted_or(values[i], i % kWidth * kLanes, neutral_for(kAction));
-      }
+      fill_uncounted(neutral_for(kAction));
       if (kAction != Action::KeepLargest && kAction != Action::KeepSmallest) tick();
-      if constexpr (kAction == Action::AddColumnsToTotals)
-        return add_columns<kLines, kWidth>(link.lanes->from(column), values);
       // `add_lanes` picks a pending sum by the line's number, so such a region must begin with line
       // 0.
       Doubles* pending = kWidth == kGroup ? static_cast<Doubles*>(link.data) : nullptr;
       if (kWidth == kGroup && pending == nullptr) __builtin_unreachable();  // Spares its test.
       reduce_lines<kAction, kLines, kWidth>(
           {link.lanes, line, pending, column + kColumns >= end_column, region.end_line}, values,
-          counted_or);
+          [edge = edge()](Doubles x, int64_t place, double otherwise)
+              HWY_ATTR { return counted_or(x, place, otherwise, edge); });
     }
   }
 

@@ -86,6 +86,8 @@ namespace {
   STRIDEWISE_WITHOUT_OPERAND(STEP, Exp) \
   STRIDEWISE_WITHOUT_OPERAND(STEP, Log) \
   STRIDEWISE_WITHOUT_OPERAND(STEP, Tanh) \
+  STRIDEWISE_WITHOUT_OPERAND(STEP, Sigmoid) \
+  STRIDEWISE_WITHOUT_OPERAND(STEP, Silu) \
   STEP(CallKernel, call_kernel(*link, chain.locals[Link::kResultLocal])) \
   STRIDEWISE_REDUCING(STEP, AddToTotal) \
   STRIDEWISE_REDUCING(STEP, AddMagnitudesToTotal) \
@@ -94,7 +96,7 @@ namespace {
   STRIDEWISE_REDUCING(STEP, AddToDeviations) \
   STRIDEWISE_REDUCING(STEP, KeepLargest) \
   STRIDEWISE_REDUCING(STEP, KeepSmallest) \
-  STRIDEWISE_REDUCING(STEP, AddColumnsToTotals)
+  STEP(AddColumnsToTotalsItself, add_to_column_totals(*link))
 // clang-format on
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are labels and calls.
@@ -152,7 +154,7 @@ void run_chain(const Link* links, const ChainTile& tile) {
   BoundChain<T> chain(links, tile);
   if (tile.columns < kLanes)
     return run_region<T, 1, 1, true>(chain, {0, tile.lines, 0, tile.columns});
-  const int64_t wide = tile.columns & -(kGroup * kLanes);
+  const int64_t wide = chain.prefers_four_lines() ? 0 : tile.columns & -(kGroup * kLanes);
   if (kGroup == 16 && wide != 0 && chain.prefers_narrow_groups()) {
     run_region<T, 1, 4>(chain, {0, tile.lines, 0, wide});
     chain.stop_prefetching();
@@ -173,19 +175,19 @@ void run_chain(const Link* links, const ChainTile& tile) {
 }
 
 template <class T>
-constexpr ChainKernel included_chain() {
-  if constexpr (kIncludedDTypes.contains(dtype_of<T>)) return run_chain<T>;
-  return nullptr;
+constexpr ChainTable::Interpreter interpreter_of() {
+  using V = Vec<ScalableTag<T>>;
+  ChainTable::Interpreter interpreter = {nullptr, Action::Load};
+  if constexpr (kIncludedDTypes.contains(dtype_of<T>)) interpreter.run = run_chain<T>;
+  if (HasShortFormulas<V>) interpreter.last_formula = Action::Tanh;
+  if (HasTables<V>) interpreter.last_formula = Action::Silu;
+  return interpreter;
 }
 
 }  // namespace
 
-using Floats = Vec<ScalableTag<float>>;
-
-extern constexpr ChainTable kChains = {
-    {included_chain<float>(), HasTables<Floats> || HasShortFormulas<Floats>},
-    {included_chain<double>(), HasTables<Doubles>},
-    kGroup == 16};
+extern constexpr ChainTable kChains = {interpreter_of<float>(), interpreter_of<double>(),
+                                       kGroup == 16};
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET
 HWY_AFTER_NAMESPACE();

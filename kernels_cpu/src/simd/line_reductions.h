@@ -252,7 +252,8 @@ HWY_INLINE void reduce_lines(Destination to, const V* values, auto counted_or) {
     };
     add_lanes<kLines, ops::Deviations<float>, 1>(to,
                                                  sums_of_terms<kWidth, true>(value_at, deviation));
-  } else if constexpr (kAction == KeepLargest || kAction == KeepSmallest) {
+  } else {
+    static_assert(kAction == KeepLargest || kAction == KeepSmallest);
     constexpr bool kLargest = kAction == KeepLargest;
     keep_extremes<kLargest, kLines, kWidth>(to.field<ops::Extreme<float, kLargest>, int32_t>(0),
                                             values);

@@ -22,14 +22,19 @@ inline constexpr int kIndexBits = kIsSingle<V> ? 5 : 4;
 template <class V>
 inline constexpr double kStepRounder = kRounder<V> / (1 << kIndexBits<V>);
 
-/// 2^n e^r, where `stepped` is n + kStepRounder and |r| is at most half a step times ln 2.
+/// The small g with 2^n e^r = 2^floor(n) kPowers[index] (1 + g). `stepped` is n + kStepRounder, and
+/// |r| is at most half a step times ln 2.
+template <class V>
+HWY_INLINE V growth_of(V stepped, V r) {
+  return mul_add(mul_add(horner(r, tables::kExp<TFromV<V>>), r, 1), r,
+                 look_up(tables::kPowerErrors<TFromV<V>>, bits_of(stepped)));
+}
+
+/// 2^n e^r, for the same arguments.
 template <class V>
 HWY_INLINE V power_times_exp(V stepped, V r) {
-  using T = TFromV<V>;
-  const V power = look_up(tables::kPowers<T>, bits_of(stepped));
-  const V growth = mul_add(mul_add(horner(r, tables::kExp<T>), r, 1), r,
-                           look_up(tables::kPowerErrors<T>, bits_of(stepped)));
-  return scale_natively(MulAdd(power, growth, power), stepped - kStepRounder<V>,
+  const V power = look_up(tables::kPowers<TFromV<V>>, bits_of(stepped));
+  return scale_natively(MulAdd(power, growth_of(stepped, r), power), stepped - kStepRounder<V>,
                         as<V>(kVanishingExponent<V>));
 }
 
