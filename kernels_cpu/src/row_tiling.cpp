@@ -326,6 +326,7 @@ void RowTiling::choose_sizes(const Plan& plan, const Phases& phases) {
 void RowTiling::count_blocks(const Plan& plan) {
   const int64_t width = std::max<int64_t>(plan.sizes[element_loop], 1);
   const int64_t rows_in_line = plan.sizes[block_loop] * rows_per_index;
+  indices_per_block = block_rows / rows_per_index;
   blocks_in_line = (rows_in_line - 1) / block_rows + 1;
   blocks = row_count / rows_in_line * blocks_in_line;
   for (size_t loop = plan.reduced_loops; loop < block_loop; ++loop)

@@ -7,19 +7,46 @@
 namespace stridewise::cpu {
 namespace {
 
-/// A strip of a wide matrix is walked down its lines, so what comes next lies some lines below and
-/// not beside it. Chains take up to four lines at a time.
-Prefetcher prefetcher_across(const Plan& plan, const RowTiling& tiling) {
+/// A walk that reads `run` bytes, and then jumps to `stride` bytes after their start.
+struct Jumps {
+  int64_t run;
+  int64_t stride;
+};
+
+/// How a block jumps through a tensor whose gaps belong to other blocks, if it does. Prefetching
+/// straight ahead would bring those blocks, which may leave the cache before their turn.
+std::optional<Jumps> jumps_of(const Plan& plan, const RowTiling& tiling) {
+  constexpr int64_t kManySegments = 32;
+  constexpr int64_t kLongRun = 32 << 10;
   const PlanOperand& leader = tiling.leader(plan);
-  const int64_t line_bytes = tiling.tile_rows * itemsize(leader.dtype);
-  const int64_t stride = leader.strides[tiling.element_loop];
-  if (!tiling.has_lines(leader) || stride <= line_bytes + 64) return usual_prefetcher();
-  const int64_t groups = (tuning().prefetch_distance - 1) / (4 * line_bytes) + 1;
-  return prefetcher_at(groups * 4 * stride);
+  const int64_t size = itemsize(leader.dtype);
+  const int64_t width = plan.sizes[tiling.element_loop];
+  const int64_t row_stride = leader.strides[tiling.row_loop];
+  Jumps jumps = {};
+  if (tiling.is_across) {
+    // A strip of a wide matrix, of which a chain takes four lines at a time.
+    jumps = {4 * tiling.tile_rows * size, 4 * leader.strides[tiling.element_loop]};
+  } else if (tiling.strands > 1 && row_stride > 2 * width * size) {
+    // A channel of a batch norm, with a strand in each image.
+    jumps = {width * size, row_stride};
+  } else if (tiling.length >= kManySegments * width) {
+    // Some channels, with a segment in each image.
+    jumps = {tiling.block_rows * row_stride, leader.strides[tiling.element_loop == 0 ? 1 : 0]};
+  }
+  const bool has_gaps = jumps.run > 0 && jumps.stride > jumps.run + 256;
+  return tiling.has_lines(leader) && has_gaps && (tiling.is_across || jumps.run < kLongRun)
+             ? std::optional(jumps)
+             : std::nullopt;
+}
+
+Prefetcher prefetcher_for_jumps(const RowTiling& tiling, Jumps jumps) {
+  // The next block soon needs what follows a short run, and it lies in the same page.
+  if (!tiling.is_across && jumps.run <= kShortRowBytes) return {jumps.run, Cache::Second};
+  return prefetcher_at(((tuning().prefetch_distance - 1) / jumps.run + 1) * jumps.stride);
 }
 
 Prefetcher prefetcher_for_rows(const Plan& plan, const RowTiling& tiling) {
-  if (tiling.is_across) return prefetcher_across(plan, tiling);
+  if (tiling.is_across) return usual_prefetcher();
   // With several phases, the one that loads a block does little else, so it is steady.
   Prefetcher prefetcher =
       tiling.variant->phases.size() > 1 ? prefetcher_of_steady_loop() : usual_prefetcher();
@@ -30,21 +57,25 @@ Prefetcher prefetcher_for_rows(const Plan& plan, const RowTiling& tiling) {
   return prefetcher;
 }
 
-/// Whether an operand's part of a block is one `Traffic::Range`.
-bool is_one_range(const Plan& plan, const RowTiling& tiling, const PlanOperand& operand) {
+/// An operand's part of a block, if that is one run, or a long one for each row.
+std::optional<RowTraffic::Runs> runs_of(const Plan& plan, const RowTiling& tiling, size_t index) {
+  const PlanOperand& operand = plan.operands[index];
+  if (operand.strides[tiling.element_loop] == 0) return std::nullopt;
   const int64_t row_bytes = tiling.length * itemsize(operand.dtype);
   const int64_t row_stride = operand.strides[tiling.row_loop];
+  if (row_stride == row_bytes) return {{index, tiling.block_rows * row_bytes, 1, 0}};
   // A tick may run past the end of a row, so gaps need long rows.
   const bool has_long_rows = !tiling.is_across && tiling.has_lines(operand) &&
                              tiling.length == plan.sizes[tiling.element_loop] &&
                              row_bytes >= 1024 && row_stride > row_bytes;
-  return operand.strides[tiling.element_loop] != 0 && (row_stride == row_bytes || has_long_rows);
+  if (has_long_rows) return {{index, row_bytes, tiling.block_rows, row_stride}};
+  return std::nullopt;
 }
 
 }  // namespace
 
 RowTraffic::RowTraffic(const Plan& plan, const RowTiling& tiling)
-    : prefetcher(prefetcher_for_rows(plan, tiling)), most_bytes_per_tick(longest_tick()) {
+    : most_bytes_per_tick(longest_tick()) {
   const int64_t bytes = bytes_moved(plan);
   const int64_t block_elements = work_of(tiling.length, tiling.block_rows);
   const bool is_followed = tuning().prefetcher_follows_rows && !tiling.is_across;
@@ -53,9 +84,11 @@ RowTraffic::RowTraffic(const Plan& plan, const RowTiling& tiling)
   // Rows take more work than a flat loop, so prefetching may pay even from the second cache.
   prefetches = is_followed ? is_far : bytes > tuning().second_cache / 2;
   streams = streams_at(bytes);
+  const std::optional<Jumps> jumps = jumps_of(plan, tiling);
+  prefetcher = jumps ? prefetcher_for_jumps(tiling, *jumps) : prefetcher_for_rows(plan, tiling);
   // The hardware cannot follow a chain that takes turns between short lines.
-  prefetches_short_lines = tiling.is_across;
-  if (!is_far || tiling.is_stacked()) return;
+  prefetches_short_lines = tiling.is_across || jumps;
+  if (!is_far || jumps || tiling.is_stacked()) return;
   // A single phase reads without a pause, and a large block with few. Neither needs prefetching of
   // whole blocks.
   const bool has_phases = tiling.variant->phases.size() > 1;
@@ -63,9 +96,9 @@ RowTraffic::RowTraffic(const Plan& plan, const RowTiling& tiling)
   prefetches_short_lines |= is_steady;
   if (!is_steady && block_elements <= kCachedElements / 2) {
     for (size_t i = 0; i < plan.operands.size(); ++i) {
-      if (is_one_range(plan, tiling, plan.operands[i]) &&
-          prefetched_operands.size() < Traffic().ranges.size())
-        prefetched_operands.push_back(i);
+      const std::optional runs = runs_of(plan, tiling, i);
+      if (runs && prefetched_operands.size() < Traffic().ranges.size())
+        prefetched_operands.push_back(*runs);
     }
   }
   chooses_prefetching = prefetcher && is_followed && !prefetched_operands.empty() &&

@@ -2,7 +2,6 @@
 // and row_worker_tiles.cpp runs one phase over the block's tiles.
 #include "row_worker.h"
 
-#include "block_order.h"
 #include "parallel.h"
 
 namespace stridewise::cpu {
@@ -42,19 +41,20 @@ int64_t RowWorker::offset_at(size_t operand, size_t begin, size_t end, int64_t i
   return offset;
 }
 
+/// The byte offset of a block's first element in an operand.
+int64_t RowWorker::offset_of(size_t operand, BlockPlace place) const {
+  const PlanOperand& own = plan_.operands[operand];
+  return own.offset + place.along * tiling_.indices_per_block * own.strides[tiling_.block_loop] +
+         offset_at(operand, plan_.reduced_loops, plan_.sizes.size(), place.line);
+}
+
 void RowWorker::start_block(int64_t block) {
   block_ = block;
-  const auto [line, along] = place_of_block(block, tiling_.blocks_in_line, tiling_.inner_lines);
-  const int64_t first = along * tiling_.block_rows;
-  rows_ = std::min(tiling_.block_rows,
-                   plan_.sizes[tiling_.block_loop] * tiling_.rows_per_index - first);
-  const int64_t step = tiling_.is_stacked() ? first / tiling_.rows_per_index : first;
+  const BlockPlace place = place_of_block(block, tiling_.blocks_in_line, tiling_.inner_lines);
+  rows_ = std::min(tiling_.block_rows, plan_.sizes[tiling_.block_loop] * tiling_.rows_per_index -
+                                           place.along * tiling_.block_rows);
   whole_rows_ = tiling_.strands > 1 ? rows_ / tiling_.strands : rows_;
-  for (size_t i = 0; i < origins_.size(); ++i) {
-    const PlanOperand& operand = plan_.operands[i];
-    origins_[i] = run_.tensors[i] + operand.offset + step * operand.strides[tiling_.block_loop] +
-                  offset_at(i, plan_.reduced_loops, plan_.sizes.size(), line);
-  }
+  for (size_t i = 0; i < origins_.size(); ++i) origins_[i] = run_.tensors[i] + offset_of(i, place);
   for (size_t i = 0; i < cursors_.size(); ++i) {
     if (variant_.tensors[i].kind != TensorKind::RowValue) continue;
     cursors_[i].origin = arrays_[variant_.tensors[i].index];
@@ -88,20 +88,16 @@ void RowWorker::prefetch_next_block() {
   Traffic& traffic = own_traffic_;
   size_t total = 0;
   traffic.range_count = 0;
-  for (const size_t operand : run_.traffic.prefetched_operands) {
+  if (run_.traffic.prefetched_operands.empty()) return;
+  const BlockPlace place = place_of_block(block_ + 1, tiling_.blocks_in_line, tiling_.inner_lines);
+  for (const auto [operand, bytes, count, stride] : run_.traffic.prefetched_operands) {
     if (operand >= plan_.input_count &&
         (traffic.writes_past_cache || streams_from_buffer(run_, operand)))
       continue;
-    const int64_t stride = plan_.operands[operand].strides[tiling_.row_loop];
-    const int64_t row_bytes = tiling_.length * itemsize(plan_.operands[operand].dtype);
-    const int64_t bytes = tiling_.block_rows * row_bytes;
     const uintptr_t next =
-        reinterpret_cast<uintptr_t>(origins_[operand]) + tiling_.block_rows * stride;
-    traffic.ranges[traffic.range_count++] =
-        stride == row_bytes ? Traffic::Range{next, next + bytes}
-                            : Traffic::Range{next, next + row_bytes, tiling_.block_rows - 1,
-                                             stride - row_bytes, stride};
-    total += bytes;
+        reinterpret_cast<uintptr_t>(run_.tensors[operand]) + offset_of(operand, place);
+    traffic.ranges[traffic.range_count++] = {next, next + bytes, count - 1, stride - bytes, stride};
+    total += bytes * count;
   }
   const size_t share = total / (std::exchange(traffic.ticks, 0) + 1);
   traffic.bytes_per_tick = std::min(share, run_.traffic.most_bytes_per_tick);

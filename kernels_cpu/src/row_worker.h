@@ -1,5 +1,6 @@
 #pragma once
 
+#include "block_order.h"
 #include "row_traffic.h"
 #include "scratch.h"
 
@@ -98,6 +99,7 @@ class RowWorker {
   Walk walk_for(const ElementPhases::Phase& phase) const;
 
   int64_t offset_at(size_t operand, size_t begin, size_t end, int64_t index) const;
+  int64_t offset_of(size_t operand, BlockPlace place) const;
   void start_block(int64_t block);
   void start_segment(int64_t segment);
   void prefetch_next_block();
