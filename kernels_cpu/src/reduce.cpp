@@ -159,13 +159,23 @@ class Reduction final : public Launch {
   const ReductionLoop& line() const { return plan_.kept[tiling_.line]; }
   Transfer transfer() const { return {target_, plan_, compiled_.element, reducer_.outcome}; }
 
-  void choose_prefetcher() {
+  /// The way of `add_along`: through a block's outputs, then the passes of their rows, and then on
+  /// to the next line of outputs.
+  Jumps jumps_along() const {
     const int64_t row_bytes = tiling_.rows[0].size * itemsize(plan_.input_dtype);
-    const int64_t stride =
-        tiling_.rows.size() > 1 ? tiling_.rows[1].input_stride : line().input_stride;
+    const int64_t outputs = tiling_.chunks == 1 ? std::min(tiling_.block, line().size) : 1;
+    if (outputs > 1 && line().input_stride != row_bytes) return {row_bytes, line().input_stride};
+    if (tiling_.rows.size() > 1) return {outputs * row_bytes, tiling_.rows[1].input_stride};
+    if (outputs == line().size && plan_.kept.size() > 1)
+      return {outputs * row_bytes, plan_.kept[1].input_stride};
+    return {row_bytes, line().input_stride};
+  }
+
+  void choose_prefetcher() {
     prefetcher_ =
         widens_in_chain(*reducer_.accumulator) ? usual_prefetcher() : prefetcher_of_steady_loop();
-    prefetcher_.distance = distance_over_gaps(row_bytes, stride).value_or(prefetcher_.distance);
+    if (const Jumps jumps = jumps_along(); jumps.mislead_prefetching())
+      prefetcher_.distance = jumps.distance();
   }
 
   void choose_short_kernel() {
@@ -284,6 +294,7 @@ class Reduction final : public Launch {
                    tiling_.inner.size);
       } else {
         const auto add = [&](LaneSpan to, const Tile& tile, int64_t position, int64_t step) {
+          if (is_direct && add_strip_in_chain(group.accumulator, to, tile)) return;
           const bool prefetches = is_direct && needs_prefetching(group.accumulator, tile);
           (prefetches ? add_prefetching : add_in_vectors)(
               group.accumulator, to, tile, itemsize(compiled_.element), position, step);
@@ -293,6 +304,23 @@ class Reduction final : public Launch {
       }
       row += rows;
     }
+  }
+
+  /// A chain prefetches down a strip of a wide matrix, so it sums floats that come from the memory
+  /// sooner than the kernel does, and in the same order. Returns false for any other tile.
+  bool add_strip_in_chain(const Accumulator& accumulator, LaneSpan lanes, const Tile& tile) const {
+    constexpr int64_t kLongLine = 256;
+    const Jumps jumps = jumps_down_strip(tile.columns * int64_t{sizeof(float)}, tile.row_stride);
+    if (accumulator.action != Link::Action::AddToTotal || input_bytes_ <= uncached_bytes_ ||
+        tile.columns < kLongLine || !jumps.mislead_prefetching() ||
+        target_.chains.of_floats.run == nullptr)
+      return false;
+    const Prefetcher prefetcher = prefetcher_at(jumps.distance());
+    Traffic traffic = {
+        .prefetcher = prefetcher, .kernel_prefetcher = prefetcher, .prefetches_short_lines = true};
+    reduce_in_chain(target_.chains, Link::Action::AddColumnsToTotals, lanes, tile, DType::Float32,
+                    &traffic);
+    return true;
   }
 
   bool needs_prefetching(const Accumulator& accumulator, const Tile& tile) const {

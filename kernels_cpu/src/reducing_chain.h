@@ -1,4 +1,4 @@
-// The shortest chain that reduces: it loads rows and adds each to its lane.
+// The shortest chain that reduces: it loads lines, and adds each line or each column to its lane.
 #pragma once
 
 #include "chain.h"

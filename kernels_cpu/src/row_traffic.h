@@ -7,14 +7,6 @@
 namespace stridewise::cpu {
 
 struct RowTraffic {
-  /// An operand's part of a block: `count` runs of `bytes`, which begin `stride` apart.
-  struct Runs {
-    size_t operand;
-    int64_t bytes;
-    int64_t count;
-    int64_t stride;
-  };
-
   RowTraffic(const Plan& plan, const RowTiling& tiling);
 
   /// Whether there is enough data to prefetch, and too much for all caches.
@@ -29,8 +21,8 @@ struct RowTraffic {
   bool chooses_prefetching = false;
   /// The limit of `Traffic::bytes_per_tick`.
   size_t most_bytes_per_tick = 0;
-  /// The operands whose next block in the line is prefetched during this one.
-  detail::SmallVector<Runs, 4> prefetched_operands;
+  /// The operands whose next block is prefetched during this one.
+  detail::SmallVector<size_t, 4> prefetched_operands;
 };
 
 }  // namespace stridewise::cpu

@@ -90,14 +90,15 @@ void RowWorker::prefetch_next_block() {
   traffic.range_count = 0;
   if (run_.traffic.prefetched_operands.empty()) return;
   const BlockPlace place = place_of_block(block_ + 1, tiling_.blocks_in_line, tiling_.inner_lines);
-  for (const auto [operand, bytes, count, stride] : run_.traffic.prefetched_operands) {
+  for (const size_t operand : run_.traffic.prefetched_operands) {
     if (operand >= plan_.input_count &&
         (traffic.writes_past_cache || streams_from_buffer(run_, operand)))
       continue;
     const uintptr_t next =
         reinterpret_cast<uintptr_t>(run_.tensors[operand]) + offset_of(operand, place);
-    traffic.ranges[traffic.range_count++] = {next, next + bytes, count - 1, stride - bytes, stride};
-    total += bytes * count;
+    const int64_t bytes = tiling_.block_rows * plan_.operands[operand].strides[tiling_.row_loop];
+    traffic.ranges[traffic.range_count++] = {next, next + bytes};
+    total += bytes;
   }
   const size_t share = total / (std::exchange(traffic.ticks, 0) + 1);
   traffic.bytes_per_tick = std::min(share, run_.traffic.most_bytes_per_tick);

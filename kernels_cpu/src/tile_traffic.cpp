@@ -33,14 +33,19 @@ bool should_stream(const Plan& plan, int64_t bytes) {
   });
 }
 
-/// The distance for the first operand whose rows have gaps between them, if there is one.
+/// The prefetch distance for the first operand that has short rows with gaps between them, if there
+/// is one. It is whole rows, since a fixed distance would mostly prefetch the gaps.
 std::optional<intptr_t> distance_for_gaps(const Plan& plan, const Tiling& tiling) {
   for (size_t i = 0; i < plan.operands.size() && !tiling.joined; ++i) {
     const int64_t bytes = plan.sizes[0] * itemsize(plan.operands[i].dtype);
-    const std::optional distance = distance_over_gaps(bytes, tiling.row_stride(plan.operands[i]));
-    // Prefetching into the wide gaps between swapped rows is no waste, since later rows lie there.
-    if (distance == 0 && has_swapped_rows(plan, plan.operands[i])) continue;
-    if (distance && tiling.is_direct(plan, i)) return distance;
+    const int64_t stride = tiling.row_stride(plan.operands[i]);
+    if (!tiling.is_direct(plan, i) || stride <= bytes + 64 ||
+        bytes >= int64_t{8} * kPrefetchDistance)
+      continue;
+    if (stride <= 8 * bytes) return (kPrefetchDistance + bytes - 1) / bytes * stride;
+    // The other operands get the same distance, so very wide gaps turn prefetching off. Those
+    // between swapped rows are no waste, since later rows lie there.
+    if (!has_swapped_rows(plan, plan.operands[i])) return 0;
   }
   return std::nullopt;
 }

@@ -15,10 +15,6 @@ struct Traffic {
   struct Range {
     uintptr_t begin;
     uintptr_t end;
-    /// If there are gaps, `end` is that of the current row, and so many more rows follow.
-    int64_t more_rows = 0;
-    intptr_t gap = 0;
-    intptr_t stride = 0;
   };
 
   /// Prefetches the next few lines of the ranges into the second cache. Kernels call it about every
@@ -31,10 +27,7 @@ struct Traffic {
     for (const uintptr_t end = next + bytes_per_tick; next < end; next += 128)
       prefetch_ahead<Cache::Second>(nullptr, 128, static_cast<intptr_t>(next));
     range.begin = next;
-    if (next < range.end) return;
-    range.begin = range.end + range.gap;
-    range.end += range.stride;
-    if (--range.more_rows < 0) --range_count;
+    if (next >= range.end) --range_count;
   }
 
   /// For the tensors that the kernels load and store.

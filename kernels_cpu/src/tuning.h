@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
 
 #include "prefetch.h"
 #include "stridewise/simd.h"
@@ -48,15 +47,24 @@ inline Prefetcher prefetcher_of_steady_loop() {
 /// seldom.
 inline size_t longest_tick() { return prefetcher_of_steady_loop() ? 512 : 2048; }
 
-/// The prefetch distance for short rows with gaps between them, or nullopt for any other rows. It
-/// is whole rows, since a fixed distance would mostly prefetch the gaps. If they are very wide it
-/// is 0, which turns prefetching off.
-inline std::optional<intptr_t> distance_over_gaps(int64_t row_bytes, int64_t stride) {
-  if (row_bytes == 0 || stride <= row_bytes + 64 || row_bytes >= int64_t{8} * kPrefetchDistance)
-    return std::nullopt;
-  // Other operands get the same distance, so it must not be huge.
-  if (stride > 8 * row_bytes) return 0;
-  return (kPrefetchDistance + row_bytes - 1) / row_bytes * stride;
+/// A walk that reads `run` bytes, and then jumps to `stride` bytes after their start.
+struct Jumps {
+  /// Whether prefetching straight ahead would mostly bring what the walk leaves out.
+  bool mislead_prefetching() const {
+    constexpr int64_t kLongRun = 32 << 10;
+    return run > 0 && run < kLongRun && stride > run + 64;
+  }
+
+  /// The usual prefetch distance, counted along the walk and rounded up to whole strides.
+  intptr_t distance() const { return ((tuning().prefetch_distance - 1) / run + 1) * stride; }
+
+  int64_t run = 0;
+  int64_t stride = 0;
+};
+
+/// The walk down a strip of a wider matrix. Chains take four of its lines at a time.
+inline Jumps jumps_down_strip(int64_t line_bytes, int64_t stride) {
+  return {4 * line_bytes, 4 * stride};
 }
 
 }  // namespace stridewise::cpu

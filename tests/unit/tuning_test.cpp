@@ -130,6 +130,18 @@ TEST(Tuning, KeepsTheOrderOfASumBesideAStreamedOutput) {
   set_tuning(own);
 }
 
+TEST(Tuning, KeepsTheOrderOfASumDownAStrip) {
+  const Tensor large = astype(exp(sin(arange(35 * 700)) * 40), Float32).view({35, 700});
+  const Tensor x = cat({large, neg(large.flip({0}))}, 0).narrow(1, 0, 523);
+  const Tuning own = tuning();
+  for_each_target([&] {
+    const auto expected = bytes_of(sum(x, {.dim = 0}));
+    set_tuning({64, 64, 64, true, false});
+    EXPECT_TRUE(bytes_of(sum(x, {.dim = 0})) == expected);
+    set_tuning(own);
+  });
+}
+
 TEST(Tuning, KeepsTheOrderOfASumOverStrands) {
   const Tensor large =
       astype(exp(sin(arange(2 * 32 * 10 * 200)) * 40), Float32).view({2, 32, 10, 200});
