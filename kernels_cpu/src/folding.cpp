@@ -2,9 +2,15 @@
 
 #include <algorithm>
 
-#include "prefetch.h"
-
 namespace stridewise::cpu {
+namespace {
+
+/// The kernels prefetch short rows themselves, and the tuned ones all rows.
+bool prefetches_itself(const Accumulator& accumulator, const Tile& tile) {
+  return tile.row_stride <= kShortRowBytes || accumulator.add_tuned != nullptr;
+}
+
+}  // namespace
 
 void add_in_vectors(const Accumulator& accumulator, LaneSpan lanes, const Tile& tile, int64_t size,
                     int64_t position, int64_t step) {
@@ -75,26 +81,33 @@ bool hardware_keeps_up(const Accumulator& accumulator, const Tile& tile) {
   return is_one_number && tile.row_stride >= kPage;
 }
 
+void add_in_pieces(const Accumulator& accumulator, LaneSpan lanes, const Tile& band, int64_t size,
+                   int64_t position, int64_t step, Prefetcher prefetcher) {
+  if (!prefetcher || prefetches_itself(accumulator, band))
+    return add_in_vectors(accumulator, lanes, band, size, position, step);
+  const int64_t most_columns = 256 / size;
+  for (int64_t column = 0; column < band.columns; column += most_columns) {
+    const Tile piece = {band.data + column * size, band.row_stride,
+                        std::min(most_columns, band.columns - column), band.rows};
+    for (int64_t row = 0; row < band.rows; ++row)
+      prefetcher.step(piece.columns * size, piece.data + row * band.row_stride);
+    accumulator.add(lanes.from(column), piece, position, step);
+  }
+}
+
 void add_prefetching(const Accumulator& accumulator, LaneSpan lanes, const Tile& tile, int64_t size,
                      int64_t position, int64_t step) {
   constexpr int64_t kRows = 8;
-  constexpr int64_t kBytes = 256;
-  // The kernels prefetch short rows themselves, and the tuned ones all rows.
-  if (tile.row_stride <= kShortRowBytes || accumulator.add_tuned != nullptr)
+  if (prefetches_itself(accumulator, tile))
     return add_in_vectors(accumulator, lanes, tile, size, position, step);
   for (int64_t row = 0; row < tile.rows; row += kRows) {
-    for (int64_t column = 0; column < tile.columns; column += kBytes / size) {
-      const Tile piece = {tile.data + row * tile.row_stride + column * size, tile.row_stride,
-                          std::min(kBytes / size, tile.columns - column),
-                          std::min(kRows, tile.rows - row)};
-      // After the last rows, the next tile is likely to begin where this one's first row ends.
-      const intptr_t ahead = row + kRows < tile.rows ? kRows * tile.row_stride
-                                                     : tile.columns * size - row * tile.row_stride;
-      for (int64_t i = 0; i < std::min(kRows, tile.rows); ++i)
-        prefetch_ahead<Cache::Second>(piece.data, piece.columns * size,
-                                      ahead + i * tile.row_stride);
-      accumulator.add(lanes.from(column), piece, position + row * step, step);
-    }
+    // After the last rows, the next tile is likely to begin where this one's first row ends.
+    const intptr_t ahead = row + kRows < tile.rows ? kRows * tile.row_stride
+                                                   : tile.columns * size - row * tile.row_stride;
+    const Tile band = {tile.data + row * tile.row_stride, tile.row_stride, tile.columns,
+                       std::min(kRows, tile.rows - row)};
+    add_in_pieces(accumulator, lanes, band, size, position + row * step, step,
+                  {ahead, Cache::Second});
   }
 }
 

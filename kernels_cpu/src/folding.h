@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "prefetch.h"
 #include "stridewise/cpu/reduction_kernels.h"
 
 namespace stridewise::cpu {
@@ -60,9 +61,13 @@ void add_round_robin(const Accumulator& accumulator, LaneSpan lanes, int64_t run
 /// that the hardware prefetcher keeps up, unless several rows share a page.
 bool hardware_keeps_up(const Accumulator& accumulator, const Tile& tile);
 
-/// Does what the accumulator's `quickest_add` does, for a tile that is not in the cache. The
-/// hardware does not follow many long rows that are each read in part. So this goes in small
-/// pieces, and each prefetches the one below.
+/// Does what the accumulator's `quickest_add` does, for a band of a few long rows that are not in
+/// the cache. The hardware does not follow many rows that are each read in part. So this goes in
+/// small pieces, and each prefetches.
+void add_in_pieces(const Accumulator& accumulator, LaneSpan lanes, const Tile& band, int64_t size,
+                   int64_t position, int64_t step, Prefetcher prefetcher);
+
+/// The same for any number of rows. Each band prefetches the one below.
 void add_prefetching(const Accumulator& accumulator, LaneSpan lanes, const Tile& tile, int64_t size,
                      int64_t position, int64_t step);
 

@@ -261,7 +261,9 @@ ElementPhases Phases::element_phases(Direction direction,
       }
       const PhaseProgram::Tensor reduced = {Kind::Reduced, input.value, input.dtype};
       const PhaseProgram::Tensor read = is_there ? tensor_of(input.value) : reduced;
-      phase.feeds.push_back({i, all.index_of(read), read.kind});
+      const size_t known = all.tensors.size();
+      const size_t tensor = all.index_of(read);
+      phase.feeds.push_back({i, tensor, read.kind, tensor == known});
       if (!is_there && std::count(tensors.begin(), tensors.end(), reduced) == 0)
         add_result(input, reduced);
     }

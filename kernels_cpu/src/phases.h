@@ -71,6 +71,8 @@ struct ElementPhases {
     size_t accumulation;
     size_t tensor;
     PhaseProgram::Tensor::Kind kind;
+    /// Whether it is the first of all feeds and steps to read its tensor.
+    bool is_first_to_read = false;
   };
 
   struct Phase {

@@ -68,6 +68,9 @@ RowTraffic::RowTraffic(const Plan& plan, const RowTiling& tiling)
   prefetcher = prefetcher_for_rows(plan, tiling, jumps);
   // The hardware cannot follow a chain that takes turns between short lines.
   prefetches_short_lines = tiling.is_across || jumps.mislead_prefetching();
+  constexpr int64_t kLowTile = 8;
+  accumulators_prefetch =
+      is_far && tiling.is_across && jumps.mislead_prefetching() && tiling.tile_elements <= kLowTile;
   if (!is_far || jumps.mislead_prefetching() || tiling.is_stacked()) return;
   // A single phase reads without a pause, and a large block with few. Neither needs prefetching of
   // whole blocks.

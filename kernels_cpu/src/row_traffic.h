@@ -16,6 +16,8 @@ struct RowTraffic {
   Prefetcher prefetcher;
   /// As in Traffic.
   bool prefetches_short_lines = false;
+  /// Whether the accumulators that take tiles across the rows are called in pieces that prefetch.
+  bool accumulators_prefetch = false;
   /// Whether each block is prefetched either during the one before or by its own kernels, as the
   /// worker finds better. Otherwise it gets both.
   bool chooses_prefetching = false;

@@ -196,7 +196,9 @@ void RowWorker::accumulate(const ElementPhases::Feed& feed, const Window& window
     add_in_folds(accumulator, lanes, lanes_of(phases_.accumulations.size()), tile, tiling_.folds,
                  position);
   } else if (tiling_.rows_are_columns()) {
-    add_in_vectors(accumulator, lanes, tile, cursor.itemsize, position, 1);
+    const bool prefetches = run_.traffic.accumulators_prefetch && feed.is_first_to_read;
+    add_in_pieces(accumulator, lanes, tile, cursor.itemsize, position, 1,
+                  prefetches ? own_traffic_.kernel_prefetcher : Prefetcher());
   } else if (accumulator.add_along != nullptr) {
     accumulator.add_along(lanes, tile, position, traffic_);
   } else {
