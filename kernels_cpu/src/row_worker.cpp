@@ -127,9 +127,14 @@ void RowWorker::run_row_program(size_t phase) const {
   const PhaseProgram* steps = phases_.of_rows[phase].get();
   if (steps == nullptr) return;
   const Program& program = steps->program;
+  const auto is_contiguous = [&](const PhaseProgram::Tensor& output) {
+    return !tiling_.is_stacked() &&
+           plan_.operands[output.index].strides[tiling_.row_loop] == itemsize(output.dtype);
+  };
   const auto array_of = [&](const PhaseProgram::Tensor& tensor) {
-    return tensor.kind == TensorKind::Operand ? row_outputs_[tensor.index - plan_.input_count]
-                                              : arrays_[tensor.index];
+    if (tensor.kind != TensorKind::Operand) return arrays_[tensor.index];
+    return is_contiguous(tensor) ? origins_[tensor.index]
+                                 : row_outputs_[tensor.index - plan_.input_count];
   };
   detail::SmallVector<void*, 256> arrays(program.arguments.size());
   void** next = arrays.data();
@@ -140,7 +145,8 @@ void RowWorker::run_row_program(size_t phase) const {
   }
   program.run(arrays.data(), whole_rows_, run_.uniforms, nullptr);
   for (const PhaseProgram::Tensor& tensor : steps->tensors) {
-    if (tensor.kind == TensorKind::Operand) move_rows(tensor.index, array_of(tensor));
+    if (tensor.kind == TensorKind::Operand && !is_contiguous(tensor))
+      move_rows(tensor.index, array_of(tensor));
   }
 }
 
