@@ -44,6 +44,12 @@ size_t node_of(const Graph& graph, size_t value) {
   return graph.values[value].source == Value::Source::Node ? graph.values[value].index : kNoIndex;
 }
 
+bool has_equal_inputs(const Node& node, const Shapes& shapes) {
+  const Shape& first = shapes.of_value(node.step.inputs[0].value)->shape();
+  return std::all_of(node.step.inputs.begin(), node.step.inputs.end(),
+                     [&](const Use& use) { return shapes.of_value(use.value)->shape() == first; });
+}
+
 }  // namespace
 
 Placement::Placement(const Graph& graph, const Shapes& shapes) : nodes(graph.nodes.size()) {
@@ -76,6 +82,7 @@ void Placement::place_nodes(const Graph& graph, const Shapes& shapes) {
       nodes[index] =
           place_barrier(graph, shapes, index, depth < kMostDepth ? position : gap_from(position));
       nodes[index].depth = nodes[index].position == position ? depth + 1 : 1;
+      nodes[index].has_equal_parts = node.is_join() && has_equal_inputs(node, shapes);
       continue;
     }
     const Level level = is_barrier(position) && node.kind != Node::Kind::Lookup

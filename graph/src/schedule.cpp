@@ -196,15 +196,29 @@ class Scheduler {
     }
   }
 
-  /// Adds a stage for each input of a join, which computes it straight into its place.
+  /// Whether a stage that writes this value must compute it.
+  bool has_steps_left(size_t value) const {
+    return is_computed(value) && tensors_[value] == kNoIndex;
+  }
+
+  /// Adds the stages that compute a join's inputs straight into their places. Those of one shape
+  /// share a stage, since they often read the same values. Plain copies are quicker alone.
   void add_parts(size_t index, const Write& whole) {
     const auto& parts = graph_.nodes[index].step.inputs;
+    std::vector<Write> together;
     for (size_t part = 0; part < parts.size(); ++part) {
       const size_t tensor =
           add_internal(InternalTensor::Kind::Part, parts[part].value, whole.tensor);
       schedule_.internals.back().join = index;
       schedule_.internals.back().part = part;
-      add_stage({{parts[part].value, tensor, whole.dtype}});
+      const Write write = {parts[part].value, tensor, whole.dtype};
+      if (places_[index].has_equal_parts && has_steps_left(write.value)) {
+        together.push_back(write);
+      } else {
+        add_stage({write});
+      }
+      if (together.size() == kMaxFusedOutputs || (part + 1 == parts.size() && !together.empty()))
+        add_stage(std::exchange(together, {}));
     }
     note_stored(whole.value, whole.tensor);
   }

@@ -286,9 +286,9 @@ TEST(Joining, AFusedFunctionComputesEachPartInItsPlace) {
     return cat({halves[0] * cos - halves[1] * sin, halves[1] * cos + halves[0] * sin}, -1);
   });
   const TensorSpec half(kFloat, {10, 4});
-  EXPECT_EQ(to_string(rotary.handle().prepare({TensorSpec(kFloat, {10, 8}), half, half})),
-            "stage 1: mul, mul, sub\n  40 elements, reads 640 bytes, writes 160 bytes\n"
-            "stage 2: mul, mul, add\n  40 elements, reads 640 bytes, writes 160 bytes");
+  EXPECT_EQ(
+      to_string(rotary.handle().prepare({TensorSpec(kFloat, {10, 8}), half, half})),
+      "stage 1: mul, mul, sub, mul, mul, add\n  40 elements, reads 640 bytes, writes 320 bytes");
 }
 
 TEST(Joining, TakesLongListsAndManyDimensions) {

@@ -318,6 +318,30 @@ TEST(FusedStages, PromoteThePartsOfAJoinBeforeTheyCastThem) {
                     {2048.0, HUGE_VAL, 1.0}));
 }
 
+/// A plain copy keeps a stage of its own, and a stage has at most 16 outputs.
+TEST(FusedStages, ComputeEqualPartsOfAJoinTogether) {
+  const Tensor x = linspace(-2, 2, 3 * 700).view({3, 700});
+  for (const int64_t dim : {0, 1}) {
+    for (const int count : {2, 16, 20}) {
+      const auto function = [=](const auto& a, const auto& b) {
+        std::vector parts = {a * b, a};
+        parts.push_back(parts[0]);
+        for (int i = 2; i < count; ++i) parts.push_back(sin(a) + i);
+        parts.push_back(exp(b));
+        return cat(parts, dim);
+      };
+      const auto fused = fuse(function);
+      EXPECT_EQ(bytes_of(fused(x, x * 3)), bytes_of(function(x, x * 3)));
+      const std::string stages = to_string(fused.prepare({x, x}));
+      EXPECT_EQ(stages.find("stage 3") != std::string::npos, count >= 16) << stages;
+      EXPECT_EQ(stages.find("stage 4"), std::string::npos) << stages;
+      // The same function must give up that schedule once its last part is smaller.
+      const Tensor line = x.slice(dim, 0, 1);
+      EXPECT_EQ(bytes_of(fused(x, line)), bytes_of(function(x, line)));
+    }
+  }
+}
+
 TEST(FusedStages, StoreNoCastBeforeAViewOrAfterAJoin) {
   const auto function = [](const auto& x) {
     const auto pairs = astype(x, Float32).reshape({2, -1, 2});
@@ -329,7 +353,7 @@ TEST(FusedStages, StoreNoCastBeforeAViewOrAfterAJoin) {
   const Tensor x = astype(arange(24), BFloat16).view({2, 12});
   const Tensor expected = function(x);
   EXPECT_EQ(bytes_of(fused(x)), bytes_of(expected));
-  EXPECT_EQ(to_string(fused.prepare({x})).find("stage 3"), std::string::npos);
+  EXPECT_EQ(to_string(fused.prepare({x})).find("stage 2"), std::string::npos);
   // A wider `out` still gets the rounded values.
   EXPECT_EQ(bytes_of(fused(x, {.out = empty({2, 12}, Float32)})),
             bytes_of(astype(expected, Float32)));

@@ -44,6 +44,8 @@ class Placement {
     bool is_cheap = false;
     /// The most reductions of its barrier that lead to it one after another.
     uint8_t depth = 0;
+    /// For a join: whether all of its inputs have one shape, so that a stage can compute several.
+    bool has_equal_parts = false;
   };
 
   struct OfOutput {
