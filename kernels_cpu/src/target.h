@@ -66,7 +66,7 @@ enum class Stores : uint8_t {
 
 struct MoveHints {
   Stores stores = Stores::Plain;
-  /// If it is not 0, a transposition prefetches its source. The next call's source begins so many
+  /// If it is not 0, the mover may prefetch the next source. The next call's source begins so many
   /// bytes after this one's.
   intptr_t to_next = 0;
 };

@@ -45,20 +45,27 @@ HWY_NOINLINE void move_in_pieces(const Grid to, const Grid from, int64_t bytes, 
   }
 }
 
+/// A small tile prefetches all of the next, which then arrives while this one is computed.
+HWY_INLINE intptr_t distance_to_prefetch(MoveHints hints) {
+  constexpr intptr_t kLargeTile = 32 << 10;
+  return hints.to_next > kPrefetchDistance && hints.to_next <= kLargeTile ? hints.to_next
+                                                                          : kPrefetchDistance;
+}
+
 /// Calls `Pattern::move` for each vector along `length`. The last vector overlaps the previous one.
 /// Uses narrower vectors for a short length, and returns false if it is under 16 bytes.
 template <class Pattern, class T, size_t kLanes = HWY_LANES(T)>
-HWY_INLINE bool sweep(Grid to, Grid from, int64_t length, int64_t repeats) {
+HWY_INLINE bool sweep(Grid to, Grid from, int64_t length, int64_t repeats, Pattern pattern = {}) {
   constexpr auto kStep = static_cast<int64_t>(kLanes);
   if (length < kStep) {
     if constexpr (kLanes * sizeof(T) > 16)
-      return sweep<Pattern, T, kLanes / 2>(to, from, length, repeats);
+      return sweep<Pattern, T, kLanes / 2>(to, from, length, repeats, pattern);
     return false;
   }
   const FixedTag<T, kLanes> d;
   for (int64_t repeat = 0; repeat < repeats; ++repeat) {
-    for (int64_t i = 0; i < length - kStep; i += kStep) Pattern::move(d, to, from, i, repeat);
-    Pattern::move(d, to, from, length - kStep, repeat);
+    for (int64_t i = 0; i < length - kStep; i += kStep) pattern.move(d, to, from, i, repeat);
+    pattern.move(d, to, from, length - kStep, repeat);
   }
   return true;
 }
@@ -103,9 +110,9 @@ struct Reversed {
 template <int64_t kWays, int64_t kKept>
 struct Deinterleaved {
   template <class D, class T = TFromD<D>>
-  static HWY_INLINE void move(D d, Grid to, Grid from, int64_t column, int64_t row) {
+  HWY_INLINE void move(D d, Grid to, Grid from, int64_t column, int64_t row) const {
     const T* source = element<T>(from, 0, row) + column * kWays;
-    prefetch_ahead<Cache::Second>(source, kWays * sizeof(Vec<D>));
+    prefetch_ahead<Cache::Second>(source, kWays * sizeof(Vec<D>), prefetch_distance);
     Vec<D> v[kWays];
     if constexpr (kWays == 2) LoadInterleaved2(d, source, v[0], v[1]);
     if constexpr (kWays == 3) LoadInterleaved3(d, source, v[0], v[1], v[2]);
@@ -113,6 +120,8 @@ struct Deinterleaved {
 #pragma GCC unroll 4
     for (int64_t i = 0; i < kKept; ++i) StoreU(v[i], d, element<T>(to, 0, row + i) + column);
   }
+
+  intptr_t prefetch_distance = kPrefetchDistance;
 };
 
 /// Interleaves kWays contiguous source columns into densely packed rows.
@@ -148,7 +157,7 @@ struct Spaced {
 /// Handles interleaving and deinterleaving of kWays channels, and reading every kWays-th element.
 /// Returns false for other layouts.
 template <class T, int64_t kWays>
-HWY_INLINE bool move_groups(Grid to, Grid from, int64_t columns, int64_t rows) {
+HWY_INLINE bool move_groups(Grid to, Grid from, int64_t columns, int64_t rows, MoveHints hints) {
   constexpr int64_t kSize = sizeof(T);
   if (columns == kWays && to.row_stride == kWays * kSize && from.row_stride == kSize) {
     return sweep<Interleaved<kWays>, T>(to, from, rows, 1);
@@ -158,7 +167,9 @@ HWY_INLINE bool move_groups(Grid to, Grid from, int64_t columns, int64_t rows) {
     return sweep<Deinterleaved<kWays, kWays>, T>(to, from, columns, 1);
   }
   // Copy the last column separately: a vector load would read past it, possibly out of bounds.
-  if (!sweep<Deinterleaved<kWays, 1>, T>(to, from, columns - 1, rows)) return false;
+  if (!sweep<Deinterleaved<kWays, 1>, T>(to, from, columns - 1, rows,
+                                         {distance_to_prefetch(hints)}))
+    return false;
   move_elements<kSize>(to.at(columns - 1, 0), from.at(columns - 1, 0), 1, rows);
   return true;
 }
@@ -188,8 +199,9 @@ HWY_INLINE bool move_vectors(Grid to, Grid from, int64_t columns, int64_t rows, 
     to = {to.at(0, rows - 1).data, kSize, -to.row_stride};
     from = {from.at(0, rows - 1).data, from.column_stride, kSize};
   }
-  return move_groups<T, 2>(to, from, columns, rows) || move_groups<T, 3>(to, from, columns, rows) ||
-         move_groups<T, 4>(to, from, columns, rows) ||
+  return move_groups<T, 2>(to, from, columns, rows, hints) ||
+         move_groups<T, 3>(to, from, columns, rows, hints) ||
+         move_groups<T, 4>(to, from, columns, rows, hints) ||
          (from.row_stride == kSize && transpose<T>(to, from, columns, rows, hints));
 }
 
@@ -267,11 +279,13 @@ HWY_INLINE void move_short_rows(const Grid& to, const Grid& from, int64_t bytes,
 
 /// Moves narrow rows with shuffles where that pays, and returns whether it did.
 template <size_t kSize>
-HWY_INLINE bool move_narrow_rows(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
+HWY_INLINE bool move_narrow_rows(const Grid& to, const Grid& from, int64_t columns, int64_t rows,
+                                 MoveHints hints) {
   constexpr int64_t kFewestElements = 512;
   if (columns == 1 || columns * int64_t{kSize} > HWY_MAX_BYTES || columns * rows < kFewestElements)
     return false;
-  const int64_t done = shuffle_rows<NarrowRowsTag<kSize>>(to, from, kSize, columns, rows);
+  const int64_t done = shuffle_rows<NarrowRowsTag<kSize>>(to, from, kSize, columns, rows,
+                                                          distance_to_prefetch(hints));
   if (done != 0) move_elements<kSize>(to.at(0, done), from.at(0, done), columns, rows - done);
   return done != 0;
 }
@@ -316,7 +330,8 @@ void move(const Grid& to, const Grid& from, int64_t columns, int64_t rows, MoveH
   // Other vector code is quicker at repeating an element, and at reversing longer rows.
   const bool repeats_element = from.column_stride == 0 && (columns > 4 || from.row_stride == kSize);
   const bool reverses_long_rows = from.column_stride == -int64_t{kSize} && bytes > 16;
-  if (!repeats_element && !reverses_long_rows && move_narrow_rows<kSize>(to, from, columns, rows))
+  if (!repeats_element && !reverses_long_rows &&
+      move_narrow_rows<kSize>(to, from, columns, rows, hints))
     return;
   if (bytes <= 32 && columns > 1 && to.column_stride == kSize && from.column_stride == kSize)
     return move_short_rows(to, from, bytes, rows);

@@ -20,7 +20,7 @@ HWY_INLINE int64_t span_of(const Grid& grid, int64_t itemsize, int64_t columns) 
 /// of D has room for too few. An element is one or more of D's lanes.
 template <class D, class Lane = TFromD<D>>
 HWY_NOINLINE int64_t shuffle_rows(const Grid& to, const Grid& from, int64_t itemsize,
-                                  int64_t columns, int64_t rows) {
+                                  int64_t columns, int64_t rows, intptr_t prefetch_distance) {
   const D d;
   constexpr int64_t kLane = sizeof(Lane);
   constexpr int64_t kVector = sizeof(Vec<D>);
@@ -69,7 +69,7 @@ HWY_NOINLINE int64_t shuffle_rows(const Grid& to, const Grid& from, int64_t item
       source = static_cast<const std::byte*>(std::memcpy(padded, source, bytes_left));
       bytes_left = INT64_MAX;
     }
-    prefetch<Cache::Second>(source, kPrefetchDistance);
+    prefetch<Cache::Second>(source, prefetch_distance);
     Vec<D> moved = LoadU(d, reinterpret_cast<const Lane*>(source));
     if constexpr (kLane == 1) {
       moved = TableLookupBytes(moved, indices);
