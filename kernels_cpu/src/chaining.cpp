@@ -57,8 +57,10 @@ void ChainWriter::add(const Recipe& recipe, std::span<const uint32_t> slots) {
   }
   if (Link::compares(last) || Link::is_logic(last))
     return entries_.push_back({Action::StoreCondition, result});
-  // What is selected needs no rounding, and nor do 0 and 1.
-  if (Link::selects(last) || last == Action::CastCondition)
+  // What is selected or copied needs no rounding, and nor do 0 and 1.
+  const bool copies_halves = recipe.is_cast() && kHalves.contains(slots_[result].dtype) &&
+                             slots_[slots[0]].dtype == slots_[result].dtype;
+  if (Link::selects(last) || copies_halves || last == Action::CastCondition)
     return entries_.push_back({Action::Store, result});
   if (recipe.is_cast() ? magnitudes_.contains(slots[0]) : gives_magnitude(entries_.back().action))
     magnitudes_.insert(result);

@@ -373,9 +373,20 @@ class Assembler {
   }
 
   Location emit_cast(Location from, Location to) {
+    // A plain copy of halves keeps even the bits of a signaling NaN, which a chain may not.
+    const bool changes_nans =
+        from.dtype == to.dtype && kHalves.contains(to.dtype) && !may_come_from_chain(from.slot);
     emit({program_.target.cast(from.dtype, to.dtype)}, std::array{from.slot, to.slot},
-         Recipe::of_cast(from.dtype, to.dtype));
+         changes_nans ? std::nullopt : Recipe::of_cast(from.dtype, to.dtype));
     return to;
+  }
+
+  /// Whether an instruction with a recipe writes this slot.
+  bool may_come_from_chain(uint32_t slot) {
+    for (size_t index = 0; index < recipes_.size(); ++index) {
+      if (recipes_[index] && arguments_of(index).back() == slot) return true;
+    }
+    return false;
   }
 
   /// Makes each cast of a value once.

@@ -113,10 +113,7 @@ std::optional<Recipe> Recipe::of_cast(DType from, DType to) {
     return with_actions(to, {{Link::Action::LoadCondition, 0}, {Link::Action::CastCondition}});
   if (kIntegers.contains(from) && itemsize(from) == 1 && widen_half(to) == DType::Float32)
     return with_actions(to, {{Link::Action::Load, 0}});
-  // A plain copy of halves keeps even the bits of a signaling NaN.
-  if (!kFloats.contains(from) || widen_half(from) != widen_half(to) ||
-      (from == to && kHalves.contains(to)))
-    return std::nullopt;
+  if (!kFloats.contains(from) || widen_half(from) != widen_half(to)) return std::nullopt;
   return with_actions(from, {{Link::Action::Load, 0}});
 }
 

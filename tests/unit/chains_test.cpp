@@ -144,6 +144,25 @@ TEST(Chains, GiveTheBitsOfEveryOpOnFloats) {
   }
 }
 
+TEST(Chains, StoreHalvesThatTheyAlsoUse) {
+  const auto function = [](const auto& a, const auto& b) {
+    const auto total = a + b;
+    return std::tuple(total, total * 3, copy(a));
+  };
+  const auto fused = fuse(function);
+  for (const DType dtype : {BFloat16, Float16}) {
+    const Tensor x = astype(linspace(-4, 4, 700), dtype);
+    // It is a signaling NaN in both dtypes, and a copy keeps its bits.
+    const uint16_t signaling = dtype == Float16 ? 0x7C01 : 0x7F81;
+    std::memcpy(address_of(x, 5), &signaling, sizeof signaling);
+    for_each_target([&] {
+      const auto results = fused(x, x * 0.37);
+      EXPECT_TRUE(are_identical(results, function(x, x * 0.37)));
+      EXPECT_EQ(bytes_of(std::get<2>(results)), bytes_of(x));
+    });
+  }
+}
+
 TEST(Chains, MakeManyCalls) {
   const auto function = [](const auto& a) {
     auto total = a * 2;
