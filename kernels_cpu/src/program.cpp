@@ -446,6 +446,8 @@ Program::Program(const Target& target, const Computation& computation, std::span
   }
   ends_in_chains = std::count_if(links.begin(), links.end(), std::mem_fn(&Link::is_final)) ==
                    std::ssize(computation.outputs);
+  has_calls = std::any_of(links.begin(), links.end(),
+                          [](const Link& link) { return link.action == Link::Action::Call; });
   is_one_kernel = instructions.size() == 1 && scratch_bytes == 0;
   is_one_chain = is_one_kernel && instructions[0].chain != nullptr;
   for (size_t i = 0; i < arguments.size(); ++i)

@@ -118,6 +118,8 @@ struct Program {
   bool is_one_kernel = false;
   /// Whether it is one chain without temporaries, which can take several rows at once.
   bool is_one_chain = false;
+  /// Whether a chain calls a kernel.
+  bool has_calls = false;
   /// Whether chains store all outputs, and nothing reads those.
   bool ends_in_chains = false;
 };

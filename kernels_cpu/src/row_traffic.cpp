@@ -42,7 +42,8 @@ Prefetcher prefetcher_for_rows(const Plan& plan, const RowTiling& tiling, Jumps 
   }
   // With several phases, the one that loads a block does little else, so it is steady.
   const bool is_steady = !tiling.is_across && tiling.variant->phases.size() > 1;
-  return is_steady ? prefetcher_of_steady_loop() : usual_prefetcher();
+  return shared_among(full_size_operands(plan),
+                      is_steady ? prefetcher_of_steady_loop() : usual_prefetcher());
 }
 
 /// Whether an operand's part of a block is one range of addresses, with hardly any gaps.

@@ -101,10 +101,8 @@ bool joins_freely(const Plan& plan, const Tiling& tiling) {
 /// the end of each line would make its calls slow.
 bool suits_lines(const Plan& plan, const Program& program) {
   constexpr int64_t kFourVectors = 64;
-  const auto is_call = [](const Link& link) { return link.action == Link::Action::Call; };
   return program.is_one_chain &&
-         (plan.sizes[0] % kFourVectors == 0 || plan.sizes[0] >= kLinearTile ||
-          std::none_of(program.links.begin(), program.links.end(), is_call));
+         (plan.sizes[0] % kFourVectors == 0 || plan.sizes[0] >= kLinearTile || !program.has_calls);
 }
 
 /// A chain can take several rows at a time where they lie. That beats copying or repeating them,

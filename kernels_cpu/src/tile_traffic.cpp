@@ -104,7 +104,9 @@ Prefetcher prefetcher_of(const Program& program, const Plan& plan, const Tiling&
   }
   if (const std::optional distance = distance_for_gaps(plan, tiling))
     return prefetcher_at(*distance);
-  return is_steady(program, plan, tiling) ? prefetcher_of_steady_loop() : usual_prefetcher();
+  return shared_among(full_size_operands(plan), is_steady(program, plan, tiling)
+                                                    ? prefetcher_of_steady_loop()
+                                                    : usual_prefetcher());
 }
 
 }  // namespace stridewise::cpu

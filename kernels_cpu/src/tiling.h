@@ -35,6 +35,13 @@ inline int64_t in_whole_groups(int64_t rows) {
 /// About how many bytes a plan reads and writes.
 int64_t bytes_moved(const Plan& plan);
 
+/// How many operands are not broadcast along any loop.
+inline int64_t full_size_operands(const Plan& plan) {
+  return std::count_if(plan.operands.begin(), plan.operands.end(), [](const PlanOperand& operand) {
+    return std::count(operand.strides.begin(), operand.strides.end(), 0) == 0;
+  });
+}
+
 inline bool has_contiguous_rows(const Plan& plan) {
   return std::all_of(plan.operands.begin(), plan.operands.end(), [](const PlanOperand& operand) {
     return operand.strides[0] == itemsize(operand.dtype);

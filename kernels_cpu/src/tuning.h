@@ -36,6 +36,15 @@ inline bool prefetches_far_ahead() {
   return !tuning().bursts_stall && tuning().prefetch_distance >= 2 * kPrefetchDistance;
 }
 
+/// Long distances in many arrays at once crowd the first cache. So four arrays or more share what
+/// two would have.
+inline Prefetcher shared_among(int64_t arrays, Prefetcher prefetcher) {
+  constexpr intptr_t kShortest = kPrefetchDistance / 2;
+  if (arrays >= 4 && prefetches_far_ahead())
+    prefetcher.distance = std::max<intptr_t>((2 * prefetcher.distance / arrays) & -64, kShortest);
+  return prefetcher;
+}
+
 /// For a loop that loads continuously and in address order. Where bursts stall, the hardware
 /// prefetcher serves such a loop best on its own.
 inline Prefetcher prefetcher_of_steady_loop() {
