@@ -179,7 +179,7 @@ class Builder final : public Composer {
                              Specs outs) override {
     if (op.is_elementwise()) return add_map(op, slots, types, outs);
     const Signature& signature = op.signature.with_results(outs.size());
-    if (signature.method == Method::View) return {add_view_before_cast(op, slots)};
+    if (signature.method == Method::View) return {add_view_before_steps(op, slots)};
     if (!is_composed(op, signature, slots))
       return add_axis_op(op, slots, types, outs, {"", false}, std::nullopt);
     return is_indexing(op.id) || is_joining(op.id) || is_ranking(op.id)
@@ -237,30 +237,57 @@ class Builder final : public Composer {
 
   Slot add_view(const Op& op, std::span<const Slot> slots) {
     const detail::View& view = keep(detail::view_in(op, call_of(op, slots, {}).arguments));
-    const TensorSpec spec = detail::view_of(slots[0].spec(), view).spec;
+    return add_view_node(view, slots[0].value, detail::view_of(slots[0].spec(), view).spec);
+  }
+
+  /// The view must last as long as the graph.
+  Slot add_view_node(const detail::View& view, size_t source, const TensorSpec& spec) {
     Node node = {.kind = Node::Kind::View,
-                 .step = {&op},
+                 .step = {&detail::view_op(view.kind)},
                  .device = spec.device(),
                  .view = &view,
                  .rank = spec.dim()};
-    node.step.inputs.push_back({slots[0].value, spec.dtype()});
+    node.step.inputs.push_back({source, spec.dtype()});
     node.step.results.push_back(spec.dtype());
     return add_node(std::move(node), {&spec, 1})[0];
   }
 
-  /// A view of a computed value ends a stage. So a view of an input's cast becomes the cast of that
-  /// view of the input. `plain`, the view of the cast, is never read. It only gives the layout.
-  Slot add_view_before_cast(const Op& op, std::span<const Slot> slots) {
+  /// A view of a computed value ends a stage. So where that value takes only a few cheap steps,
+  /// they are repeated on that view of their inputs. `plain` is then never read, and only gives the
+  /// layout.
+  Slot add_view_before_steps(const Op& op, std::span<const Slot> slots) {
     const Slot plain = add_view(op, slots);
-    const detail::ViewKind kind = graph_.nodes.back().view->kind;
-    if (!cast_inputs_.contains(slots[0].value) ||
-        !can_precede_cast(kind, plain.spec().dim() - slots[0].spec().dim()))
+    if (!should_view_inputs(graph_, graph_.nodes.back(),
+                            plain.spec().dim() - slots[0].spec().dim()))
       return plain;
-    const Slot source = add_view(op, std::array{cast_inputs_.at(slots[0].value), slots[1]});
-    const Slot cast = add_copy(source, {.dtype = plain.spec().dtype(), .casting = Casting::Unsafe});
-    graph_.nodes.back().like = plain.value;
-    cast_inputs_.emplace(cast.value, source);
-    return cast;
+    std::map<size_t, size_t> viewed;
+    return {plain.argument, repeat_on_view(slots[0].value, slots[0], plain, viewed)};
+  }
+
+  /// Returns a new value that is to `value` what `plain` is to `whole`. `value` is `whole` or leads
+  /// to it, and `viewed` has the results so far.
+  size_t repeat_on_view(size_t value, const Slot& whole, const Slot& plain,
+                        std::map<size_t, size_t>& viewed) {
+    const auto [source, index, dtype, device, layout] = graph_.values[value];
+    if (source == Value::Source::Uniform) return value;
+    if (viewed.contains(value)) return viewed[value];
+    const TensorSpec spec(dtype, plain.spec().shape(), device);
+    if (lies_in_input(graph_, value)) {
+      const size_t broadcast = add_view_node(keep(detail::View{detail::ViewKind::Expand}), value,
+                                             {dtype, whole.spec().shape(), device})
+                                   .value;
+      graph_.nodes.back().like = whole.value;
+      const detail::View& view = *graph_.nodes[graph_.values[plain.value].index].view;
+      return viewed[value] = add_view_node(view, broadcast, spec).value;
+    }
+    const Node& original = graph_.nodes[index];
+    Node node = {.step = original.step,
+                 .types = original.types,
+                 .device = device,
+                 .like = plain.value,
+                 .input_names = original.input_names};
+    for (Use& use : node.step.inputs) use.value = repeat_on_view(use.value, whole, plain, viewed);
+    return viewed[value] = add_node(std::move(node), {&spec, 1})[0].value;
   }
 
   Slot add_reduction(const Op& op, std::span<const Slot> slots, const AxisInference::Within& within,
@@ -407,9 +434,6 @@ class Builder final : public Composer {
         add_call(op, slots, types, std::vector<const TensorSpec*>(result_count));
     if (op.is_elementwise() && result_count == 1 && graph_.checks.size() == checks &&
         graph_.nodes.back().kind == Node::Kind::Map) {
-      const Node& node = graph_.nodes.back();
-      if (node.is_cast() && lies_in_input(graph_, node.step.inputs[0].value))
-        cast_inputs_.emplace(results[0].value, slots[0]);
       results[0] = grouping_.after_step(op, slots, types, results[0]);
     }
     return results;
@@ -505,8 +529,6 @@ class Builder final : public Composer {
 
   Graph graph_;
   Grouping grouping_{*this};
-  /// For each value that is the cast of an input or of a view of one, that source.
-  std::map<size_t, Slot> cast_inputs_;
   /// Those for the next node.
   std::vector<SizeRule> size_rules_;
 };

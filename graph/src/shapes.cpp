@@ -127,7 +127,7 @@ const TensorSpec* Shapes::layout_of_view(size_t index) {
   detail::View view = *node.view;
   if (node.like != kNoIndex) {
     const Shape& like = of_value(node.like)->shape();
-    view.numbers = Dims(like.end() - 2, like.end());
+    view.numbers = view.kind == detail::ViewKind::Expand ? like : Dims(like.end() - 2, like.end());
   }
   const detail::Viewed viewed =
       detail::view_of({node.step.results[0], source.shape(), source.strides(), node.device}, view);

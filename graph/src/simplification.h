@@ -13,7 +13,8 @@ void use_constant_exponent(Step& step, const Slot& exponent, DType compute);
 /// Whether a value is an input or a view of one.
 bool lies_in_input(const Graph& graph, size_t value);
 
-/// Whether a view that adds so many dimensions is as cheap before a cast as after it.
-bool can_precede_cast(detail::ViewKind kind, int64_t added_dims);
+/// Whether a View node of a computed value is better taken of the inputs that the value comes from.
+/// The view has `added_dims` more dimensions than the value.
+bool should_view_inputs(const Graph& graph, const Node& view, int64_t added_dims);
 
 }  // namespace stridewise::graph

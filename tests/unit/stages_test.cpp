@@ -342,6 +342,37 @@ TEST(FusedStages, ComputeEqualPartsOfAJoinTogether) {
   }
 }
 
+TEST(FusedStages, RepeatCheapStepsOnTheViewsOfTheirInputs) {
+  const auto function = [](const auto& x, const auto& row, const auto& column) {
+    const auto sums = astype(x, Float32) * column + row;
+    const auto halves = sums.chunk(2, 1);
+    return halves[0] * relu(halves[1]) - sums.transpose(0, 1).chunk(2, 0)[1].transpose(0, 1) +
+           sums.slice(1, {}, {}, -2);
+  };
+  const auto fused = fuse(function);
+  for (const int64_t width : {2, 6, 300}) {
+    const Tensor x = astype(linspace(-3, 3, 5 * width), BFloat16).view({5, width});
+    const Tensor row = linspace(1, 2, width);
+    for (const Tensor& column : {linspace(-1, 1, 5).view({5, 1}), tensor(0.5)}) {
+      EXPECT_EQ(bytes_of(fused(x, row, column)), bytes_of(function(x, row, column)));
+      EXPECT_EQ(to_string(fused.prepare({x, row, column})).find("stage 2"), std::string::npos);
+    }
+  }
+}
+
+TEST(FusedStages, StoreAValueThatIsCostlyOrCheckedOrTrimmed) {
+  const Tensor x = arange(1, 13).view({3, 4});
+  const auto is_stored = [&](auto function) {
+    return to_string(fuse(function).prepare({x})).find("stage 2") != std::string::npos;
+  };
+  EXPECT_FALSE(is_stored([](auto a) { return (a + a).select(1, 0) * 2; }));
+  EXPECT_TRUE(is_stored([](auto a) { return erf(a + a).select(1, 0) * 2; }));
+  EXPECT_TRUE(is_stored([](auto a) { return (a + a).slice(1, 1) - (a + a).slice(1, 0, -1); }));
+  // The zero lies outside the view, and is refused all the same.
+  const auto divided = fuse([](auto a) { return floor_divide(a, a - 2).select(1, 0) * 2; });
+  EXPECT_THROW(divided(x), Error);
+}
+
 TEST(FusedStages, StoreNoCastBeforeAViewOrAfterAJoin) {
   const auto function = [](const auto& x) {
     const auto pairs = astype(x, Float32).reshape({2, -1, 2});

@@ -90,7 +90,8 @@ struct Node {
   Device device = {};
   size_t first_result = 0;
   /// The value whose shape and layout the results take, if they are not the inputs' broadcast. A
-  /// Toeplitz view and a DiagonalMask take only that value's last two sizes.
+  /// Toeplitz view and a DiagonalMask take only that value's last two sizes, and an Expand view its
+  /// shape.
   size_t like = kNoIndex;
   /// Likewise, one of the call's outs.
   size_t like_out = kNoIndex;
