@@ -264,8 +264,8 @@ class Builder final : public Composer {
     return {plain.argument, repeat_on_view(slots[0].value, slots[0], plain, viewed)};
   }
 
-  /// Returns a new value that is to `value` what `plain` is to `whole`. `value` is `whole` or leads
-  /// to it, and `viewed` has the results so far.
+  /// Returns `value`, broadcast to the shape of `whole` and viewed as `plain` views that. `value`
+  /// is `whole` or leads to it. `viewed` caches the results.
   size_t repeat_on_view(size_t value, const Slot& whole, const Slot& plain,
                         std::map<size_t, size_t>& viewed) {
     const auto [source, index, dtype, device, layout] = graph_.values[value];
@@ -285,6 +285,7 @@ class Builder final : public Composer {
                  .types = original.types,
                  .device = device,
                  .like = plain.value,
+                 .replaces_view = true,
                  .input_names = original.input_names};
     for (Use& use : node.step.inputs) use.value = repeat_on_view(use.value, whole, plain, viewed);
     return viewed[value] = add_node(std::move(node), {&spec, 1})[0].value;

@@ -201,8 +201,9 @@ class Scheduler {
     return is_computed(value) && tensors_[value] == kNoIndex;
   }
 
-  /// Adds the stages that compute a join's inputs straight into their places. Those of one shape
-  /// share a stage, since they often read the same values. Plain copies are quicker alone.
+  /// Adds the stages that compute a join's inputs straight into their places. If all have one
+  /// shape, they share a stage, since they often read the same values. Plain copies are quicker
+  /// alone.
   void add_parts(size_t index, const Write& whole) {
     const auto& parts = graph_.nodes[index].step.inputs;
     std::vector<Write> together;

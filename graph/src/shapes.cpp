@@ -21,6 +21,17 @@ bool broadcasts_to(const Shape& shape, const Shape& target) {
                      [&](int64_t own) { return own == *size++ || own == 1; });
 }
 
+/// The strides that repeat a spec over a shape that it broadcasts to. Unlike `expand`, it takes
+/// unknown sizes.
+Strides broadcast_strides(const TensorSpec& spec, const Shape& shape) {
+  Strides strides = Strides::filled(shape.size(), 0);
+  const size_t added = shape.size() - spec.shape().size();
+  for (size_t dim = added; dim < shape.size(); ++dim) {
+    if (spec.shape()[dim - added] != 1) strides[dim] = spec.strides()[dim - added];
+  }
+  return strides;
+}
+
 }  // namespace
 
 Shapes::Shapes(const Graph& graph, Specs tensors)
@@ -70,6 +81,10 @@ void Shapes::infer_any_nodes() {
       layouts_[index] = node.axes                       ? layouts_of_axis_op(node)
                         : node.kind == Node::Kind::View ? layout_of_view(index)
                                                         : layout_of_lookup(node);
+      continue;
+    }
+    if (node.replaces_view && of_value(node.like)->is_dense()) {
+      layouts_[index] = of_value(node.like);
       continue;
     }
     const bool may_share = node.like_out == kNoIndex && node.broadcast_with == kNoIndex &&
@@ -127,7 +142,10 @@ const TensorSpec* Shapes::layout_of_view(size_t index) {
   detail::View view = *node.view;
   if (node.like != kNoIndex) {
     const Shape& like = of_value(node.like)->shape();
-    view.numbers = view.kind == detail::ViewKind::Expand ? like : Dims(like.end() - 2, like.end());
+    if (view.kind == detail::ViewKind::Expand)
+      return &inferred_.emplace_back(node.step.results[0], like, broadcast_strides(source, like),
+                                     node.device);
+    view.numbers = Dims(like.end() - 2, like.end());
   }
   const detail::Viewed viewed =
       detail::view_of({node.step.results[0], source.shape(), source.strides(), node.device}, view);

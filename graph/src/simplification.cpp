@@ -16,7 +16,8 @@ bool only_trims(const detail::View& view) {
   if (view.kind != detail::ViewKind::Slice || view.keeps_order()) return false;
   const int64_t start = view.numbers[1];
   const int64_t end = view.numbers[2];
-  return start >= 0 && start <= kFew && (end < 0 || end == INT64_MAX) && view.numbers[3] == 1;
+  return start >= 0 && start <= kFew && ((end < 0 && end >= -kFew) || end == INT64_MAX) &&
+         view.numbers[3] == 1;
 }
 
 /// The steps that compute a value from the graph's inputs. Views may overlap and each repeats these
@@ -26,7 +27,7 @@ struct Recomputation {
   static constexpr int kMostCost = 4;
 
   /// Returns false if the value needs too many steps, or any that is not plainly elementwise.
-  bool add(size_t value) {
+  bool try_add(size_t value) {
     const Value& own = graph.values[value];
     if (own.source == Value::Source::Uniform) return true;
     if (own.device != device) return false;
@@ -39,7 +40,7 @@ struct Recomputation {
     cost += step.is_identity() ? 0 : step.op->forms[step.form].cost;
     return ++nodes <= kMostNodes && cost <= kMostCost &&
            std::all_of(step.inputs.begin(), step.inputs.end(),
-                       [&](const Use& use) { return add(use.value); });
+                       [&](const Use& use) { return try_add(use.value); });
   }
 
   const Graph& graph;
@@ -70,10 +71,10 @@ bool should_view_inputs(const Graph& graph, const Node& view, int64_t added_dims
   using enum detail::ViewKind;
   const size_t source = view.step.inputs[0].value;
   Recomputation steps = {graph, view.device};
-  if (lies_in_input(graph, source) || !steps.add(source)) return false;
-  // A reshape may have to copy each input, so it goes only before casts, which have one. Merging
-  // dimensions makes that too likely. `view` may refuse the inputs' strides, and `expand` would
-  // repeat the steps.
+  if (lies_in_input(graph, source) || !steps.try_add(source)) return false;
+  // A reshape may have to copy each input, so it goes only before casts, which have a single one.
+  // Merging dimensions makes that too likely. `view` may refuse the inputs' strides, and `expand`
+  // would repeat the steps.
   const detail::ViewKind kind = view.view->kind;
   if (kind == Reshape || kind == Groups) return steps.cost == 0 && added_dims > 0;
   if (only_trims(*view.view)) return steps.cost == 0;

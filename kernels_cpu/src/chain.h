@@ -251,7 +251,7 @@ using ChainKernel = void (*)(const Link* links, const ChainTile& tile);
 struct ChainTable {
   struct Interpreter {
     ChainKernel run;
-    /// Of the actions that need a formula, it has those up to this one.
+    /// Of the actions that need a formula, it has those up to this one. Load means none.
     ChainAction last_formula;
   };
 

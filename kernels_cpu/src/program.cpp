@@ -374,10 +374,10 @@ class Assembler {
 
   Location emit_cast(Location from, Location to) {
     // A plain copy of halves keeps even the bits of a signaling NaN, which a chain may not.
-    const bool changes_nans =
+    const bool must_keep_nan_bits =
         from.dtype == to.dtype && kHalves.contains(to.dtype) && !may_come_from_chain(from.slot);
     emit({program_.target.cast(from.dtype, to.dtype)}, std::array{from.slot, to.slot},
-         changes_nans ? std::nullopt : Recipe::of_cast(from.dtype, to.dtype));
+         must_keep_nan_bits ? std::nullopt : Recipe::of_cast(from.dtype, to.dtype));
     return to;
   }
 

@@ -89,7 +89,7 @@ struct RowTiling {
   /// So many lines across the rows reach the accumulators as one.
   int64_t folds = 1;
   int64_t block_rows = 1;
-  /// The indices of the block loop that it takes.
+  /// How many indices of the block loop one block covers.
   int64_t indices_per_block = 1;
   /// Whether a block has several rows, and far more than kBlockElements so that the hardware can
   /// follow it.

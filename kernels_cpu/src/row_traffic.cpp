@@ -19,7 +19,8 @@ Jumps jumps_of(const Plan& plan, const RowTiling& tiling) {
   // Rows may lie apart, as a batch norm's strands do with one in each image.
   if (row_stride > width * size && (tiling.strands > 1 || tiling.length == width))
     return {width * size, row_stride};
-  // What follows a segment belongs to the next block. With many, it leaves the cache too soon.
+  // What follows a segment belongs to the next block. With many segments, it would be evicted
+  // before that block starts.
   constexpr int64_t kManySegments = 32;
   const int64_t run = tiling.block_rows * row_stride;
   if (tiling.length >= kManySegments * width)

@@ -36,8 +36,8 @@ inline bool prefetches_far_ahead() {
   return !tuning().bursts_stall && tuning().prefetch_distance >= 2 * kPrefetchDistance;
 }
 
-/// Long distances in many arrays at once crowd the first cache. So four arrays or more share what
-/// two would have.
+/// Long distances in many arrays at once crowd the first cache. So with four arrays or more, the
+/// distances add up to twice the given one.
 inline Prefetcher shared_among(int64_t arrays, Prefetcher prefetcher) {
   constexpr intptr_t kShortest = kPrefetchDistance / 2;
   if (arrays >= 4 && prefetches_far_ahead())

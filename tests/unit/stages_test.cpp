@@ -369,8 +369,22 @@ TEST(FusedStages, StoreAValueThatIsCostlyOrCheckedOrTrimmed) {
   EXPECT_TRUE(is_stored([](auto a) { return erf(a + a).select(1, 0) * 2; }));
   EXPECT_TRUE(is_stored([](auto a) { return (a + a).slice(1, 1) - (a + a).slice(1, 0, -1); }));
   // The zero lies outside the view, and is refused all the same.
-  const auto divided = fuse([](auto a) { return floor_divide(a, a - 2).select(1, 0) * 2; });
-  EXPECT_THROW(divided(x), Error);
+  const auto divided = fuse([](auto a, auto b) { return floor_divide(a, b).select(1, 0); });
+  EXPECT_THROW(divided(x, x - 2), Error);
+  EXPECT_NE(to_string(divided.prepare({x, x})).find("stage 3"), std::string::npos);
+}
+
+TEST(FusedStages, RepeatStepsOnViewsOfUnknownSizeAndKeepTheirStrides) {
+  const auto function = [](const auto& x, const auto& row) {
+    return (x + row).transpose(0, 1).unsqueeze(0) + x.transpose(0, 1);
+  };
+  const auto fused = fuse(function);
+  const PreparedCall prepared =
+      fused.prepare({TensorSpec(Float32, {unknown_size(9), 2}), TensorSpec(Float32, {2})});
+  EXPECT_EQ(to_string(prepared).find("stage 2"), std::string::npos);
+  const auto widened = [](const auto& z) { return (z + 1).transpose(0, 1).unsqueeze(0) + z; };
+  const Tensor column = ones({2, 1});
+  EXPECT_EQ(fuse(widened)(column).strides(), widened(column).strides());
 }
 
 TEST(FusedStages, StoreNoCastBeforeAViewOrAfterAJoin) {

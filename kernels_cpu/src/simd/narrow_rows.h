@@ -1,5 +1,5 @@
 // Moves rows that are so narrow that a vector holds several, such as the first three of an image's
-// four channels, or a value that is repeated along each row. One shuffle then moves all of those
+// four channels, or its colours in reverse. One shuffle then moves all of those
 // rows, and its indices are the same for each step.
 #pragma once
 

@@ -33,7 +33,7 @@ struct TabledSigmoid {
 
   /// sigmoid(x) / kScale, for x from kLowest on.
   template <class V>
-  static HWY_INLINE V enlarged(V x) {
+  static HWY_INLINE V scaled_sigmoid(V x) {
     constexpr auto kLn2 = coefficients::kLn2<T>;
     const V bounded = at_most(x, kHighest);
     const V stepped = mul_add(bounded, -std::numbers::log2e, kStepRounder<V>);
@@ -49,14 +49,14 @@ struct TabledSigmoid {
 
   template <class V>
   static HWY_INLINE V sigmoid(V x) {
-    return IfThenZeroElse(x < kLowest, enlarged(x) * kScale);
+    return IfThenZeroElse(x < kLowest, scaled_sigmoid(x) * kScale);
   }
 
   /// The smaller factor comes first, so that no product overflows. Only the last may underflow.
   template <class V>
   static HWY_INLINE V silu(V x) {
     return IfThenElse(x < kLowest, as<V>(-0.0),
-                      enlarged(x) * at_most(x, kScale) * at_least(x, kScale));
+                      scaled_sigmoid(x) * at_most(x, kScale) * at_least(x, kScale));
   }
 };
 

@@ -93,7 +93,10 @@ struct Node {
   /// Toeplitz view and a DiagonalMask take only that value's last two sizes, and an Expand view its
   /// shape.
   size_t like = kNoIndex;
-  /// Likewise, one of the call's outs.
+  /// Whether `like` is a view that it replaces. It then has the very strides of that view, unless
+  /// those have gaps.
+  bool replaces_view = false;
+  /// Like `like`, but one of the call's outs.
   size_t like_out = kNoIndex;
   /// A value that the results are broadcast with, though the step does not read it.
   size_t broadcast_with = kNoIndex;

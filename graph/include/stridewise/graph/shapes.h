@@ -40,8 +40,8 @@ class Shapes {
 
  private:
   struct ViewPlace {
-    int64_t offset;
-    bool needs_copy;
+    int64_t offset = 0;
+    bool needs_copy = false;
   };
 
   void infer_any_nodes();
