@@ -180,6 +180,8 @@ void Placement::choose_hoisted(const Graph& graph, const Shapes& shapes) {
       if (nodes[node].level == Level::Whole && !nodes[node].is_hoisted)
         nodes[node].is_hoisted = efforts[node].steps >= kMaxFusedCalls ||
                                  (reader.device.is_cpu() && pays_to_hoist(node, reads));
+      if (nodes[node].is_cheap && reader.device.is_cpu() && pays_to_hoist(node, reads))
+        nodes[node].is_cheap = false;
       if (nodes[node].is_hoisted) continue;
       effort = {effort.cost + efforts[node].cost, std::max(effort.steps, efforts[node].steps + 1)};
     }

@@ -374,6 +374,15 @@ TEST(FusedStages, StoreAValueThatIsCostlyOrCheckedOrTrimmed) {
   EXPECT_NE(to_string(divided.prepare({x, x})).find("stage 3"), std::string::npos);
 }
 
+TEST(FusedStages, StoreACheapValueThatALaterStageBroadcasts) {
+  const auto function = [](const auto& x, const auto& weights) {
+    return x * (weights / sum(weights));
+  };
+  const Tensor x = arange(800, Float32).view({100, 8});
+  EXPECT_EQ(bytes_of(fuse(function)(x, x[1])), bytes_of(function(x, x[1])));
+  EXPECT_NE(to_string(fuse(function).prepare({x, x[1]})).find("stage 2: mul\n"), std::string::npos);
+}
+
 TEST(FusedStages, RepeatStepsOnViewsOfUnknownSizeAndKeepTheirStrides) {
   const auto function = [](const auto& x, const auto& row) {
     return (x + row).transpose(0, 1).unsqueeze(0) + x.transpose(0, 1);
@@ -382,6 +391,10 @@ TEST(FusedStages, RepeatStepsOnViewsOfUnknownSizeAndKeepTheirStrides) {
   const PreparedCall prepared =
       fused.prepare({TensorSpec(Float32, {unknown_size(9), 2}), TensorSpec(Float32, {2})});
   EXPECT_EQ(to_string(prepared).find("stage 2"), std::string::npos);
+  const Tensor x = arange(18, Float32).view({9, 2});
+  const Tensor result = zeros({9, 2});
+  prepared.run({x.data_ptr(), x[1].data_ptr()}, {result.mutable_data_ptr()}, {.sizes = {2}});
+  EXPECT_TRUE(holds(result.slice(0, 0, 3), Float32, {{2, 5}, {6, 9}, {0, 0}}));
   const auto widened = [](const auto& z) { return (z + 1).transpose(0, 1).unsqueeze(0) + z; };
   const Tensor column = ones({2, 1});
   EXPECT_EQ(fuse(widened)(column).strides(), widened(column).strides());

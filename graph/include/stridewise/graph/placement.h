@@ -40,7 +40,8 @@ class Placement {
     /// broadcast later, such as `sin(row)` beside a matrix, for one that ends a very long chain,
     /// and for a view that needs a copy.
     bool is_hoisted = false;
-    /// For Level::Element: whether another stage should compute it again rather than load it.
+    /// For Level::Element: whether another stage should compute it again rather than load it. That
+    /// is not so if it would be computed many times, because that stage broadcasts it.
     bool is_cheap = false;
     /// The most reductions of its barrier that lead to it one after another.
     uint8_t depth = 0;
