@@ -75,7 +75,15 @@ enum class ChainAction : uint8_t {
   Tanh,
   Sigmoid,
   Silu,
-  /// Runs an op's own kernel on some locals, and makes its result the running value. That passes
+  /// Puts a value into a local, as an argument of the next action that takes some. It has no link
+  /// of its own, but becomes a Load and a Store if no local has that value yet.
+  Pass,
+  // These take two arguments, a and b, and only targets with FMA have them.
+  /// value * a + b, rounded once.
+  MulAdd,
+  /// `lerp` from a to b, with the running value as the weight.
+  Lerp,
+  /// Runs an op's own kernel on its arguments, and makes the result the running value. That passes
   /// through the memory, but unlike a pass over a whole tile it overlaps with the chain's loads.
   Call,
   // These reduce each line of floats into its lane of an accumulator, and keep the running value.
@@ -110,6 +118,8 @@ enum class ChainOperand : uint8_t {
   PerLine,
   /// The LaneSpan that a reduction adds to.
   Lanes,
+  /// Two locals.
+  Arguments,
   /// A kernel and its arguments.
   Kernel,
   None,
@@ -138,6 +148,8 @@ constexpr uint32_t operands_of(ChainAction action) {
   if (action == LoadCondition) return kBits(Array, Local, PerLine);
   if (action == StoreCondition) return kBits(Array, Local);
   if (action == AndCondition || action == OrCondition) return kBits(Local);
+  if (action == Pass) return 0;
+  if (action == MulAdd || action == Lerp) return kBits(Arguments);
   if (action == Call) return kBits(Kernel);
   if (action <= ReversedSelect) return kBits(Local, ChainOperand::Uniform);
   return action >= AddToTotal && action < End ? kBits(Lanes) : kBits(None);
@@ -167,17 +179,21 @@ struct Link {
   /// The most inputs of a kernel that a chain calls. Copying more costs more than the call spares.
   static constexpr uint32_t kMostArguments = 3;
   /// Spare locals follow, which hold values only within one instruction: the running value while an
-  /// array is loaded, or a call's inputs and its result.
+  /// array is loaded, or an action's arguments and a call's result.
   static constexpr uint32_t kFirstSpare = kLocals;
   static constexpr uint32_t kResultLocal = kFirstSpare + kMostArguments;
   /// A chain joins at most so many of a program's instructions, so that it has room on the stack.
-  /// A call counts as two.
+  /// One with arguments counts as two.
   static constexpr size_t kMostInstructions = 32;
-  /// An instruction has at most six links, counting its rounding and its store, and a call nine.
+  /// An instruction has at most six links, counting its rounding and its store, or nine with
+  /// arguments.
   static constexpr size_t kMostLinks = 6 * kMostInstructions + 1;
 
   static constexpr bool needs_formula(Action action) {
     return action >= Action::Cube && action <= Action::Silu;
+  }
+  static constexpr bool needs_fma(Action action) {
+    return action == Action::MulAdd || action == Action::Lerp;
   }
   static constexpr bool is_float32_only(Action action) {
     return action == Action::ScaleNegatives || action == Action::Sigmoid ||
@@ -229,8 +245,9 @@ struct Link {
   uint32_t index;
   /// The step of a call. With a uniform, the step whose first setting takes that uniform's place.
   const Step* step = nullptr;
-  /// What a call runs, and the locals that hold its inputs.
+  /// What a call runs.
   Callee callee;
+  /// The locals that hold the action's arguments.
   std::array<uint8_t, kMostArguments> arguments = {};
 };
 
@@ -260,6 +277,7 @@ struct ChainTable {
   /// Whether a chain takes so many elements at a time that a call, or collapsing its lanes, costs
   /// little for each. If not, `Accumulator::add_along` reduces what is in memory anyway.
   bool has_wide_groups;
+  bool has_fma;
 };
 
 }  // namespace stridewise::cpu

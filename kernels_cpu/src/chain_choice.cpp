@@ -90,6 +90,8 @@ void choose_calls(Run run) {
 bool gains_from_chain(const Recipes& recipes, size_t begin, size_t end,
                       std::span<const uint32_t> first, std::span<const SlotInfo> slots) {
   if (end > 1 && end == recipes.size()) return true;
+  // A lone op's own kernel takes its arguments without a copy.
+  if (end - begin == 1 && recipes[begin]->has_arguments()) return false;
   // A lone op on two tensors also gets one, for calls where an input is the same along each row.
   if (recipes.size() == 1 && first.size() == 3 && recipes[0]->actions.size() == 2 &&
       first[0] != first[1])
@@ -105,7 +107,7 @@ size_t end_of_chain(const Recipes& recipes, size_t begin) {
   const size_t last = end_of_run(recipes, begin);
   size_t end = begin;
   for (size_t count = 0; end < last; ++end) {
-    count += recipes[end] && recipes[end]->is_call() ? 2 : 1;
+    count += recipes[end] && recipes[end]->has_arguments() ? 2 : 1;
     if (count > Link::kMostInstructions) break;
   }
   return end;

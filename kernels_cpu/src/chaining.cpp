@@ -31,16 +31,12 @@ bool gives_magnitude(Action action) {
 
 void ChainWriter::add(const Recipe& recipe, std::span<const uint32_t> slots) {
   const uint32_t result = slots.back();
-  if (recipe.is_call()) {
-    for (const uint32_t input : slots.first(slots.size() - 1))
-      entries_.push_back({Action::Call, input, &recipe});
-    add_rounding(slots_[result].dtype, false);
-    return entries_.push_back({Action::Store, result});
-  }
   std::vector<Entry> entries;
   for (const auto [action, operand] : recipe.actions) {
-    entries.push_back({action, operand >= 0 ? slots[operand] : kNoSlot,
-                       operand == Recipe::Action::kSetting ? &recipe : nullptr});
+    const bool needs_recipe = operand == Recipe::Action::kSetting || action == Action::Call;
+    (action == Action::Pass ? entries_ : entries)
+        .push_back(
+            {action, operand >= 0 ? slots[operand] : kNoSlot, needs_recipe ? &recipe : nullptr});
   }
   const Action last = recipe.last_action();
   if (entries[0].action == Action::LoadCondition) {
@@ -65,7 +61,7 @@ void ChainWriter::add(const Recipe& recipe, std::span<const uint32_t> slots) {
   if (recipe.is_cast() ? magnitudes_.contains(slots[0]) : gives_magnitude(entries_.back().action))
     magnitudes_.insert(result);
   const auto is_bfloat16 = [&](uint32_t slot) { return slots_[slot].dtype == DType::BFloat16; };
-  add_rounding(slots_[result].dtype, !entries_.back().takes_setting() &&
+  add_rounding(slots_[result].dtype, entries_.back().recipe == nullptr &&
                                          std::all_of(slots.begin(), slots.end(), is_bfloat16));
   entries_.push_back({Action::Store, result});
 }
@@ -120,6 +116,8 @@ uint32_t ChainWriter::last_slot_of(bool (*is_sought)(Action)) const {
 }
 
 uint32_t ChainWriter::running_slot() const {
+  // An argument may have gone through the running value on its way.
+  if (!entries_.empty() && entries_.back().action == Action::Pass) return kNoSlot;
   return last_slot_of(
       [](Action action) { return action == Action::Load || action == Action::Store; });
 }
@@ -150,10 +148,11 @@ class ChainWriter::Linker {
   void link_all() {
     for (size_t i = 0; i < entries_.size(); ++i) {
       const auto [action, slot, recipe] = entries_[i];
-      if (action == Action::Call) {
-        link_call(i);
-        i += recipe->step->inputs.size() - 1;
-      } else if (entries_[i].takes_setting()) {
+      if (action == Action::Pass) {
+        pass_argument(i, slot);
+      } else if (action == Action::Call || Link::needs_fma(action)) {
+        link_with_arguments(action, recipe);
+      } else if (recipe != nullptr) {
         links_.emplace_back(action, Operand::Uniform).step = recipe->step;
       } else if (slot == kNoSlot) {
         links_.emplace_back(action);
@@ -208,21 +207,25 @@ class ChainWriter::Linker {
       links_.emplace_back(Action::Load, Operand::Local, Link::kFirstSpare);
   }
 
-  /// Inputs that are in no local are copied to the spare ones.
-  void link_call(size_t first) {
-    const Recipe& recipe = *entries_[first].recipe;
-    Link call(Action::Call, Operand::Kernel);
-    call.step = recipe.step;
-    call.callee = recipe.callee;
-    for (size_t i = 0; i < recipe.step->inputs.size(); ++i) {
-      const uint32_t slot = entries_[first + i].slot;
-      const std::optional local = use_local(first + i, slot, slot);
-      call.arguments[i] = local.value_or(Link::kFirstSpare + i);
-      if (local) continue;
-      link_with_slot(first + i, Action::Load, slot);
-      links_.emplace_back(Action::Store, Operand::Local, call.arguments[i]);
-    }
-    links_.push_back(call);
+  /// An argument that is in no local is copied to a spare one.
+  void pass_argument(size_t index, uint32_t slot) {
+    const std::optional local = use_local(index, slot, slot);
+    const uint32_t chosen = local.value_or(Link::kFirstSpare + argument_count_);
+    arguments_[argument_count_++] = chosen;
+    if (local) return;
+    link_with_slot(index, Action::Load, slot);
+    links_.emplace_back(Action::Store, Operand::Local, chosen);
+  }
+
+  /// Only a call has a recipe.
+  void link_with_arguments(Action action, const Recipe* call) {
+    Link& link =
+        links_.emplace_back(action, call != nullptr ? Operand::Kernel : Operand::Arguments);
+    link.arguments = arguments_;
+    argument_count_ = 0;
+    if (call == nullptr) return;
+    link.step = call->step;
+    link.callee = call->callee;
   }
 
   void link_array(Action action, uint32_t slot) {
@@ -249,6 +252,9 @@ class ChainWriter::Linker {
   std::map<uint32_t, size_t> last_reads_;
   /// The slot that each local holds.
   std::array<uint32_t, Link::kLocals> locals_;
+  /// The locals that have been passed to the next action.
+  decltype(Link::arguments) arguments_ = {};
+  uint32_t argument_count_ = 0;
 };
 
 void ChainWriter::finish(const std::function<bool(uint32_t)>& is_read_later,

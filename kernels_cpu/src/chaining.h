@@ -45,11 +45,9 @@ class ChainWriter {
       return slot == sought && (action == Link::Action::Load || action == Link::Action::Store);
     }
 
-    bool takes_setting() const { return recipe != nullptr && action != Link::Action::Call; }
-
     Link::Action action;
     uint32_t slot = kNoSlot;
-    /// For an action that takes a setting, and for a call, which has an entry for each input.
+    /// For an action that takes a setting, and for a call.
     const Recipe* recipe = nullptr;
   };
 

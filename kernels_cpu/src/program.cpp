@@ -328,6 +328,7 @@ class Assembler {
         recipe.lane == DType::Float64 ? chains.of_doubles : chains.of_floats;
     const Link::Action action = recipe.last_action();
     if (recipe.lane == DType::Float64 && Link::is_float32_only(action)) return nullptr;
+    if (Link::needs_fma(action) && !chains.has_fma) return nullptr;
     const bool has_formula = action <= last_formula && !computation_.is_reproducible;
     return has_formula || !Link::needs_formula(action) ? run : nullptr;
   }

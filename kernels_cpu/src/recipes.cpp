@@ -46,6 +46,9 @@ std::optional<Recipe> Recipe::of_step(const Step& step, std::span<const DType> d
                       : with_actions(dtype, {{Load, 1}, {Mul, 2}, {ReversedSub, 0}});
     case OpId::mul: return from_first(Action{Mul, 1});
     case OpId::div: return is_plain ? std::optional(from_first(Action{Div, 1})) : std::nullopt;
+    case OpId::addcmul:
+      return with_actions(dtype, {{Pass, 2}, {Pass, 0}, {Load, 1}, {Mul, 3}, {MulAdd}});
+    case OpId::lerp: return with_actions(dtype, {{Pass, 0}, {Pass, 1}, {Load, 2}, {Lerp}});
     case OpId::addcdiv: return with_actions(dtype, {{Load, 1}, {Mul, 3}, {Div, 2}, {Add, 0}});
     case OpId::clamp_min:
     case OpId::maximum: return from_first(Action{Maximum, 1});
@@ -102,7 +105,10 @@ std::optional<Recipe> Recipe::of_call(const Step& step, std::span<const DType> d
       !std::all_of(dtypes.begin(), dtypes.end(), is_alike))
     return std::nullopt;
   if (step.op->forms[step.form].takes_halves && kHalves.contains(dtype)) return std::nullopt;
-  Recipe recipe = with_actions(dtype, {{Link::Action::Call}});
+  Recipe recipe = with_actions(dtype, {});
+  for (int i = 0; i < std::ssize(step.inputs); ++i)
+    recipe.actions.push_back({Link::Action::Pass, i});
+  recipe.actions.push_back({Link::Action::Call});
   recipe.step = &step;
   recipe.callee = callee;
   return recipe;

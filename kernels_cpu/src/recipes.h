@@ -20,6 +20,7 @@ struct Recipe {
 
   Link::Action last_action() const { return actions[actions.size() - 1].action; }
   bool is_call() const { return callee.function != nullptr; }
+  bool has_arguments() const { return actions[0].action == Link::Action::Pass; }
   /// Whether it is a copy, or a cast that loading and storing do. That from bools takes an action.
   bool is_cast() const { return last_action() == Link::Action::Load; }
 
@@ -35,7 +36,7 @@ struct Recipe {
 
   /// Float32 or Float64. Logic on bools suits either, and has Bool until its chain is chosen.
   DType lane;
-  detail::SmallVector<Action, 4> actions;
+  detail::SmallVector<Action, 5> actions;
   /// For a call, or an action that takes a setting.
   const Step* step = nullptr;
   Callee callee = {};

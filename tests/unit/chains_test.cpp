@@ -163,10 +163,11 @@ TEST(Chains, StoreHalvesThatTheyAlsoUse) {
   }
 }
 
-TEST(Chains, MakeManyCalls) {
+TEST(Chains, PassManyArguments) {
   const auto function = [](const auto& a) {
     auto total = a * 2;
     for (int i = 0; i < 40; ++i) total = lerp(a, total, a) * 0.25 + lerp(a, a, a) * 0.5;
+    for (int i = 0; i < 40; ++i) total = addcmul(a, total, a, {.value = 0.125});
     for (int i = 0; i < 40; ++i) total = sin(total) + a;
     return total;
   };
@@ -224,6 +225,37 @@ TEST(Chains, CallTheKernelsOfOtherOps) {
           EXPECT_TRUE(are_identical(fused(x, other), function(x, other)))
               << x.spec() << " with " << other.spec();
         });
+      }
+    }
+  }
+}
+
+/// Each argument is in turn the running value, an array, a row's own value and a number. Some
+/// distances overflow, and the first sum shows whether its product was rounded.
+TEST(Chains, InterpolateAndAddProductsAsTheOpsDo) {
+  const auto function = [](const auto& x, const auto& other, const auto& weight) {
+    const auto y = x * 1;
+    const auto error = addcmul(-(y * y), y, x);
+    const auto mixed = lerp(other, y, weight);
+    return std::tuple(error, mixed, lerp(mixed, -y, 0.7) * 2,
+                      addcmul(other, weight, lerp(y, y, y), {.value = 0.3}) + error);
+  };
+  const auto fused = fuse(function);
+  for (const auto& [dtype, largest] :
+       {std::pair{BFloat16, 3e38}, {Float16, 6e4}, {Float32, 3e38}, {Float64, 1.7e308}}) {
+    for (const int64_t width : {1, 5, 16, 23, 70, 300}) {
+      const Tensor all = astype(linspace(-7, 7, 19 * (width + 1)), dtype).view({19, width + 1});
+      int64_t place = 0;
+      for (const double rare : {std::nan(""), HUGE_VAL, -0.0, 0x1p-140, largest, -largest})
+        write(all, place += 6, rare);
+      const Tensor x = all.slice(1, 0, width);
+      for (const Tensor& other : {neg(x), x.slice(1, 0, 1), x[18][0]}) {
+        for (const Tensor& weight : {flip(x, {0}) / 4, x[18][0] / 32}) {
+          for_each_target([&] {
+            EXPECT_TRUE(are_identical(fused(x, other, weight), function(x, other, weight)))
+                << x.spec() << " with " << other.spec() << " and " << weight.spec();
+          });
+        }
       }
     }
   }

@@ -1,6 +1,7 @@
 #include "stridewise/ops/arithmetic.h"
 
 #include "kernels.h"
+#include "lerp.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
@@ -70,19 +71,9 @@ HWY_INLINE V apply(Compensated<ops::Addcmul>, V x, V a, V b, V value) {
 
 template <class V>
 HWY_INLINE V apply(Compensated<ops::Lerp> op, V start, V end, V weight) {
-  const auto from_nearer_end = [=](MaskOf<V> is_start, V first, V last) HWY_ATTR {
-    return mul_add(IfThenElse(is_start, weight, weight - 1), last - first,
-                   IfThenElse(is_start, first, last));
-  };
-  const V result = from_nearer_end(weight < 0.5, start, end);
-  if constexpr (!kHasFma) return where_usual(op, IsFinite(result), result, start, end, weight);
-  const MaskOf<V> overflows = equals(Abs(end - start), HUGE_VAL);
-  if (HWY_LIKELY(none<V>(overflows))) return result;
-  // The steps of `ops::Lerp` for an infinite distance.
-  const MaskOf<V> has_infinite_end = equals(Abs(end * 0.5 - start * 0.5), HUGE_VAL);
-  const V half = from_nearer_end(IfThenElse(has_infinite_end, Abs(weight), weight) < 0.5,
-                                 start * 0.5, end * 0.5);
-  return IfThenElse(overflows, half + half, result);
+  if constexpr (kHasFma) return lerp_of_any(start, end, weight);
+  const V result = usual_lerp(start, end, weight);
+  return where_usual(op, IsFinite(result), result, start, end, weight);
 }
 
 template <Vector V>

@@ -16,9 +16,10 @@ template <class T>
 struct BoundLink {
   /// The code that runs it. Each shape of group has its own, and sets this.
   const void* step;
-  /// The array's first element, the local's vectors, a reduction's pending sums, or a BoundCall.
+  /// The array's first element, the vectors of the local or of the first argument, a reduction's
+  /// pending sums, or a BoundCall.
   void* data;
-  /// The bytes from one line of the array to the next.
+  /// The bytes from one line of the array to the next, or from the first argument to the second.
   int64_t stride;
   const LaneSpan* lanes;
   T uniform;
@@ -69,10 +70,10 @@ struct BoundChain {
         bound->data = arrays[own.index];
         bound->stride = strides != nullptr ? strides[own.index] : 0;
         bound->dtype = own.dtype;
-        bound->prefetches = prefetches && own.prefetches;
+        // All lines may be the same one, as a weight's are. Nothing after it is needed then.
+        bound->prefetches = prefetches && own.prefetches && (bound->stride != 0 || lines == 1);
         bound->streams = streams && own.is_final;
-        if (prefetches && own.prefetches && !(streams && own.is_final) &&
-            own.operand != Link::Operand::PerLine)
+        if (bound->prefetches && !bound->streams && own.operand != Link::Operand::PerLine)
           prefetching[prefetching_count++] = bound;
       } else if (own.operand == Link::Operand::Uniform) {
         bound->uniform = own.step != nullptr
@@ -80,6 +81,9 @@ struct BoundChain {
                              : widened_element<T>(uniforms[own.index].bytes.data(), own.dtype, 0);
       } else if (own.operand == Link::Operand::Local) {
         bound->data = locals[own.index];
+      } else if (own.operand == Link::Operand::Arguments) {
+        bound->data = locals[own.arguments[0]];
+        bound->stride = (own.arguments[1] - own.arguments[0]) * int64_t{sizeof(locals[0])};
       } else if (own.operand == Link::Operand::Kernel) {
         bound->data = bind_call(own);
       } else if (own.operand == Link::Operand::Lanes) {

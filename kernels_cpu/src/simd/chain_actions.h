@@ -3,6 +3,7 @@
 #pragma once
 
 #include "../chain.h"
+#include "lerp.h"
 #include "memory.h"
 #include "piecewise.h"
 #include "short_formulas.h"
@@ -85,6 +86,19 @@ HWY_INLINE bool clamp_by_number(V (&values)[kVectors], T bound) {
 #pragma GCC unroll 16
   for (V& x : values) x = computed_here(IfThenZeroElse(Le(x, as<V>(0)), x));
   return true;
+}
+
+template <class V, int kVectors>
+HWY_INLINE bool has_infinite_distance(const V (&starts)[kVectors], const V (&ends)[kVectors]) {
+  V longest = as<V>(0);
+#pragma GCC unroll 4
+  for (int i = 0; i < kVectors; ++i) longest = at_least(longest, Abs(ends[i] - starts[i]));
+  return !all<V>(longest < HUGE_VAL);
+}
+
+template <class V>
+HWY_NOINLINE void lerp_in_place_of_weights(const V* starts, const V* ends, V* weights, int count) {
+  for (int i = 0; i < count; ++i) weights[i] = lerp_of_any(starts[i], ends[i], weights[i]);
 }
 
 /// Whether all values are 0 or far from the limits of their dtype.

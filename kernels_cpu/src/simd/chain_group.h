@@ -321,6 +321,40 @@ struct Group {
     keep_in_memory(condition);
   }
 
+  using Local = V[kVectors];
+
+  static HWY_INLINE Local& argument(const Bound& link, int which) {
+    return *reinterpret_cast<Local*>(static_cast<std::byte*>(link.data) + which * link.stride);
+  }
+
+  HWY_INLINE void multiply_and_add(const Bound& link) {
+    if constexpr (!kHasFma) return;
+    const Local& factors = argument(link, 0);
+    const Local& terms = argument(link, 1);
+#pragma GCC unroll 16
+    for (int i = 0; i < kVectors; ++i)
+      values[i] = computed_here(MulAdd(values[i], factors[i], terms[i]));
+  }
+
+  HWY_INLINE void interpolate(const Bound& link, V* spare) {
+    if constexpr (!kHasFma) return;
+    Local& starts = argument(link, 0);
+    Local& ends = argument(link, 1);
+    if (HWY_UNLIKELY(has_infinite_distance(starts, ends))) {
+#pragma GCC unroll 16
+      for (int i = 0; i < kVectors; ++i) spare[i] = values[i];
+      lerp_in_place_of_weights(starts, ends, spare, kVectors);
+#pragma GCC unroll 16
+      for (int i = 0; i < kVectors; ++i) values[i] = spare[i];
+      return;
+    }
+    keep_in_memory(starts);
+    keep_in_memory(ends);
+#pragma GCC unroll 16
+    for (int i = 0; i < kVectors; ++i)
+      values[i] = computed_here(usual_lerp(starts[i], ends[i], values[i]));
+  }
+
   HWY_INLINE void call_kernel(const Bound& link, const V* result) {
     const BoundCall& call = *static_cast<const BoundCall*>(link.data);
     call.kernel(call.operands, kVectors * kLanes, &call.state);

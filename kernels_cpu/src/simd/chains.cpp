@@ -88,6 +88,8 @@ namespace {
   STRIDEWISE_WITHOUT_OPERAND(STEP, Tanh) \
   STRIDEWISE_WITHOUT_OPERAND(STEP, Sigmoid) \
   STRIDEWISE_WITHOUT_OPERAND(STEP, Silu) \
+  STEP(MulAddArguments, multiply_and_add(*link)) \
+  STEP(LerpArguments, interpolate(*link, chain.locals[Link::kResultLocal])) \
   STEP(CallKernel, call_kernel(*link, chain.locals[Link::kResultLocal])) \
   STRIDEWISE_REDUCING(STEP, AddToTotal) \
   STRIDEWISE_REDUCING(STEP, AddMagnitudesToTotal) \
@@ -187,7 +189,7 @@ constexpr ChainTable::Interpreter interpreter_of() {
 }  // namespace
 
 extern constexpr ChainTable kChains = {interpreter_of<float>(), interpreter_of<double>(),
-                                       kGroup == 16};
+                                       kGroup == 16, kHasFma};
 
 }  // namespace stridewise::cpu::STRIDEWISE_TARGET
 HWY_AFTER_NAMESPACE();
