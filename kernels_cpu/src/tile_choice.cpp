@@ -100,7 +100,6 @@ bool joins_freely(const Plan& plan, const Tiling& tiling) {
 /// Whether the program is one chain that can take the plan's rows as lines. The narrow groups at
 /// the end of each line would make its calls slow.
 bool suits_lines(const Plan& plan, const Program& program) {
-  constexpr int64_t kFourVectors = 64;
   return program.is_one_chain &&
          (plan.sizes[0] % kFourVectors == 0 || plan.sizes[0] >= kLinearTile || !program.has_calls);
 }
@@ -148,6 +147,17 @@ int64_t buffered_bytes(const Plan& plan, const Program& program, const Tiling& t
   for (size_t i = 0; i < program.tensor_count; ++i)
     bytes += tiling.is_direct(plan, i) || tiling.is_per_line(plan, i) ? 0 : program.itemsizes[i];
   return bytes;
+}
+
+/// Whether more rows take no more room, unless they are joined. They share the buffers of the
+/// temporaries, and of the inputs that are the same in all of them.
+bool rows_share_buffers(const Plan& plan, const Program& program, const Tiling& tiling) {
+  for (size_t i = 0; i < program.tensor_count; ++i) {
+    if (!tiling.is_direct(plan, i) && !tiling.is_per_line(plan, i) &&
+        tiling.row_stride(plan.operands[i]) != 0)
+      return false;
+  }
+  return true;
 }
 
 /// The elements of a tile that is not transposed, if each takes `bytes` of buffer and there is
@@ -264,7 +274,7 @@ Tiling with_transposed_tiles(const Plan& plan, const Program& program, Tiling ti
 
 }  // namespace
 
-Tiling choose_tiling(const Plan& plan, const Program& program) {
+Tiling choose_tiling(const Plan& plan, const Program& program, bool has_aligned_outputs) {
   const int64_t width = plan.sizes[0];
   const auto slots = static_cast<int64_t>(program.itemsizes.size());
   // A small plan is one tile, and is spared the reckoning below.
@@ -282,7 +292,7 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
   Tiling tiling = {.columns = width, .bytes = bytes_moved(plan)};
   tiling.only_moves = program.is_plain_copy;
   const std::optional<size_t> transposing = transposing_loop(plan);
-  choose_streaming(plan, program, transposing.has_value(), tiling);
+  choose_streaming(plan, program, transposing.has_value(), has_aligned_outputs, tiling);
   tiling.work =
       program.cost > 1 ? work_of(plan.numel, program.cost) : tiling.bytes / kBytesOfAddition;
   tiling.row_loop = choose_row_loop(plan, tiling, transposing);
@@ -292,8 +302,9 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
   tiling.joined = height > 1 && !tiling.reads_per_line &&
                   width * slots <= kWholeVectors * kFewSlots &&
                   pays_to_join(plan, program, tiling, transposing.has_value());
-  // Joining rows with gaps takes buffers, and a chain must not stream into one.
-  if (tiling.joined && !joins_freely(plan, tiling)) tiling.chains_stream = false;
+  // Joining an output's rows with gaps takes a buffer, and a chain must not stream into one.
+  for (size_t i = plan.input_count; i < program.tensor_count; ++i)
+    tiling.chains_stream &= tiling.is_direct(plan, i);
 
   if (tiling.only_moves && transposing && std::min(width, height) >= kShortRow / 2)
     return with_moved_tiles(plan, tiling);
@@ -313,8 +324,7 @@ Tiling choose_tiling(const Plan& plan, const Program& program) {
   const bool takes_rows = tiling.joined || width <= std::min(capacity, elements * 3 / 2);
   tiling.columns = takes_rows ? width : elements;
   int64_t least_rows = transposing ? std::min(kShortRow, capacity / width) : 1;
-  // Rows that are not joined share the buffers of the temporaries, so more of them take no room.
-  if (!tiling.joined && tiling.columns == width && bytes == program.scratch_bytes)
+  if (!tiling.joined && tiling.columns == width && rows_share_buffers(plan, program, tiling))
     least_rows = kGrain / 4 / work_of(width, program.cost) + 1;
   tiling.rows = std::min(most_rows(plan, tiling),
                          std::max(round_down(elements / tiling.columns), least_rows));

@@ -5,6 +5,7 @@
 
 namespace stridewise::cpu {
 
-Tiling choose_tiling(const Plan& plan, const Program& program);
+/// `has_aligned_outputs` says that each output will begin on a cache line.
+Tiling choose_tiling(const Plan& plan, const Program& program, bool has_aligned_outputs);
 
 }  // namespace stridewise::cpu

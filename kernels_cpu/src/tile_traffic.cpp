@@ -75,16 +75,20 @@ bool has_aligned_rows(const Plan& plan) {
 
 }  // namespace
 
-void choose_streaming(const Plan& plan, const Program& program, bool transposes, Tiling& tiling) {
+void choose_streaming(const Plan& plan, const Program& program, bool transposes,
+                      bool has_aligned_outputs, Tiling& tiling) {
   // Of the copies, only a transposition streams. The others leave that to memcpy.
   const bool streams = (!tiling.only_moves || transposes) && should_stream(plan, tiling.bytes);
-  // A chain streams whole aligned vectors, which a flat loop's tiles have. Other outputs stream
-  // from a buffer, so that loads and stores come in bursts. Where those stall, that is kept for
-  // calls that have a buffer anyway or that hardly load, and chains also stream aligned rows.
+  // From a buffer, loads and stores come in bursts. Where those stall, that way is kept for calls
+  // that have a buffer anyway or that hardly load.
   const bool buffers_may_stream =
       transposes || !tuning().bursts_stall || mostly_writes(plan, tiling.bytes);
-  tiling.chains_stream = streams && program.ends_in_chains &&
-                         (buffers_may_stream ? plan.sizes.size() == 1 : has_aligned_rows(plan));
+  // A chain is quicker, but it streams only whole groups of aligned vectors. A flat loop's tiles
+  // have those in any case.
+  const bool chain_suits_rows = has_aligned_outputs && has_aligned_rows(plan) &&
+                                (plan.sizes[0] % kFourVectors == 0 || !buffers_may_stream);
+  tiling.chains_stream =
+      streams && program.ends_in_chains && (plan.sizes.size() == 1 || chain_suits_rows);
   tiling.streams = streams && buffers_may_stream && !tiling.chains_stream;
 }
 

@@ -7,7 +7,8 @@
 namespace stridewise::cpu {
 
 /// Sets `streams` and `chains_stream`. The tiling needs only its `bytes` and `only_moves` so far.
-void choose_streaming(const Plan& plan, const Program& program, bool transposes, Tiling& tiling);
+void choose_streaming(const Plan& plan, const Program& program, bool transposes,
+                      bool has_aligned_outputs, Tiling& tiling);
 
 /// For a call whose data is beyond the caches beside the core.
 Prefetcher prefetcher_of(const Program& program, const Plan& plan, const Tiling& tiling);

@@ -20,6 +20,11 @@ int64_t divide_up(int64_t count, int64_t size) {
   return count <= size ? 1 : (count + size - 1) / size;
 }
 
+/// It is 0 at the start of a cache line.
+int64_t bytes_to_next_line(const std::byte* address) {
+  return static_cast<int64_t>(-reinterpret_cast<uintptr_t>(address) % kAlignment);
+}
+
 void move_on(void** arrays, const int64_t* steps, size_t count, int64_t times) {
   for (size_t i = 0; i < count; ++i)
     arrays[i] = static_cast<std::byte*>(arrays[i]) + times * steps[i];
@@ -28,7 +33,7 @@ void move_on(void** arrays, const int64_t* steps, size_t count, int64_t times) {
 /// A program with its tiles. All that does not depend on addresses is settled when it is made.
 class TiledLaunch final : public Launch {
  public:
-  TiledLaunch(const Program& program, const Plan& plan);
+  TiledLaunch(const Program& program, const Plan& plan, bool has_aligned_outputs = true);
 
   void run(std::byte* const* tensors, const Uniform* uniforms,
            const Context& context) const override {
@@ -81,6 +86,8 @@ class TiledLaunch final : public Launch {
   detail::SmallVector<Placement, 2 * kMaxFusedInputs> placements_;
   /// The program's chain, if this launch reads some of its arrays per line.
   std::vector<Link> own_links_;
+  /// Chains can stream rows only if the outputs are aligned. This launch takes the other runs.
+  std::unique_ptr<const TiledLaunch> for_unaligned_;
 };
 
 /// One thread's way through some tiles. They are counted along the columns, then through the
@@ -260,10 +267,12 @@ class TiledLaunch::Worker {
     const ChainTile tile = {arrays_.data(), row_steps_.data(), columns, rows, uniforms_, traffic};
     if (tiling_.reads_per_line)
       return program_.instructions[0].chain(launch_.own_links_.data(), tile);
-    // A single op's own kernel beats its chain only on rows that pay for a call each.
+    // A single op's own kernel beats its chain only on rows that pay for a call each, and it
+    // cannot stream.
     constexpr int64_t kLongRow = 256;
     if (rows > 1 && program_.is_one_chain &&
-        (program_.instructions[0].function == nullptr || columns < kLongRow))
+        (program_.instructions[0].function == nullptr || columns < kLongRow ||
+         traffic_.writes_past_cache))
       return program_.run(tile, program_.links.data());
     while (true) {
       program_.run(arrays_.data(), columns, uniforms_, traffic);
@@ -327,9 +336,11 @@ class TiledLaunch::Worker {
   detail::SmallVector<TensorArray, kUsualArguments> tensor_arrays_;
 };
 
-TiledLaunch::TiledLaunch(const Program& program, const Plan& plan)
-    : program_(program), plan_(plan), tiling_(choose_tiling(plan, program)) {
+TiledLaunch::TiledLaunch(const Program& program, const Plan& plan, bool has_aligned_outputs)
+    : program_(program), plan_(plan), tiling_(choose_tiling(plan, program, has_aligned_outputs)) {
   const size_t loops = plan.sizes.size();
+  if (tiling_.chains_stream && loops > 1)
+    for_unaligned_ = std::make_unique<TiledLaunch>(program, plan, false);
   is_one_tile_ = plan.numel == tiling_.columns * tiling_.rows &&
                  (tiling_.joined || tiling_.rows == 1) && plan.numel <= kAlignedFrom;
   is_flat_ = !tiling_.only_moves && loops <= (tiling_.joined ? 2 : 1);
@@ -421,13 +432,16 @@ void TiledLaunch::sweep(std::byte* const* tensors, const Uniform* uniforms, int6
 
 void TiledLaunch::run_in_tiles(std::byte* const* tensors, const Uniform* uniforms,
                                const Context& context) const {
+  for (size_t i = plan_.input_count; for_unaligned_ && i < plan_.operands.size(); ++i) {
+    if (bytes_to_next_line(tensors[i] + plan_.operands[i].offset) != 0)
+      return for_unaligned_->run_in_tiles(tensors, uniforms, context);
+  }
   // Vectors that straddle cache lines are slow, so a long flat loop's tiles start on the output's.
   int64_t shift = 0;
   if (plan_.sizes.size() == 1 && plan_.numel > kAlignedFrom && !plan_.outputs().empty()) {
     const size_t output = plan_.input_count;
     const int64_t size = program_.itemsizes[output];
-    const auto gap = static_cast<int64_t>(
-        -reinterpret_cast<uintptr_t>(tensors[output] + plan_.operands[output].offset) % kAlignment);
+    const int64_t gap = bytes_to_next_line(tensors[output] + plan_.operands[output].offset);
     if (gap >= size && gap / size < tiling_.columns) shift = tiling_.columns - gap / size;
   }
   int64_t tiles = divide_up(plan_.sizes[0] + shift, tiling_.columns) *

@@ -61,6 +61,27 @@ TEST(Tuning, ChangesNoResult) {
   });
 }
 
+TEST(Tuning, StreamsRowsIntoAnOutputAtAnyAddress) {
+  const auto function = [](const auto& x, const auto& row) { return x * row + row; };
+  const auto fused = fuse(function);
+  const Tuning own = tuning();
+  for (const DType dtype : {BFloat16, Float32, Float64}) {
+    for (const int64_t width : {64, 448}) {
+      const Tensor all = astype(sin(arange(41 * 2 * width)), dtype).view({41, 2 * width});
+      for (const Tensor& x : {all.slice(1, 0, width), all.slice(1, 0, {}, 2),
+                              all.view({-1, 41}).slice(0, 0, width).transpose(0, 1)}) {
+        const auto expected = bytes_of(function(x, x[3]));
+        set_tuning({64, 64, 64, true});
+        for (const int64_t offset : {0, 1, 4, 0}) {
+          const Tensor out = zeros({x.numel() + offset}, dtype).slice(0, offset).view(x.shape());
+          for_each_target([&] { EXPECT_EQ(bytes_of(fused(x, x[3], {.out = out})), expected); });
+        }
+        set_tuning(own);
+      }
+    }
+  }
+}
+
 /// Copies and adds a batch of transposed matrices into a tensor with `margin` more columns on each
 /// side. If `turns`, their rows are also reversed, which turns them by a quarter.
 template <class T>
