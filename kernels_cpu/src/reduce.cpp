@@ -196,7 +196,10 @@ class Reduction final : public Launch {
     const int64_t outputs = columns * lines;
     const ReductionLoop to_next_line = lines > 1 ? plan_.kept[1] : ReductionLoop();
     const auto run_pass = [&](const Accumulator& accumulator) {
-      if (tiling_.joins_lines)
+      if (tiling_.lines == ReductionTiling::Lines::Gathered)
+        return add_gathered_lines(space.transfer, {run, accumulator, input, outputs, totals},
+                                  lines);
+      if (tiling_.lines == ReductionTiling::Lines::Joined)
         return reduce_group(space, {run, accumulator, input, outputs, totals});
       if (tiling_.is_across || (tiling_.is_along && run.chunks == 1)) {
         for (int64_t i = 0; i < lines; ++i)
@@ -219,9 +222,21 @@ class Reduction final : public Launch {
       reducer_.accumulator->reset(totals, outputs);
     }
     run_pass(*reducer_.accumulator);
-    reducer_.finish(totals, outputs, elements, run.correction, space.transfer.outcomes());
-    space.transfer.write({output, line().output_stride, to_next_line.output_stride}, columns,
-                         lines);
+    space.transfer.compute({output, line().output_stride, to_next_line.output_stride},
+                           {input, 0, columns, lines}, [&](void* outcomes) {
+                             reducer_.finish(totals, outputs, elements, run.correction, outcomes);
+                           });
+  }
+
+  void add_gathered_lines(Transfer& transfer, const Group& group, int64_t lines) const {
+    for (int64_t row = 0; row < plan_.reduced_count; ++row) {
+      const std::byte* first = group.input + offsets_at(tiling_.rows, kNoIndex, row).input_stride;
+      const Grid source = {const_cast<std::byte*>(first), line().input_stride,
+                           plan_.kept[1].input_stride};
+      const Tile tile = transfer.read(source, line().size, lines, true);
+      add_in_vectors(group.accumulator, group.totals, {tile.data, 0, group.outputs, 1},
+                     itemsize(compiled_.element), row, 1);
+    }
   }
 
   void reduce_group(Workspace& space, const Group& group) const {
@@ -279,9 +294,7 @@ class Reduction final : public Launch {
     const bool is_direct = transfer.is_direct(source, width, tiling_.folds > 1);
     const Accumulator::Add add_halves = half_kernel(group.accumulator, source, width);
     const int64_t most_rows =
-        is_direct || add_halves != nullptr
-            ? loop.size
-            : Transfer::most_read(plan_, compiled_.element) / width & -tiling_.folds;
+        is_direct || add_halves != nullptr ? loop.size : most_read_ / width & -tiling_.folds;
     for (int64_t row = chunk_begin(all_rows, group.run.chunks, chunk); row < end;) {
       const int64_t pass = row < loop.size ? 0 : row / loop.size;
       const int64_t first = row - pass * loop.size;
@@ -358,7 +371,7 @@ class Reduction final : public Launch {
     Grid source = {nullptr, loop.input_stride, line().input_stride};
     const bool is_chained = widens_in_chain(group.accumulator);
     const bool is_direct = is_chained || transfer.is_direct(source, loop.size, false);
-    const int64_t room = is_direct ? INT64_MAX : Transfer::most_read(plan_, compiled_.element);
+    const int64_t room = is_direct ? INT64_MAX : most_read_;
     const Prefetcher prefetcher = is_direct ? prefetcher_ : Prefetcher();
     Traffic traffic = {.prefetcher = prefetcher,
                        .kernel_prefetcher = prefetcher,
@@ -400,6 +413,7 @@ class Reduction final : public Launch {
   ReductionTiling tiling_;
   /// For `add_along`.
   Prefetcher prefetcher_;
+  const int64_t most_read_ = Transfer::most_read(plan_, compiled_.element);
   const int64_t input_bytes_ =
       work_of(plan_.kept_count * plan_.reduced_count, itemsize(plan_.input_dtype));
   /// From so large an input on, much of it must come from the memory.

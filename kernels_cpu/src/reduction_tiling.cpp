@@ -30,7 +30,11 @@ class ReductionTiler {
     } else {
       choose_columns();
       choose_folds();
-      choose_block_lines();
+      if (suits_gathered_lines()) {
+        gather_lines();
+      } else {
+        choose_block_lines();
+      }
     }
   }
 
@@ -103,7 +107,8 @@ class ReductionTiler {
   }
 
   void join_lines() {
-    tiling.is_across = tiling.joins_lines = true;
+    tiling.is_across = true;
+    tiling.lines = ReductionTiling::Lines::Joined;
     tiling.block = line().size;
     // Whole vectors of lines suit the transposition into the output.
     const int64_t lines = most_columns() / tiling.block;
@@ -157,6 +162,32 @@ class ReductionTiler {
     if (work_of(count, outputs) >= kChunkElements)
       tiling.chunks =
           std::max<int64_t>(std::min(count / (kChunkElements / outputs), capacity() / outputs), 1);
+  }
+
+  /// Whether it is quicker to copy short lines end to end. That spares a kernel call for each of
+  /// them, or else gathering single elements along a longer loop.
+  bool suits_gathered_lines() const {
+    constexpr int64_t kSmallTile = 256;
+    const ReductionLoop& inner = plan_.kept[0];
+    if (!tiling.is_across || tiling.chunks > 1 || plan_.kept.size() < 2 || inner.size < 3 ||
+        inner.input_stride != itemsize(plan_.input_dtype) ||
+        (plan_.input_dtype != element_ && inner.size >= Transfer::kLongRow))
+      return false;
+    if (tiling.line != 0) return inner.size * gathered_lines() >= kSmallTile;
+    const int64_t count = std::max<int64_t>(plan_.reduced_count, 1);
+    return inner.size * count <= kSmallTile && gathered_lines() >= 2 * count;
+  }
+
+  int64_t gathered_lines() const {
+    return std::min(capacity() / plan_.kept[0].size, plan_.kept[1].size);
+  }
+
+  void gather_lines() {
+    tiling = {.block = plan_.kept[0].size,
+              .block_lines = gathered_lines(),
+              .lines = ReductionTiling::Lines::Gathered,
+              .is_across = true,
+              .rows = plan_.reduced};
   }
 
   /// Short lines share the calls that start, finish and write a block.

@@ -11,9 +11,9 @@
 //
 // All three choices follow from the plan alone, so the bits do not depend on the threads.
 //
-// A line is the outputs along one kept loop. Where the output has another order than the input, a
-// block has several lines, so that it is transposed with vectors. Short ones that follow each other
-// in the input are joined into one row of a tile. Long ones go in patches: a part of each.
+// A line is the outputs along one kept loop. A block has several lines if they are short, or if the
+// output has another order than the input, so that it is transposed with vectors. Long ones then go
+// in patches: a part of each.
 #pragma once
 
 #include "stridewise/cpu/reduction_kernels.h"
@@ -22,14 +22,20 @@
 namespace stridewise::cpu {
 
 struct ReductionTiling {
+  /// How the several lines of a block reach the accumulator.
+  enum class Lines : uint8_t {
+    Apart,     ///< Each has tiles of its own.
+    Joined,    ///< They follow one another in the input, and so make one row of a tile.
+    Gathered,  ///< They are copied into one row, once for each element of the reduction.
+  };
+
   /// The kept loop along which blocks of outputs lie, and their length.
   size_t line = 0;
   int64_t block = 1;
   /// If the lines are the innermost kept loop, a block may have so many. They are whole if they are
   /// short, and in parts if the output lies across them.
   int64_t block_lines = 1;
-  /// Whether those follow one another in the input, and so make one row of a tile.
-  bool joins_lines = false;
+  Lines lines = Lines::Apart;
   /// How many lines the kept loops inside that one count. Their blocks share cache lines, so they
   /// run one after another.
   int64_t inner_lines = 1;

@@ -9,9 +9,10 @@ namespace {
 void apply(KernelFunction cast, const std::byte* from, std::byte* to, int64_t count,
            Prefetcher prefetcher = {}) {
   void* const arrays[] = {const_cast<std::byte*>(from), to};
+  if (!prefetcher) return cast(arrays, count, nullptr);
   Traffic traffic = {.kernel_prefetcher = prefetcher};
   const KernelState state = {.settings = {}, .traffic = &traffic};
-  cast(arrays, count, prefetcher ? &state : nullptr);
+  cast(arrays, count, &state);
 }
 
 }  // namespace
@@ -46,10 +47,8 @@ Tile Transfer::read(const Grid& source, int64_t columns, int64_t rows, bool dens
   const auto [first, last] = input_casts_;
   size_t next = (first != nullptr ? 1 : 0) + (last != nullptr ? 1 : 0);
   const std::byte* data = source.data;
-  constexpr int64_t kLongRow = 64;
   if (first == nullptr && last != nullptr && source.column_stride == input_size_ &&
       columns >= kLongRow && source.row_stride != columns * input_size_) {
-    // Casting long rows where they lie saves gathering them first.
     const Tile tile = {buffers_[0].bytes.data(), columns * element_size_, columns, rows};
     Prefetcher to_next_tile = prefetcher_;
     if (is_far() && rows > 1) to_next_tile.distance = rows * source.row_stride;

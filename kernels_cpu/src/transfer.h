@@ -11,6 +11,8 @@ class Transfer {
  public:
   /// So many elements of any dtype go through the buffers at once.
   static constexpr int64_t kElements = 1024;
+  /// From this length on, each row is cast where it lies, rather than gathered with the others.
+  static constexpr int64_t kLongRow = 64;
 
   /// `element` is the dtype that the kernels read, and `outcome` the dtype that they write.
   Transfer(const Target& target, const ReductionPlan& plan, DType element, DType outcome);

@@ -154,8 +154,9 @@ TEST(Reductions, TakeAShortMiddleDimensionInAnyLayout) {
   };
   for_each_target([&] {
     for (const int64_t length : {3, 17, 50, 95}) {
-      for (const int64_t width : {1, 3, 8}) {
+      for (const int64_t width : {1, 3, 8, 33}) {
         check(numbers({530, length, width}));
+        check(numbers({530, length, width + 2}).slice(2, 0, width));
         check(numbers({width, 530, length}).permute({1, 2, 0}));
         check(numbers({length, 530, width}).permute({1, 0, 2}));
         check(numbers({530, width, 2 * length}).slice(2, 0, {}, 2).transpose(1, 2));
@@ -163,6 +164,25 @@ TEST(Reductions, TakeAShortMiddleDimensionInAnyLayout) {
       }
     }
   });
+}
+
+/// The lines of outputs are short and have gaps, and the two reduced dimensions do not merge.
+TEST(Reductions, TakeShortLinesWithGapsAsTheirCopies) {
+  const auto reductions = [](const Tensor& x) {
+    const Tensor floats = x.dtype() == Int16 ? astype(x, Float32) : x;
+    return std::tuple(sum(x, {.dim = {0, 2}}), any(x, {.dim = {0, 2}}), argmin(x, {.dim = 2}),
+                      prod(x, {.dim = 0}), var(floats, {.dim = 0, .correction = 0}));
+  };
+  for (const DType dtype : {Int16, BFloat16, Float32, Float64}) {
+    for (const int64_t width : {3, 12, 20}) {
+      const Tensor all = astype(remainder(Random(4).tensor({2, 401, 3, 24}, UInt8), 3), dtype);
+      const Tensor x = all.slice(3, 0, width);
+      // In this order, the outputs' long dimension lies innermost.
+      const Tensor same = x.transpose(1, 3).contiguous().transpose(1, 3);
+      for_each_target(
+          [&] { EXPECT_TRUE(are_identical(reductions(x), reductions(same))) << x.spec(); });
+    }
+  }
 }
 
 TEST(Reductions, SumColumnsOfHalvesAsThoseOfFloats) {
