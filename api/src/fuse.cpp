@@ -31,11 +31,7 @@ std::vector<Traced> Traced::split(const std::vector<int64_t>& lengths, int64_t d
   return parts;
 }
 
-Traced Traced::flip(const Dims& dims) const {
-  Traced reversed = *this;
-  for (const int64_t dim : dims) reversed = reversed.slice(dim, {}, {}, -1);
-  return copy(reversed);
-}
+Traced Traced::flip(const Dims& dims) const { return copy(viewed({Kind::Flip, dims})); }
 
 Tracer::Tracer(size_t input_count) : recording_(std::make_shared<detail::Recording>(input_count)) {}
 

@@ -1,6 +1,4 @@
 // The members of Tensor that can copy.
-#include <bitset>
-
 #include "stridewise/cuda.h"
 #include "stridewise/detail/fail.h"
 #include "stridewise/functions.h"
@@ -62,18 +60,7 @@ Tensor Tensor::flatten(int64_t start_dim, int64_t end_dim, const Context& contex
 }
 
 Tensor Tensor::flip(const Dims& dims, const Context& context) const {
-  std::bitset<kMaxDims> seen;
-  Tensor reversed = *this;
-  for (const int64_t dim : dims) {
-    const size_t axis = detail::wrap_dim("flip", dim, this->dim());
-    if (seen.test(axis)) {
-      detail::fail(ErrorCode::InvalidArgument, "flip",
-                   "dims is {}, but may name a dimension only once", dims);
-    }
-    seen.set(axis);
-    if (this->dim() > 0) reversed = reversed.slice(dim, {}, {}, -1);
-  }
-  return copy(reversed, {.context = context});
+  return copy(without_copy({detail::ViewKind::Flip, dims}), {.context = context});
 }
 
 }  // namespace stridewise

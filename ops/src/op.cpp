@@ -31,9 +31,9 @@ constexpr std::array<Op, kOpCount> kRows = {{STRIDEWISE_OPS(STRIDEWISE_ROW)}};
 constexpr auto kViews =
     [](auto... names) {
       return std::array{Op{kOwnOp, names, "", "", 0, signatures::kView, kForms<Selected>}...};
-    }("slice", "select", "chunk", "permute", "transpose", "transposed", "narrow", "diagonal",
-      "toeplitz", "movedim", "expand", "squeeze", "unsqueeze", "view", "reshape", "flatten",
-      "unflatten", "contiguous", "group_norm");
+    }("slice", "select", "chunk", "permute", "transpose", "transposed", "flip", "narrow",
+      "diagonal", "toeplitz", "movedim", "expand", "squeeze", "unsqueeze", "view", "reshape",
+      "flatten", "unflatten", "contiguous", "group_norm");
 static_assert(kViews.size() == static_cast<size_t>(detail::ViewKind::Groups) + 1);
 
 }  // namespace ops

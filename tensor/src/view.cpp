@@ -33,7 +33,7 @@ class Viewer {
     const int64_t first = bound(start);
     const int64_t distance = bound(end) - first;
     const bool any = step > 0 ? distance > 0 : distance < 0;
-    offset_ = any ? first * strides_[axis] : 0;
+    offset_ += any ? first * strides_[axis] : 0;
     shape_[axis] = any ? (distance - (step > 0 ? 1 : -1)) / step + 1 : 0;
     strides_[axis] = product_or_one(strides_[axis], step);
   }
@@ -83,6 +83,19 @@ class Viewer {
   void reverse_dims() {
     std::reverse(shape_.begin(), shape_.end());
     std::reverse(strides_.begin(), strides_.end());
+  }
+
+  void flip(const Dims& dims) {
+    std::bitset<kMaxDims> seen;
+    for (const int64_t dim : dims) {
+      const size_t axis = wrap_dim("flip", dim, source_.dim());
+      if (seen.test(axis)) {
+        fail(ErrorCode::InvalidArgument, "flip", "dims is {}, but may name a dimension only once",
+             dims);
+      }
+      seen.set(axis);
+      if (!shape_.empty() && known_size("flip", axis) > 0) slice(dim, INT64_MAX, INT64_MIN, -1);
+    }
   }
 
   void narrow(int64_t dim, int64_t start, int64_t length) {
@@ -275,6 +288,7 @@ Viewed view_of(const TensorSpec& source, const View& view) {
     case ViewKind::Permute: viewer.permute(numbers); break;
     case ViewKind::Transpose: viewer.transpose(numbers[0], numbers[1]); break;
     case ViewKind::Transposed: viewer.reverse_dims(); break;
+    case ViewKind::Flip: viewer.flip(numbers); break;
     case ViewKind::Narrow:
       if (numbers.size() == 4) viewer.require_size(numbers[0], numbers[3]);
       viewer.narrow(numbers[0], numbers[1], numbers[2]);

@@ -98,6 +98,13 @@ def test_refuses_the_indices_that_a_tensor_does(index):
         sw.fuse(lambda x: x[index] + 1)(sw.ones(2, 2))
 
 
+def test_flips_as_a_tensor_does():
+    assert sw.fuse(lambda x: (x + 1).flip(-1))(sw.tensor(1.5)).item() == 2.5
+    assert sw.fuse(lambda x: x.flip(1, 0))(sw.tensor([[1, 2], [3, 4]])).tolist() == [[4, 3], [2, 1]]
+    with pytest.raises(sw.InvalidArgumentError, match="flip.*only once"):
+        sw.fuse(lambda x: x.flip(1, -1))(sw.ones(2, 2))
+
+
 def test_chunks_need_a_known_size():
     with pytest.raises(sw.ShapeError, match="known size"):
         sw.fuse(lambda x: x.chunk(2)).prepare(sw.TensorSpec(sw.float32, [sw.UnknownSize(4)]))

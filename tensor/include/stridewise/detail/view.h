@@ -16,6 +16,7 @@ enum class ViewKind : uint8_t {
   Permute,     ///< dims
   Transpose,   ///< dim0, dim1
   Transposed,  ///< None.
+  Flip,        ///< dims. The member then copies this view.
   Narrow,      ///< dim, start, length, and the size that the dimension must have, if it must
   Diagonal,    ///< offset, dim1, dim2
   Toeplitz,    ///< rows, columns. Tensor has none: see `Viewer::toeplitz`.
