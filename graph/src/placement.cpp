@@ -54,7 +54,7 @@ bool has_equal_inputs(const Node& node, const Shapes& shapes) {
 
 Placement::Placement(const Graph& graph, const Shapes& shapes) : nodes(graph.nodes.size()) {
   if (!graph.is_elementwise) place_nodes(graph, shapes);
-  choose_hoisted(graph, shapes);
+  choose_stored_values(graph, shapes);
   place_outputs(graph, shapes);
   if (graph.outputs.size() > 1) order_outputs(graph, shapes);
   if (graph.checks.size() > 1 && graph.nodes.size() > 1) group_checks(graph, shapes);
@@ -145,7 +145,7 @@ Level Placement::level_in_barrier(const Graph& graph, const Shapes& shapes, size
   return !reads(Level::Element) && are_alike(shape, rows.row) ? Level::Row : if_element;
 }
 
-void Placement::choose_hoisted(const Graph& graph, const Shapes& shapes) {
+void Placement::choose_stored_values(const Graph& graph, const Shapes& shapes) {
   // For a node with all that it is computed from: the cost per element, and the longest chain.
   struct Effort {
     int64_t cost;
@@ -153,7 +153,9 @@ void Placement::choose_hoisted(const Graph& graph, const Shapes& shapes) {
   };
   detail::SmallVector<Effort, kUsualNodes> efforts(nodes.size());
   int64_t workspace = 0;
-  const auto pays_to_hoist = [&](size_t node, int64_t reads) {
+  // Storing pays if the value is read far more often than it has elements, and the workspace has
+  // room for it.
+  const auto reserve_if_storing_pays = [&](size_t node, int64_t reads) {
     const int64_t numel = shapes.of_node(node).numel();
     const int64_t cost = efforts[node].cost;
     if (numel >= reads || numel > kMaxWorkspace ||
@@ -179,8 +181,9 @@ void Placement::choose_hoisted(const Graph& graph, const Shapes& shapes) {
       // A GPU has arithmetic to spare, and pays for each launch.
       if (nodes[node].level == Level::Whole && !nodes[node].is_hoisted)
         nodes[node].is_hoisted = efforts[node].steps >= kMaxFusedCalls ||
-                                 (reader.device.is_cpu() && pays_to_hoist(node, reads));
-      if (nodes[node].is_cheap && reader.device.is_cpu() && pays_to_hoist(node, reads))
+                                 (reader.device.is_cpu() && reserve_if_storing_pays(node, reads));
+      // A later stage that broadcasts a cheap value would compute each element many times.
+      if (nodes[node].is_cheap && reader.device.is_cpu() && reserve_if_storing_pays(node, reads))
         nodes[node].is_cheap = false;
       if (nodes[node].is_hoisted) continue;
       effort = {effort.cost + efforts[node].cost, std::max(effort.steps, efforts[node].steps + 1)};

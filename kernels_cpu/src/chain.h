@@ -75,9 +75,9 @@ enum class ChainAction : uint8_t {
   Tanh,
   Sigmoid,
   Silu,
-  /// Puts a value into a local, as an argument of the next action that takes some. It has no link
-  /// of its own, but becomes a Load and a Store if no local has that value yet.
-  Pass,
+  /// Names an argument of the MulAdd, Lerp or Call that follows. Arguments are read from locals, so
+  /// this becomes a Load and a Store, or no link at all if a local already holds the value.
+  PassArgument,
   // These take two arguments, a and b, and only targets with FMA have them.
   /// value * a + b, rounded once.
   MulAdd,
@@ -148,7 +148,7 @@ constexpr uint32_t operands_of(ChainAction action) {
   if (action == LoadCondition) return kBits(Array, Local, PerLine);
   if (action == StoreCondition) return kBits(Array, Local);
   if (action == AndCondition || action == OrCondition) return kBits(Local);
-  if (action == Pass) return 0;
+  if (action == PassArgument) return 0;
   if (action == MulAdd || action == Lerp) return kBits(Arguments);
   if (action == Call) return kBits(Kernel);
   if (action <= ReversedSelect) return kBits(Local, ChainOperand::Uniform);
@@ -194,6 +194,9 @@ struct Link {
   }
   static constexpr bool needs_fma(Action action) {
     return action == Action::MulAdd || action == Action::Lerp;
+  }
+  static constexpr bool takes_arguments(Action action) {
+    return action > Action::PassArgument && action <= Action::Call;
   }
   static constexpr bool is_float32_only(Action action) {
     return action == Action::ScaleNegatives || action == Action::Sigmoid ||

@@ -34,7 +34,7 @@ void ChainWriter::add(const Recipe& recipe, std::span<const uint32_t> slots) {
   std::vector<Entry> entries;
   for (const auto [action, operand] : recipe.actions) {
     const bool needs_recipe = operand == Recipe::Action::kSetting || action == Action::Call;
-    (action == Action::Pass ? entries_ : entries)
+    (action == Action::PassArgument ? entries_ : entries)
         .push_back(
             {action, operand >= 0 ? slots[operand] : kNoSlot, needs_recipe ? &recipe : nullptr});
   }
@@ -117,7 +117,7 @@ uint32_t ChainWriter::last_slot_of(bool (*is_sought)(Action)) const {
 
 uint32_t ChainWriter::running_slot() const {
   // An argument may have gone through the running value on its way.
-  if (!entries_.empty() && entries_.back().action == Action::Pass) return kNoSlot;
+  if (!entries_.empty() && entries_.back().action == Action::PassArgument) return kNoSlot;
   return last_slot_of(
       [](Action action) { return action == Action::Load || action == Action::Store; });
 }
@@ -148,9 +148,9 @@ class ChainWriter::Linker {
   void link_all() {
     for (size_t i = 0; i < entries_.size(); ++i) {
       const auto [action, slot, recipe] = entries_[i];
-      if (action == Action::Pass) {
+      if (action == Action::PassArgument) {
         pass_argument(i, slot);
-      } else if (action == Action::Call || Link::needs_fma(action)) {
+      } else if (Link::takes_arguments(action)) {
         link_with_arguments(action, recipe);
       } else if (recipe != nullptr) {
         links_.emplace_back(action, Operand::Uniform).step = recipe->step;
@@ -217,7 +217,7 @@ class ChainWriter::Linker {
     links_.emplace_back(Action::Store, Operand::Local, chosen);
   }
 
-  /// Only a call has a recipe.
+  /// `call` is null for MulAdd and Lerp.
   void link_with_arguments(Action action, const Recipe* call) {
     Link& link =
         links_.emplace_back(action, call != nullptr ? Operand::Kernel : Operand::Arguments);

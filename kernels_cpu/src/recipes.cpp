@@ -47,8 +47,10 @@ std::optional<Recipe> Recipe::of_step(const Step& step, std::span<const DType> d
     case OpId::mul: return from_first(Action{Mul, 1});
     case OpId::div: return is_plain ? std::optional(from_first(Action{Div, 1})) : std::nullopt;
     case OpId::addcmul:
-      return with_actions(dtype, {{Pass, 2}, {Pass, 0}, {Load, 1}, {Mul, 3}, {MulAdd}});
-    case OpId::lerp: return with_actions(dtype, {{Pass, 0}, {Pass, 1}, {Load, 2}, {Lerp}});
+      return with_actions(dtype,
+                          {{PassArgument, 2}, {PassArgument, 0}, {Load, 1}, {Mul, 3}, {MulAdd}});
+    case OpId::lerp:
+      return with_actions(dtype, {{PassArgument, 0}, {PassArgument, 1}, {Load, 2}, {Lerp}});
     case OpId::addcdiv: return with_actions(dtype, {{Load, 1}, {Mul, 3}, {Div, 2}, {Add, 0}});
     case OpId::clamp_min:
     case OpId::maximum: return from_first(Action{Maximum, 1});
@@ -107,7 +109,7 @@ std::optional<Recipe> Recipe::of_call(const Step& step, std::span<const DType> d
   if (step.op->forms[step.form].takes_halves && kHalves.contains(dtype)) return std::nullopt;
   Recipe recipe = with_actions(dtype, {});
   for (int i = 0; i < std::ssize(step.inputs); ++i)
-    recipe.actions.push_back({Link::Action::Pass, i});
+    recipe.actions.push_back({Link::Action::PassArgument, i});
   recipe.actions.push_back({Link::Action::Call});
   recipe.step = &step;
   recipe.callee = callee;

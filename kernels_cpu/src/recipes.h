@@ -20,7 +20,7 @@ struct Recipe {
 
   Link::Action last_action() const { return actions[actions.size() - 1].action; }
   bool is_call() const { return callee.function != nullptr; }
-  bool has_arguments() const { return actions[0].action == Link::Action::Pass; }
+  bool has_arguments() const { return actions[0].action == Link::Action::PassArgument; }
   /// Whether it is a copy, or a cast that loading and storing do. That from bools takes an action.
   bool is_cast() const { return last_action() == Link::Action::Load; }
 

@@ -222,8 +222,10 @@ class Reduction final : public Launch {
       reducer_.accumulator->reset(totals, outputs);
     }
     run_pass(*reducer_.accumulator);
-    space.transfer.compute({output, line().output_stride, to_next_line.output_stride},
-                           {input, 0, columns, lines}, [&](void* outcomes) {
+    // `compute` takes only the sizes from this, and the address that the output may share.
+    const Tile block = {input, 0, columns, lines};
+    space.transfer.compute({output, line().output_stride, to_next_line.output_stride}, block,
+                           [&](void* outcomes) {
                              reducer_.finish(totals, outputs, elements, run.correction, outcomes);
                            });
   }

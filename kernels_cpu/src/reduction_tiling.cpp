@@ -167,6 +167,7 @@ class ReductionTiler {
   /// Whether it is quicker to copy short lines end to end. That spares a kernel call for each of
   /// them, or else gathering single elements along a longer loop.
   bool suits_gathered_lines() const {
+    // The fewest elements that pay for a kernel call.
     constexpr int64_t kSmallTile = 256;
     const ReductionLoop& inner = plan_.kept[0];
     if (!tiling.is_across || tiling.chunks > 1 || plan_.kept.size() < 2 || inner.size < 3 ||
@@ -174,6 +175,8 @@ class ReductionTiler {
         (plan_.input_dtype != element_ && inner.size >= Transfer::kLongRow))
       return false;
     if (tiling.line != 0) return inner.size * gathered_lines() >= kSmallTile;
+    // Lines apart take a call each, and gathered ones a call for each element of the reduction.
+    // Gathering must at least halve the calls.
     const int64_t count = std::max<int64_t>(plan_.reduced_count, 1);
     return inner.size * count <= kSmallTile && gathered_lines() >= 2 * count;
   }

@@ -100,12 +100,12 @@ bool joins_freely(const Plan& plan, const Tiling& tiling) {
 /// Whether the program is one chain that can take the plan's rows as lines. The narrow groups at
 /// the end of each line would make its calls slow.
 bool suits_lines(const Plan& plan, const Program& program) {
-  return program.is_one_chain &&
-         (plan.sizes[0] % kFourVectors == 0 || plan.sizes[0] >= kLinearTile || !program.has_calls);
+  return program.is_one_chain && (plan.sizes[0] % kChainLineUnit == 0 ||
+                                  plan.sizes[0] >= kLinearTile || !program.has_calls);
 }
 
 /// A chain can take several rows at a time where they lie. That beats copying or repeating them,
-/// unless much of each row's last vector is wasted. Streamed rows need a buffer anyway.
+/// unless much of each row's last vector is wasted, or the result streams from a buffer.
 bool chain_takes_rows(const Plan& plan, const Program& program, const Tiling& tiling) {
   if (!suits_lines(plan, program) || tiling.streams || !has_contiguous_rows(plan)) return false;
   const int64_t bytes = plan.sizes[0] * std::max<int64_t>(widest_itemsize(plan), 4);

@@ -83,10 +83,10 @@ void choose_streaming(const Plan& plan, const Program& program, bool transposes,
   // that have a buffer anyway or that hardly load.
   const bool buffers_may_stream =
       transposes || !tuning().bursts_stall || mostly_writes(plan, tiling.bytes);
-  // A chain is quicker, but it streams only whole groups of aligned vectors. A flat loop's tiles
-  // have those in any case.
+  // A chain streams more quickly, but only whole groups of aligned vectors, as a flat loop's tiles
+  // are. Rows that end in narrow groups are left to a buffer, if one may stream.
   const bool chain_suits_rows = has_aligned_outputs && has_aligned_rows(plan) &&
-                                (plan.sizes[0] % kFourVectors == 0 || !buffers_may_stream);
+                                (plan.sizes[0] % kChainLineUnit == 0 || !buffers_may_stream);
   tiling.chains_stream =
       streams && program.ends_in_chains && (plan.sizes.size() == 1 || chain_suits_rows);
   tiling.streams = streams && buffers_may_stream && !tiling.chains_stream;

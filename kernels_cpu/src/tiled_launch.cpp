@@ -20,8 +20,8 @@ int64_t divide_up(int64_t count, int64_t size) {
   return count <= size ? 1 : (count + size - 1) / size;
 }
 
-/// It is 0 at the start of a cache line.
-int64_t bytes_to_next_line(const std::byte* address) {
+/// The distance to the first start of a cache line at or after `address`.
+int64_t bytes_to_cache_line(const std::byte* address) {
   return static_cast<int64_t>(-reinterpret_cast<uintptr_t>(address) % kAlignment);
 }
 
@@ -86,8 +86,8 @@ class TiledLaunch final : public Launch {
   detail::SmallVector<Placement, 2 * kMaxFusedInputs> placements_;
   /// The program's chain, if this launch reads some of its arrays per line.
   std::vector<Link> own_links_;
-  /// Chains can stream rows only if the outputs are aligned. This launch takes the other runs.
-  std::unique_ptr<const TiledLaunch> for_unaligned_;
+  /// The launch to use when an output is not aligned, so that a chain cannot stream its rows.
+  std::unique_ptr<const TiledLaunch> unaligned_launch_;
 };
 
 /// One thread's way through some tiles. They are counted along the columns, then through the
@@ -340,7 +340,7 @@ TiledLaunch::TiledLaunch(const Program& program, const Plan& plan, bool has_alig
     : program_(program), plan_(plan), tiling_(choose_tiling(plan, program, has_aligned_outputs)) {
   const size_t loops = plan.sizes.size();
   if (tiling_.chains_stream && loops > 1)
-    for_unaligned_ = std::make_unique<TiledLaunch>(program, plan, false);
+    unaligned_launch_ = std::make_unique<TiledLaunch>(program, plan, false);
   is_one_tile_ = plan.numel == tiling_.columns * tiling_.rows &&
                  (tiling_.joined || tiling_.rows == 1) && plan.numel <= kAlignedFrom;
   is_flat_ = !tiling_.only_moves && loops <= (tiling_.joined ? 2 : 1);
@@ -432,16 +432,16 @@ void TiledLaunch::sweep(std::byte* const* tensors, const Uniform* uniforms, int6
 
 void TiledLaunch::run_in_tiles(std::byte* const* tensors, const Uniform* uniforms,
                                const Context& context) const {
-  for (size_t i = plan_.input_count; for_unaligned_ && i < plan_.operands.size(); ++i) {
-    if (bytes_to_next_line(tensors[i] + plan_.operands[i].offset) != 0)
-      return for_unaligned_->run_in_tiles(tensors, uniforms, context);
+  for (size_t i = plan_.input_count; unaligned_launch_ && i < plan_.operands.size(); ++i) {
+    if (bytes_to_cache_line(tensors[i] + plan_.operands[i].offset) != 0)
+      return unaligned_launch_->run_in_tiles(tensors, uniforms, context);
   }
   // Vectors that straddle cache lines are slow, so a long flat loop's tiles start on the output's.
   int64_t shift = 0;
   if (plan_.sizes.size() == 1 && plan_.numel > kAlignedFrom && !plan_.outputs().empty()) {
     const size_t output = plan_.input_count;
     const int64_t size = program_.itemsizes[output];
-    const int64_t gap = bytes_to_next_line(tensors[output] + plan_.operands[output].offset);
+    const int64_t gap = bytes_to_cache_line(tensors[output] + plan_.operands[output].offset);
     if (gap >= size && gap / size < tiling_.columns) shift = tiling_.columns - gap / size;
   }
   int64_t tiles = divide_up(plan_.sizes[0] + shift, tiling_.columns) *

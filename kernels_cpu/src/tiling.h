@@ -25,7 +25,7 @@ inline constexpr int64_t kTileMemory = int64_t{64} << 10;
 inline constexpr int64_t kShortRow = 32;
 
 /// A chain is quickest on lines that have a multiple of so many elements.
-inline constexpr int64_t kFourVectors = 64;
+inline constexpr int64_t kChainLineUnit = 64;
 
 /// The length from which a flat loop pays for aligning its tiles.
 inline constexpr int64_t kAlignedFrom = 2048;

@@ -70,7 +70,8 @@ struct BoundChain {
         bound->data = arrays[own.index];
         bound->stride = strides != nullptr ? strides[own.index] : 0;
         bound->dtype = own.dtype;
-        // All lines may be the same one, as a weight's are. Nothing after it is needed then.
+        // An array that repeats one line, as a weight does, is already in the cache. Prefetching
+        // would only fetch what lies beyond its end.
         bound->prefetches = prefetches && own.prefetches && (bound->stride != 0 || lines == 1);
         bound->streams = streams && own.is_final;
         if (bound->prefetches && !bound->streams && own.operand != Link::Operand::PerLine)

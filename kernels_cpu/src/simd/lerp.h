@@ -18,6 +18,7 @@ HWY_INLINE V usual_lerp(V start, V end, V weight) {
   return lerp_from_nearer_end(weight < 0.5, start, end, weight);
 }
 
+/// Where the distance overflows, it interpolates between the halved ends and doubles the result.
 template <class V>
 HWY_INLINE V lerp_of_any(V start, V end, V weight) {
   const V usual = usual_lerp(start, end, weight);

@@ -84,7 +84,8 @@ class Placement {
   OfNode place_barrier(const Graph& graph, const Shapes& shapes, size_t index, uint32_t earliest);
   Level level_in_barrier(const Graph& graph, const Shapes& shapes, size_t index,
                          uint32_t position) const;
-  void choose_hoisted(const Graph& graph, const Shapes& shapes);
+  /// Sets `is_hoisted` and `is_cheap`.
+  void choose_stored_values(const Graph& graph, const Shapes& shapes);
   size_t before_reshapes(const Graph& graph, size_t value) const;
   size_t source_of(const Graph& graph, const Graph::Output& output) const;
   void place_outputs(const Graph& graph, const Shapes& shapes);
