@@ -101,7 +101,7 @@ def test_refuses_the_indices_that_a_tensor_does(index):
 def test_flips_as_a_tensor_does():
     assert sw.fuse(lambda x: (x + 1).flip(-1))(sw.tensor(1.5)).item() == 2.5
     assert sw.fuse(lambda x: x.flip(1, 0))(sw.tensor([[1, 2], [3, 4]])).tolist() == [[4, 3], [2, 1]]
-    with pytest.raises(sw.InvalidArgumentError, match="flip.*only once"):
+    with pytest.raises(sw.InvalidArgumentError, match=r"flip.*only once"):
         sw.fuse(lambda x: x.flip(1, -1))(sw.ones(2, 2))
 
 
