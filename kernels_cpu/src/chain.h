@@ -196,7 +196,7 @@ struct Link {
     return action == Action::MulAdd || action == Action::Lerp;
   }
   static constexpr bool takes_arguments(Action action) {
-    return action > Action::PassArgument && action <= Action::Call;
+    return needs_fma(action) || action == Action::Call;
   }
   static constexpr bool is_float32_only(Action action) {
     return action == Action::ScaleNegatives || action == Action::Sigmoid ||
