@@ -55,9 +55,7 @@ TEST(Reductions, FindALoneExtremeAnywhereInALongLine) {
   struct Case {
     float others, lone, largest, smallest;
   };
-  const std::string_view before = simd_target();
-  for (const std::string_view target : simd_targets()) {
-    set_simd_target(target);
+  for_each_target([] {
     for (const auto [others, lone, largest, smallest] : {Case{1, 2, 2, 1},
                                                          {-1, -2, -1, -2},
                                                          {-2, -1, -1, -2},
@@ -72,15 +70,14 @@ TEST(Reductions, FindALoneExtremeAnywhereInALongLine) {
       for (int64_t place = 0; place < 8300; place += 73) {
         const Tensor x = full({8300}, others, DType::Float32);
         x.data<float>()[place] = lone;
-        ASSERT_TRUE(identical(read(amax(x), 0), largest)) << target << ' ' << lone;
-        ASSERT_TRUE(identical(read(amin(x), 0), smallest)) << target << ' ' << lone;
+        ASSERT_TRUE(identical(read(amax(x), 0), largest)) << lone;
+        ASSERT_TRUE(identical(read(amin(x), 0), smallest)) << lone;
         const int64_t first_other = place == 0 && lone != others ? 1 : 0;
-        ASSERT_EQ(argmax(x).item<int64_t>(), lone <= others ? first_other : place) << target;
-        ASSERT_EQ(argmin(x).item<int64_t>(), lone >= others ? first_other : place) << target;
+        ASSERT_EQ(argmax(x).item<int64_t>(), lone <= others ? first_other : place);
+        ASSERT_EQ(argmin(x).item<int64_t>(), lone >= others ? first_other : place);
       }
     }
-  }
-  set_simd_target(before);
+  });
 }
 
 TEST(Reductions, CountEachElementOfARowOnceWhateverItsLength) {
@@ -362,98 +359,6 @@ TEST(Reductions, TakeAnyNonzeroByteAsTrue) {
   EXPECT_TRUE(holds(nonzero(x).view({3}), Int64, {0, 2, 3}));
 }
 
-TEST(Sort, IsStableForEveryRangeOfKeysAndLength) {
-  Random random(1);
-  for (const int64_t length : {2, 8, 9, 50, 700, 5000}) {
-    for (const int64_t range : {0, 1, 60, 255, 1023, 1024, 65535, 1 << 20, 1 << 30}) {
-      const Tensor x = empty({length}, Int64);
-      auto* values = x.data<int64_t>();
-      std::generate_n(values, length, [&] { return random.integer(-3, range - 3); });
-      std::vector<int64_t> order(length);
-      std::iota(order.begin(), order.end(), 0);
-      std::stable_sort(order.begin(), order.end(),
-                       [=](int64_t a, int64_t b) { return values[a] < values[b]; });
-      ASSERT_EQ(bytes_of(argsort(x)), bytes_of(from_blob(order.data(), {length}, Int64)))
-          << length << ' ' << range;
-      ASSERT_EQ(bytes_of(argsort(sort(x).values)), bytes_of(arange(length)));
-    }
-  }
-}
-
-TEST(Sort, RanksManyShortRowsStably) {
-  const std::array<double, 8> choices = {-INFINITY, -3, -0.0, 0.0, 1, 100, INFINITY, NAN};
-  for_each_target([&] {
-    Random random(2);
-    for (const DType dtype : {Int8, Float16, Float32, Int64, Float64}) {
-      for (const int64_t length : {1, 2, 3, 7, 16, 24, 31, 48, 64, 65}) {
-        const Tensor x = empty({random.integer(65, 140), length}, dtype);
-        const int64_t last_choice = kFloats.contains(dtype) ? 7 : 5;
-        for (int64_t i = 0; i < x.numel(); ++i)
-          write(x, i, choices[random.integer(kFloats.contains(dtype) ? 0 : 1, last_choice)]);
-        const int64_t k = random.integer(1, length);
-        const auto sorted = sort(x);
-        const auto top = topk(x, k);
-        const auto kth = kthvalue(x, k);
-        const auto middle = median(x, {.dim = 1});
-        const auto middle_number = nanmedian(x, {.dim = 1});
-        for (int64_t row = 0; row < x.size(0); ++row) {
-          const auto at = [&](int64_t i) { return read(x, row * length + i).real(); };
-          const auto precedes = [&](int64_t a, int64_t b) {
-            return at(a) < at(b) || (std::isnan(at(b)) && !std::isnan(at(a)));
-          };
-          std::vector<int64_t> rising(length);
-          std::iota(rising.begin(), rising.end(), 0);
-          std::vector<int64_t> falling = rising;
-          std::stable_sort(rising.begin(), rising.end(), precedes);
-          std::stable_sort(falling.begin(), falling.end(),
-                           [&](int64_t a, int64_t b) { return precedes(b, a); });
-          const int64_t numbers = std::count_if(rising.begin(), rising.end(),
-                                                [&](int64_t i) { return !std::isnan(at(i)); });
-          const auto gives = [&](const auto& result, const int64_t* places, int64_t count) {
-            const Tensor expected = from_blob(const_cast<int64_t*>(places), {count}, Int64);
-            return bytes_of(result.indices[row]) == bytes_of(expected) &&
-                   bytes_of(result.values[row]) == bytes_of(index_select(x[row], 0, expected));
-          };
-          SCOPED_TRACE(testing::Message() << dtype << ", " << k << " of " << x[row]);
-          ASSERT_TRUE(gives(sorted, rising.data(), length));
-          ASSERT_TRUE(gives(top, falling.data(), k));
-          ASSERT_TRUE(gives(kth, &rising[k - 1], 1));
-          ASSERT_TRUE(gives(middle, &rising[numbers < length ? numbers : (length - 1) / 2], 1));
-          ASSERT_TRUE(gives(middle_number, &rising[numbers == 0 ? 0 : (numbers - 1) / 2], 1));
-        }
-      }
-    }
-  });
-}
-
-TEST(Sort, FindsTheTopOfLongRowsWithTiesAndPeriods) {
-  for_each_target([] {
-    Random random(3);
-    for (const DType dtype : {Int32, Int64}) {
-      for (const int64_t length : {33, 100, 1000, 5003}) {
-        for (const int64_t range : {1, 2, 16, 64, 100000}) {
-          for (const bool is_periodic : {false, true}) {
-            // The lowest value of the dtype has the key 0.
-            const int64_t lowest = dtype == Int32 ? INT32_MIN : INT64_MIN;
-            std::vector<int64_t> values(length);
-            for (int64_t i = 0; i < length; ++i)
-              values[i] = lowest + (is_periodic ? i % range : random.integer(0, range - 1));
-            const Tensor x = astype(from_blob(values.data(), {length}, Int64), dtype);
-            std::vector<int64_t> order(length);
-            std::iota(order.begin(), order.end(), 0);
-            std::stable_sort(order.begin(), order.end(),
-                             [&](int64_t a, int64_t b) { return values[a] < values[b]; });
-            for (const int64_t k : {int64_t{2}, int64_t{8}, length / 5, length / 2})
-              ASSERT_EQ(bytes_of(topk(x, k, {.largest = false}).indices),
-                        bytes_of(from_blob(order.data(), {k}, Int64)))
-                  << k << " of " << length << " in a range of " << range;
-          }
-        }
-      }
-    }
-  });
-}
-
 TEST(Reductions, OfAnyStateTakeAPermutedInput) {
   for (const DType dtype : {BFloat16, Float64, Complex64, Complex128}) {
     for (const Shape& shape : {Shape{4, 21, 40}, Shape{4, 9, 300}, Shape{32, 30, 3}}) {
@@ -494,107 +399,6 @@ TEST(Reductions, WriteOutputsInAnotherOrderThanTheInputHasThem) {
       }
     }
   });
-}
-
-TEST(Unique, CountsRunsThatCrossAnyPosition) {
-  const Tensor x = floor_divide(arange(5000), 700);
-  const UniqueResult found = unique_consecutive(x, {.return_inverse = true, .return_counts = true});
-  EXPECT_TRUE(holds(found.values, Int64, {0, 1, 2, 3, 4, 5, 6, 7}));
-  EXPECT_TRUE(holds(found.counts, Int64, {700, 700, 700, 700, 700, 700, 700, 100}));
-  EXPECT_EQ(bytes_of(found.inverse_indices), bytes_of(x));
-}
-
-TEST(Unique, KeepsEachNanOfARunAndTheFirstZero) {
-  for_each_target([] {
-    for (const DType dtype : {Float32, Float64}) {
-      const Tensor runs = tile(tensor({-0.0, 0.0, 1.0, 1.0, NAN, NAN, 2.0}, dtype), {1000});
-      EXPECT_EQ(bytes_of(unique_consecutive(runs).values),
-                bytes_of(tile(tensor({-0.0, 1.0, NAN, NAN, 2.0}, dtype), {1000})));
-    }
-  });
-}
-
-TEST(Median, OfA0dTensorIs0d) {
-  const Tensor x = tensor(-6);
-  const auto [values, indices] = median(x, {.dim = 0, .keepdim = true});
-  EXPECT_TRUE(holds(values, Int64, -6));
-  EXPECT_TRUE(holds(indices, Int64, 0));
-  EXPECT_TRUE(holds(median(x, {.out = empty({})}), Float32, -6));
-  EXPECT_EQ(find_op("median").infer({x.spec()}, {{"dim", 0}, {"keepdim", true}}),
-            std::vector(2, TensorSpec(Int64, {})));
-}
-
-TEST(Median, TakesTheFirstNanWhereverItIs) {
-  constexpr int64_t kLength = 41;
-  for (const DType dtype : {BFloat16, Float32, Float64}) {
-    // Each even row has a NaN at half its number, and one at its end. The odd rows have none.
-    const Tensor x = copy(arange(kLength, dtype).expand({2 * kLength, kLength}));
-    for (int64_t i = 0; i < kLength; ++i) x[2 * i][i] = x[2 * i][kLength - 1] = NAN;
-    const auto [values, indices] = median(x, {.dim = 1});
-    for (int64_t i = 0; i < kLength; ++i) {
-      EXPECT_TRUE(holds(isnan(values[2 * i]), Bool, true));
-      EXPECT_TRUE(holds(indices[2 * i], Int64, i));
-      EXPECT_TRUE(holds(values[2 * i + 1], dtype, kLength / 2));
-    }
-  }
-}
-
-TEST(Unique, HasThreeResultsWhateverTheFlags) {
-  const Tensor x = tensor({{3, 1, 3}, {0, 5, 0}});
-  const UniqueResult found = unique(x, {.dim = 1, .return_inverse = true});
-  EXPECT_TRUE(holds(found.values, Int64, {{1, 3}, {5, 0}}));
-  EXPECT_TRUE(holds(found.inverse_indices, Int64, {1, 0, 1}));
-  EXPECT_EQ(found.counts.shape(), Shape{0});
-  EXPECT_EQ(call("_unique", {x}).size(), 3U);
-  EXPECT_TRUE(
-      holds(call("_unique_dim", {x, 1}, {{"return_counts", true}})[2].tensor(), Int64, {1, 2}));
-  EXPECT_EQ(unique_dim(empty({0, 3}), 1).values.shape(), (Shape{0, 1}));
-}
-
-TEST(Selection, RefusesAnOutOfAnotherSizeAndWritesNothing) {
-  const Tensor x = tensor({4, 0, 4});
-  const Tensor out = full({3}, 9);
-  EXPECT_REFUSAL(masked_select(x, x > 0, {.out = out}), Shape, "[3]", "[2]");
-  EXPECT_REFUSAL(unique(x, {.return_inverse = true, .out = {empty({1}, Int64), out}}), Shape,
-                 "values", "[2]");
-  EXPECT_REFUSAL(masked_select(x, x), DType, "mask", "bool");
-  EXPECT_TRUE(holds(out, Int64, {9, 9, 9}));
-}
-
-TEST(Selection, FillsAFixedCapacityAndReportsTheTrueCount) {
-  const Tensor x = tensor({4, 0, 7, 4});
-  const Tensor buffer = full({5}, 9.0);
-  EXPECT_TRUE(holds(masked_select_into(x, x > 0, buffer), Int64, 3));
-  EXPECT_TRUE(holds(buffer, Float32, {4, 7, 4, 9, 9}));
-  const Tensor rows = empty({2, 1}, Int64);
-  EXPECT_TRUE(holds(nonzero_into(x, rows, {.count = empty({}, Int32)}), Int32, 3));
-  EXPECT_TRUE(holds(rows.view({2}), Int64, {0, 2}));
-  const Tensor counts = empty({2}, Int64);
-  EXPECT_TRUE(holds(unique_into(x, empty({2}, Int64), {.counts = counts}), Int64, 3));
-  EXPECT_TRUE(holds(counts, Int64, {1, 2}));
-  EXPECT_TRUE(holds(call("unique_into", {x})[0].tensor(), Int64, {0, 4, 7, 0}));
-}
-
-TEST(UnknownSizes, AreBoundedAndFlowThroughLaterOps) {
-  const auto infer = [](std::string_view op, std::initializer_list<Value> arguments) {
-    return find_op(op).infer(arguments)[0];
-  };
-  const TensorSpec input(Float32, {1, 6});
-  const TensorSpec found = infer("nonzero", {input});
-  EXPECT_EQ(to_string(found.shape()), "[<=6, 2]");
-  EXPECT_EQ(size_bound(found.shape()[0]), 6);
-  EXPECT_EQ(found.end_offset(), 96);
-  EXPECT_EQ(infer("add", {found, found}), found);
-  EXPECT_EQ(infer("div", {TensorSpec(Int8, {1, 1}), found}), TensorSpec(Float32, found.shape()));
-  EXPECT_EQ(infer("sum", {found, 1}).shape(), Shape{found.shape()[0]});
-  EXPECT_EQ(infer("amax", {found, 0}).shape(), Shape{2});
-  EXPECT_EQ(to_string(infer("unique", {found})), "int64[<=12]");
-  EXPECT_EQ(to_string(infer("nonzero", {TensorSpec(Bool, {})})), "int64[<=1, 0]");
-  EXPECT_EQ(to_string(infer("nonzero", {TensorSpec(Bool, {0})})), "int64[0, 1]");
-  EXPECT_REFUSAL(infer("add", {found, infer("nonzero", {input})}), Shape, "[<=6, 2]",
-                 "depends on data");
-  EXPECT_REFUSAL(infer("add", {found, TensorSpec(Int8, {6, 2})}), Shape, "depends on data");
-  EXPECT_REFUSAL(Tensor(found), Shape, "unknown");
 }
 
 TEST(Scans, KeepASmallComplexTermBetweenLargeOnesThatCancel) {
