@@ -11,6 +11,14 @@ set_target_properties(stridewise PROPERTIES
 if(BUILD_SHARED_LIBS AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
   target_link_options(stridewise PRIVATE LINKER:-Bsymbolic-functions
                       LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
+  # Packed relocations spare a quarter of a megabyte. A C library that declares them can load them.
+  include(CheckCXXSymbolExists)
+  include(CheckLinkerFlag)
+  check_cxx_symbol_exists(DT_RELR elf.h stridewise_libc_has_relr)
+  check_linker_flag(CXX LINKER:-z,pack-relative-relocs,--fatal-warnings stridewise_linker_has_relr)
+  if(stridewise_libc_has_relr AND stridewise_linker_has_relr)
+    target_link_options(stridewise PRIVATE LINKER:-z,pack-relative-relocs)
+  endif()
   if(NOT stridewise_openmp_runtime)
     # The pool's threads never end, so dlclose must leave their code in place.
     target_link_options(stridewise PRIVATE LINKER:-z,nodelete)
