@@ -4,6 +4,7 @@
 // or a piece of each of several short lines, so that either kind fills the registers.
 #include "../target.h"
 #include "chain_group.h"
+#include "lone_step.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
@@ -153,6 +154,7 @@ HWY_INLINE void run_columns(BoundChain<T>& chain, int64_t begin, int64_t end) {
 template <class T>
 void run_chain(const Link* links, const ChainTile& tile) {
   constexpr int64_t kLanes = HWY_LANES(T);
+  if (run_lone_step<T>(links, tile)) return;
   BoundChain<T> chain(links, tile);
   if (tile.columns < kLanes)
     return run_region<T, 1, 1, true>(chain, {0, tile.lines, 0, tile.columns});
