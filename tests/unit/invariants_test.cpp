@@ -85,7 +85,7 @@ TEST(Invariants, GiveCommonPowersTheBitsOfMixedOnesWithinAnUlp) {
     for (const DType dtype : {Float32, Float64}) {
       const FloatFormat format(dtype);
       const Tensor x = many_values(dtype, random);
-      for (const double exponent : {2.0, 3.0, -1.0, -2.0, 0.5, -0.5}) {
+      for (const double exponent : {0.0, 1.0, 2.0, 3.0, -1.0, -2.0, 0.5, -0.5}) {
         const Tensor powers = pow(x, exponent);
         // Each row has the exponent beside another one.
         const Tensor mixed = pow(x.unsqueeze(1), tensor({exponent, 1.7}, dtype)).select(1, 0);

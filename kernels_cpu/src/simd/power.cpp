@@ -87,6 +87,16 @@ HWY_INLINE V apply(CommonPower<kHalves>, V x) {
   return with_one_nan(common_power<kHalves>(x));
 }
 
+/// The general formula is exact for the exponents 0 and 1, so it needs no special case for them.
+template <Vector V>
+HWY_INLINE V apply(CommonPower<0>, V /*x*/) {
+  return as<V>(1);
+}
+template <Vector V>
+HWY_INLINE V apply(CommonPower<2>, V x) {
+  return with_one_nan(x);
+}
+
 template <int kHalves, class V>
 HWY_INLINE Complex<V> apply(CommonPower<kHalves>, Complex<V> z) {
   if (HWY_LIKELY(all<V>(is_moderate_base(z)))) return common_power<kHalves>(z);
@@ -114,7 +124,12 @@ template <class T>
 requires(FloatElement<T> ||
          ComplexElement<T>) bool run_with_invariant(ScalarCode<ops::Pow>, const T* x, T y, T* out,
                                                     int64_t count, const void* state) {
-  const KernelFunction kernel = kernel_of_power(y, CommonHalves());
+  KernelFunction kernel = kernel_of_power(y, CommonHalves());
+  if constexpr (FloatElement<T>) {
+    // In another mode the general formula would flush or round differently.
+    if (kernel == nullptr && (y == 0 || y == 1) && detail::FloatMode::is_usual())
+      kernel = kernel_of_power(y, std::integer_sequence<int, 0, 2>());
+  }
   void* const operands[] = {const_cast<T*>(x), out};
   if (kernel != nullptr) kernel(operands, count, state);
   return kernel != nullptr;
@@ -124,7 +139,10 @@ requires(FloatElement<T> ||
 template <IntegerElement T>
 bool run_with_invariant(ScalarCode<ops::Pow>, const T* x, T y, T* out, int64_t count,
                         const void* /*state*/) {
-  if (y < 2) return false;
+  if (ops::is_negative(y)) return false;
+  if (y == 0) std::fill_n(out, count, 1);
+  if (y == 1) std::memmove(out, x, count * sizeof(T));
+  if (y < 2) return true;
   using Bits = std::make_unsigned_t<T>;
   constexpr KernelFunction kMultiply = scalar_loop<ScalarCode<ops::Mul>, Bits, Bits>;
   constexpr int64_t kPiece = 4096 / sizeof(T);
