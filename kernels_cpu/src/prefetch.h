@@ -12,6 +12,10 @@ inline constexpr int32_t kPrefetchDistance = 2048;
 /// Rows with at most this stride share cache lines and pages enough to be prefetched as one run.
 inline constexpr int64_t kShortRowBytes = 512;
 
+/// Whether rows with this stride all compete for a few sets of the first cache, which then holds
+/// only a few of them.
+constexpr bool aliases_in_cache(int64_t stride) { return stride != 0 && stride % 1024 == 0; }
+
 /// Where a prefetch brings its line. The second cache can wait for more lines at a time.
 enum class Cache : uint8_t { First, Second };
 

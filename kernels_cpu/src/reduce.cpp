@@ -17,9 +17,8 @@ constexpr int64_t kMostChunks = 64;
 /// Up to so many outputs, a short reduction is quickest with a kernel call for each.
 constexpr int64_t kFewOutputs = 8;
 
-bool finds_extreme(OpId op) {
-  return op == OpId::amax || op == OpId::amin || op == OpId::argmax || op == OpId::argmin;
-}
+bool finds_position(OpId op) { return op == OpId::argmax || op == OpId::argmin; }
+bool finds_extreme(OpId op) { return op == OpId::amax || op == OpId::amin || finds_position(op); }
 
 /// Whether narrower vectors keep up too, with data that is beyond the second cache.
 bool waits_for_data(const ReductionPlan& plan, OpId op) {
@@ -58,7 +57,7 @@ class Reduction final : public Launch {
         reducer_(&target_ == &compiled.target ? compiled.reducer : compiled.full_clock_reducer) {
     plan_.is_reproducible = compiled.is_reproducible;
     if (reducer_.scanner != nullptr) return;
-    tiling_ = choose_tiling(plan_, reducer_, compiled.element);
+    tiling_ = choose_tiling(plan_, reducer_, compiled.element, finds_position(compiled.op));
     choose_short_kernel();
     if (tiling_.is_along) choose_prefetcher();
   }

@@ -19,8 +19,8 @@ constexpr int64_t kLongestPatched = 16;
 
 class ReductionTiler {
  public:
-  ReductionTiler(const ReductionPlan& plan, const Reducer& reducer, DType element)
-      : plan_(plan), reducer_(reducer), element_(element) {
+  ReductionTiler(const ReductionPlan& plan, const Reducer& reducer, DType element, bool is_in_order)
+      : plan_(plan), reducer_(reducer), element_(element), is_in_order_(is_in_order) {
     tiling.rows = plan.reduced;
     // Joined lines are cast together, which is quicker than a cast for each line of a patch.
     if (suits_patches() && (plan_.input_dtype == element_ || !suits_joined_lines())) {
@@ -137,6 +137,7 @@ class ReductionTiler {
     } else if (!tiling.is_along && tiling.rows.size() > 1 && rows().size <= capacity() / 2) {
       tiling.inner = rows();
       tiling.rows.erase(0);
+      if (!is_in_order_) std::swap(tiling.rows[0], tiling.rows[first_long_loop(tiling.rows)]);
     }
   }
 
@@ -169,6 +170,8 @@ class ReductionTiler {
   bool suits_gathered_lines() const {
     // The fewest elements that pay for a kernel call.
     constexpr int64_t kSmallTile = 256;
+    // Each call comes back to all lines, and with more bytes in each they leave the first cache.
+    constexpr int64_t kMostGatheredBytes = 1536;
     const ReductionLoop& inner = plan_.kept[0];
     if (!tiling.is_across || tiling.chunks > 1 || plan_.kept.size() < 2 || inner.size < 3 ||
         inner.input_stride != itemsize(plan_.input_dtype) ||
@@ -178,7 +181,8 @@ class ReductionTiler {
     // Lines apart take a call each, and gathered ones a call for each element of the reduction.
     // Gathering must at least halve the calls.
     const int64_t count = std::max<int64_t>(plan_.reduced_count, 1);
-    return inner.size * count <= kSmallTile && gathered_lines() >= 2 * count;
+    return inner.size * count <= kSmallTile && gathered_lines() >= 2 * count &&
+           inner.size * count * inner.input_stride <= kMostGatheredBytes;
   }
 
   int64_t gathered_lines() const {
@@ -207,12 +211,14 @@ class ReductionTiler {
   const ReductionPlan& plan_;
   const Reducer& reducer_;
   const DType element_;
+  const bool is_in_order_;
 };
 
 }  // namespace
 
-ReductionTiling choose_tiling(const ReductionPlan& plan, const Reducer& reducer, DType element) {
-  return ReductionTiler(plan, reducer, element).tiling;
+ReductionTiling choose_tiling(const ReductionPlan& plan, const Reducer& reducer, DType element,
+                              bool is_in_order) {
+  return ReductionTiler(plan, reducer, element, is_in_order).tiling;
 }
 
 }  // namespace stridewise::cpu

@@ -1,6 +1,7 @@
 // A tile of a stage with rows spans one reduced loop and one kept loop. If an input is dense along
 // one reduced loop and the output along another, the tile misses one of the two, and that operand
-// would go an element at a time. The same holds for two kept loops. Such an input is first copied
+// would go an element at a time. The same holds for two kept loops, unless both operands have long
+// contiguous rows. Such an input is first copied
 // into the output's layout, in slices that stay in the cache where the shape allows.
 #include "relayout_launch.h"
 
@@ -28,11 +29,23 @@ const PlanOperand* element_output(const Plan& plan) {
   return found != plan.outputs().end() ? &*found : nullptr;
 }
 
+/// Whether each row of an operand has cache lines of its own, so that any kept loop suits it.
+bool has_long_rows(const Plan& plan, const PlanOperand& operand) {
+  const size_t loop = operand.densest_loop();
+  return loop < plan.reduced_loops &&
+         std::abs(operand.strides[loop]) * plan.sizes[loop] >= int64_t{kAlignment};
+}
+
 bool needs_copy(const Plan& plan, const PlanOperand& input) {
-  const size_t own = input.densest_loop();
-  const size_t wanted = element_output(plan)->densest_loop();
-  return own != wanted && input.strides[own] != 0 && input.strides[wanted] != 0 &&
-         (own < plan.reduced_loops) == (wanted < plan.reduced_loops);
+  const PlanOperand& output = *element_output(plan);
+  const auto differ = [&](size_t own, size_t wanted) {
+    return own != wanted && input.strides[own] != 0 && input.strides[wanted] != 0 &&
+           (own < plan.reduced_loops) == (wanted < plan.reduced_loops);
+  };
+  if (differ(input.densest_loop(), output.densest_loop())) return true;
+  if (input.strides[0] == 0 || (has_long_rows(plan, input) && has_long_rows(plan, output)))
+    return false;
+  return differ(densest_kept_loop(plan, input), densest_kept_loop(plan, output));
 }
 
 /// The loops as the dimensions of a tensor, whose innermost is its last.
@@ -133,9 +146,11 @@ class RelayoutLaunch final : public Launch {
   RelayoutLaunch(const CompiledStage& rows, const Plan& plan, bool in_order)
       : plan_(plan), outermost_(plan.sizes.size() - 1), length_(plan.sizes[outermost_]) {
     const int64_t size = plan.sizes[outermost_];
-    // Cutting an operand's densest loop would split its cache lines, so then there is one slice.
+    // If a cut would split an operand's cache lines, there is one slice.
     const auto is_dense_there = [&](const PlanOperand& operand) {
-      return operand.densest_loop() == outermost_;
+      const int64_t stride = std::abs(operand.strides[outermost_]);
+      return operand.densest_loop() == outermost_ ||
+             (stride != 0 && stride < int64_t{kAlignment} && operand.strides[0] != 0);
     };
     if (std::none_of(plan.operands.begin(), plan.operands.end(), is_dense_there))
       length_ = std::clamp<int64_t>(kSliceElements / (plan.numel / size), 1, size);

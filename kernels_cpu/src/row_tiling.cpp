@@ -48,7 +48,7 @@ bool lies_across(const PlanOperand& operand, size_t element_loop, size_t row_loo
 
 /// The kept loop along which the largest operand is densest. That is usually the first, but in
 /// pairwise distances the output is larger than the inputs whose order the loops follow.
-size_t densest_kept_loop(const Plan& plan) {
+size_t leading_kept_loop(const Plan& plan) {
   const auto elements = [&](const PlanOperand& operand) {
     int64_t count = 1;
     for (size_t loop = 0; loop < plan.sizes.size(); ++loop)
@@ -56,13 +56,8 @@ size_t densest_kept_loop(const Plan& plan) {
     return count;
   };
   const auto is_smaller = [&](const auto& a, const auto& b) { return elements(a) < elements(b); };
-  const Dims& strides =
-      std::max_element(plan.operands.begin(), plan.operands.end(), is_smaller)->strides;
-  const auto is_denser = [](int64_t a, int64_t b) {
-    return a != 0 && (b == 0 || std::abs(a) < std::abs(b));
-  };
-  return std::min_element(strides.begin() + plan.reduced_loops, strides.end(), is_denser) -
-         strides.begin();
+  return densest_kept_loop(
+      plan, *std::max_element(plan.operands.begin(), plan.operands.end(), is_smaller));
 }
 
 /// The first kept loop that fills a vector, and along which the input is denser than along its
@@ -153,8 +148,17 @@ bool pays_to_join_rows(const Plan& plan, const Phases& phases, size_t element_lo
 
 }  // namespace
 
+size_t densest_kept_loop(const Plan& plan, const PlanOperand& operand) {
+  const Dims& strides = operand.strides;
+  const auto is_denser = [](int64_t a, int64_t b) {
+    return a != 0 && (b == 0 || std::abs(a) < std::abs(b));
+  };
+  return std::min_element(strides.begin() + plan.reduced_loops, strides.end(), is_denser) -
+         strides.begin();
+}
+
 RowTiling::RowTiling(const Plan& plan, const Phases& phases, Strands given)
-    : strands(given.count), row_loop(strands > 1 ? plan.reduced_loops : densest_kept_loop(plan)) {
+    : strands(given.count), row_loop(strands > 1 ? plan.reduced_loops : leading_kept_loop(plan)) {
   for (size_t loop = 0; loop < plan.sizes.size(); ++loop)
     (loop < plan.reduced_loops ? length : row_count) *= plan.sizes[loop];
   whole_length = length * strands;

@@ -42,6 +42,9 @@ inline bool is_small_block(int64_t length, int64_t rows, int64_t longest) {
   return length * rows < kSmallBlock && longest >= 4 * rows;
 }
 
+/// The kept loop along which an operand has its shortest stride that is not 0.
+size_t densest_kept_loop(const Plan& plan, const PlanOperand& operand);
+
 /// An accumulation has sets of a lane for each row of a block: the totals, and with chunks also the
 /// current chunk and each finished one. A FixedOrder's lanes come after those.
 inline constexpr int64_t kTotalSet = 0;

@@ -37,7 +37,7 @@ class Scan {
         along_(plan.reduced[0]) {}
 
   void run() const {
-    const size_t index = loop_across_lines();
+    const size_t index = without_aliasing(loop_across_lines());
     const ReductionLoop& across = plan_.kept[index];
     // A plain loop over integers, or one that finds indices, is so fast that the other methods win
     // only if they allow more threads, or if adjacent lines are close together in memory.
@@ -89,6 +89,26 @@ class Scan {
         return loop;
     }
     return by_input;
+  }
+
+  /// Whether the lines along a kept loop would each write part of a cache line, and evict those of
+  /// the others before a later block writes the rest.
+  bool evicts_outputs(const ReductionLoop& across) const {
+    const int64_t size = itemsize(plan_.output_dtype);
+    return aliases_in_cache(across.output_stride) &&
+           (along_.output_stride != size || along_.size * size < int64_t{kAlignment});
+  }
+
+  /// Replaces such a loop by the longest of the others, if there is one.
+  size_t without_aliasing(size_t chosen) const {
+    if (!evicts_outputs(plan_.kept[chosen])) return chosen;
+    int64_t longest = 0;
+    for (size_t loop = 0; loop < plan_.kept.size(); ++loop) {
+      if (plan_.kept[loop].size <= longest || evicts_outputs(plan_.kept[loop])) continue;
+      longest = plan_.kept[loop].size;
+      chosen = loop;
+    }
+    return chosen;
   }
 
   struct Position {

@@ -73,6 +73,15 @@ int64_t least_tile_elements(const Plan& plan, const Tiling& tiling,
   return tiling.only_moves ? 256 : 0;
 }
 
+/// Whether narrow rows along a loop would all compete for a few sets of the cache. They would then
+/// be gone before the next tile comes for the rest of their cache lines.
+bool crowds_cache_sets(const Plan& plan, size_t loop) {
+  return std::any_of(plan.operands.begin(), plan.operands.end(), [=](const PlanOperand& operand) {
+    return aliases_in_cache(operand.strides[loop]) &&
+           std::abs(operand.strides[0]) * (plan.sizes[0] - 1) < int64_t{kAlignment};
+  });
+}
+
 /// The loop of a transposition, or else the second, unless it makes tiles small and a much longer
 /// one exists.
 size_t choose_row_loop(const Plan& plan, const Tiling& tiling, std::optional<size_t> transposing) {
@@ -82,6 +91,7 @@ size_t choose_row_loop(const Plan& plan, const Tiling& tiling, std::optional<siz
   for (size_t loop = 1; loop < plan.sizes.size(); ++loop) {
     const int64_t elements = plan.sizes[0] * plan.sizes[chosen];
     if (elements >= least) break;
+    if (!transposing && elements >= kShortRow && crowds_cache_sets(plan, loop)) continue;
     const int64_t times_as_long = elements < kShortRow ? 1 : 3;
     if (plan.sizes[loop] / times_as_long > plan.sizes[chosen]) chosen = loop;
   }

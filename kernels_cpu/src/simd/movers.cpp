@@ -19,15 +19,20 @@ HWY_INLINE void move_row_by_row(Grid to, Grid from, int64_t columns, int64_t row
   }
 }
 
-/// Any layout, an element at a time. A narrow one goes down its columns, in bands that stay in the
-/// first cache. So does a transposition, in bands that use whole cache lines.
+/// Any layout, an element at a time. It goes down the columns if they are few, or if a row would
+/// overfill a set of the cache, in bands that stay in the first cache. So does a transposition, in
+/// bands that use whole cache lines.
 template <size_t kSize>
 HWY_NOINLINE void move_elements(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
+  const bool rows_alias = aliases_in_cache(to.row_stride) || aliases_in_cache(from.row_stride);
+  const bool columns_alias =
+      aliases_in_cache(to.column_stride) || aliases_in_cache(from.column_stride);
   const bool is_narrow = columns < 8 && columns < rows;
   const bool transposes =
       kSize == 16 && rows >= 8 && (from.row_stride == kSize || to.row_stride == kSize);
-  if (!is_narrow && !transposes) return move_row_by_row<kSize>(to, from, columns, rows);
-  const int64_t band = is_narrow ? 64 : 8;
+  if (!is_narrow && !transposes && (!columns_alias || rows_alias || rows < 4))
+    return move_row_by_row<kSize>(to, from, columns, rows);
+  const int64_t band = rows_alias || (transposes && !is_narrow) ? 8 : 64;
   for (int64_t row = 0; row < rows; row += band)
     move_row_by_row<kSize>(to.at(0, row).transposed(), from.at(0, row).transposed(),
                            std::min(band, rows - row), columns);

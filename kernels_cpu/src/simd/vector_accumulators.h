@@ -257,11 +257,16 @@ struct VectorAccumulator<ops::Place<T, kLargest>> {
     StoreU(best, ScalableTag<T>(), states.template field<T>(0));
     std::array<TFromD<Rows>, HWY_LANES(T)> rows;
     StoreU(best_row, Rows(), rows.data());
+    const ScalableTag<int64_t> wide;
+    const ScalableTag<int32_t> narrow;
     auto* positions = states.template field<int64_t>(1);
-#pragma GCC unroll 1
-    for (size_t lane = 0; lane < rows.size(); ++lane) {
-      const int64_t kept = rows[lane] < 0 ? -1 : 0;
-      positions[lane] = (positions[lane] & kept) | ((position + rows[lane] * step) & ~kept);
+    for (size_t lane = 0; lane < rows.size(); lane += Lanes(wide)) {
+      const auto row = load_widened(wide, &rows[lane]);
+      // A row's number and the step are both far below 2^31.
+      const auto offset = MulEven(BitCast(narrow, row), Set(narrow, static_cast<int32_t>(step)));
+      StoreU(IfThenElse(Lt(row, Zero(wide)), LoadU(wide, positions + lane),
+                        Add(offset, Set(wide, position))),
+             wide, positions + lane);
     }
   }
 
