@@ -152,8 +152,10 @@ class ReductionTiler {
     const int64_t width = outputs * tiling.inner.size;
     // Rows of whole vectors need more elements to pay for collapsing their folds.
     const int64_t least_count = width % 16 == 0 ? 2 * kLeastAlong : kLeastAlong;
+    // Wide rows gain little from folds, so each fold must have many of them.
+    const int64_t foldable_rows = width > 32 ? rows().size / 8 : rows().size;
     if (!tiling.is_along && count >= least_count)
-      tiling.folds = folds_for(width, rows().size, reducer_.accumulator->busy_lanes, capacity());
+      tiling.folds = folds_for(width, foldable_rows, reducer_.accumulator->busy_lanes, capacity());
     choose_chunks(outputs);
   }
 

@@ -207,6 +207,19 @@ TEST(Reductions, TakeManyShortRowsForEachOutput) {
   });
 }
 
+TEST(Reductions, TakeSeveralTinyInnerLoopsAsTheirCopies) {
+  const Tensor numbers = remainder(arange(30 * 43 * 5 * 7) * 37, 1009).view({30, 43, 5, 7});
+  for (const DType dtype : {Int32, Float32, Float64}) {
+    const Tensor x = astype(numbers, dtype).slice(2, 0, 3).slice(3, 0, 6, 2);
+    const Tensor dense = x.contiguous();
+    for_each_target([&] {
+      EXPECT_EQ(bytes_of(sum(x)), bytes_of(sum(dense))) << dtype;
+      EXPECT_EQ(bytes_of(argmax(x)), bytes_of(argmax(dense))) << dtype;
+      EXPECT_EQ(bytes_of(sum(x, {.dim = {1, 2, 3}})), bytes_of(sum(dense, {.dim = {1, 2, 3}})));
+    });
+  }
+}
+
 TEST(Reductions, FindThePlacesOfTheLimitsOfEveryIntegerDType) {
   for_each_target([] {
     for (const DType dtype : kIntegers) {
@@ -399,6 +412,22 @@ TEST(Reductions, WriteOutputsInAnotherOrderThanTheInputHasThem) {
       }
     }
   });
+}
+
+TEST(Scans, TakeEveryOrderOfSizesThatArePowersOfTwoAsDoFusedRows) {
+  const Tensor numbers = astype(remainder(arange(1 << 15) * 37, 101), Float32).view({32, 8, 64, 2});
+  Dims order = {0, 1, 2, 3};
+  do {
+    const Tensor x = numbers.permute(order);
+    const Tensor dense = x.contiguous();
+    const Tensor out = empty(x.shape());
+    for (int64_t dim = 0; dim < 4; ++dim) {
+      EXPECT_EQ(bytes_of(cumsum(x, dim).contiguous()), bytes_of(cumsum(dense, dim))) << x.spec();
+      const auto shift = [=](const auto& y) { return y - sum(y, {.dim = dim, .keepdim = true}); };
+      fuse(shift).handle()({x}, {{"out", out}});
+      EXPECT_EQ(bytes_of(out), bytes_of(shift(dense))) << x.spec() << ' ' << dim;
+    }
+  } while (std::next_permutation(order.begin(), order.end()));
 }
 
 TEST(Scans, KeepASmallComplexTermBetweenLargeOnesThatCancel) {
