@@ -6,6 +6,7 @@
 #include "indexed.h"
 #include "lookup_launch.h"
 #include "parallel.h"
+#include "precast_launch.h"
 #include "reduce.h"
 #include "row_launch.h"
 #include "stridewise/cpu/run.h"
@@ -30,7 +31,7 @@ void CpuBackend::transfer(const Tensor& to, const Tensor& from, const Context& /
 std::unique_ptr<CompiledStage> CpuBackend::compile(const Computation& computation) const {
   if (computation.reduces()) return compile_reduction(computation);
   auto stage =
-      computation.has_rows() ? compile_rows(computation) : compile_elementwise(computation);
+      with_precast(computation, computation.has_rows() ? compile_rows : compile_elementwise);
   return computation.lookups.empty() ? std::move(stage)
                                      : compile_lookups(computation, std::move(stage));
 }

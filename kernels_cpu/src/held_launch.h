@@ -1,6 +1,6 @@
 #pragma once
 
-#include "target.h"
+#include "stridewise/backend.h"
 
 namespace stridewise::cpu {
 

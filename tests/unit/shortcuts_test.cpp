@@ -128,6 +128,48 @@ TEST(Shortcuts, ClampByANumberKeepsNansAndOrdersTheZeros) {
   });
 }
 
+TEST(Shortcuts, CombineWithANumberInPlaceAsWithATensor) {
+  for_each_target([] {
+    for (const DType dtype : {Float32, Float64}) {
+      for (int64_t count = 1; count <= 150; ++count) {
+        const Tensor x = astype(arange(count + 1), dtype);
+        const Tensor number = full({count}, 0.1, dtype);
+        const Tensor part = x.slice(0, 0, count);
+        const Tensor expected = sub(mul(add(part, number), number), number);
+        sub(mul(add(part, 0.1, {.out = part}), 0.1, {.out = part}), 0.1, {.out = part});
+        ASSERT_EQ(bytes_of(part), bytes_of(expected)) << dtype << ' ' << count;
+        ASSERT_EQ(read(x, count).real(), count);
+      }
+    }
+  });
+}
+
+TEST(Shortcuts, CastABroadcastInputAsAFullOne) {
+  const auto pool = fuse([](auto x, auto mask) { return amax(x * mask, {.dim = 1}); });
+  const Tensor numbers = remainder(arange(20 * 150 * 24), 97).view({20, 150, 24});
+  // Most of these round when they become floats.
+  const Tensor large = remainder(arange(2 * 20 * 150), 11) * 123456789;
+  for (const DType from : {Int64, Int32, UInt8, Bool}) {
+    const Tensor all = astype(large, from);
+    const Tensor dense = all.slice(0, 7, 3007);
+    for (const Tensor& mask : {dense.view({20, 150, 1}), dense.view({150, 20, 1}).transpose(0, 1),
+                               all.view({20, 150, 2}).slice(2, 1, 2), dense.slice(0, 0, 24),
+                               dense.slice(0, 0, 480).view({20, 1, 24})}) {
+      const Tensor whole = mask.expand(numbers.shape()).contiguous();
+      for (const DType to : {BFloat16, Float32, Complex128, Int64}) {
+        const Tensor x = astype(numbers, to);
+        for_each_target([&] {
+          EXPECT_EQ(bytes_of(mul(mask, x).contiguous()), bytes_of(mul(whole, x)))
+              << mask.spec() << ' ' << to;
+          if (to == Complex128) return;
+          EXPECT_EQ(bytes_of(pool(x, mask).contiguous()), bytes_of(amax(x * whole, {.dim = 1})))
+              << mask.spec() << ' ' << to;
+        });
+      }
+    }
+  }
+}
+
 TEST(Shortcuts, RunAChainOverCroppedRowsWithoutTouchingTheGaps) {
   const auto chain = fuse([](const Traced& a, const Traced& row) { return (a - row) * a + 1; });
   for_each_target([&] {
