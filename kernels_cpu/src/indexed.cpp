@@ -281,19 +281,22 @@ void for_each_sheet(const IndexedLoops& loops, auto visit) {
 }
 
 /// Adds to each offset what its index gives, counted from the lowest address that the index
-/// reaches.
+/// reaches. The offsets are dense rows of `columns`.
 template <class Index>
-void add_offsets(const IndexedLoops::Index& index, const Grid& grid, std::span<int64_t> offsets) {
+void add_offsets(const IndexedLoops::Index& index, const Grid grid, int64_t columns,
+                 std::span<int64_t> offsets) {
   const int64_t size = index.size;
   const int64_t stride = index.stride;
   const int64_t lowest = std::min<int64_t>((size - 1) * stride, 0);
-  const std::byte* next = grid.data;
-  for (const int64_t step = grid.column_stride; int64_t & offset : offsets) {
-    int64_t place = index_at<Index>(next);
-    if (static_cast<uint64_t>(place) >= static_cast<uint64_t>(size)) [[unlikely]]
-      place = wrapped(index, place);
-    offset += place * stride - lowest;
-    next += step;
+  for (int64_t row = 0; !offsets.empty(); ++row, offsets = offsets.subspan(columns)) {
+    const std::byte* next = grid.at(0, row).data;
+    for (int64_t& offset : offsets.first(columns)) {
+      int64_t place = index_at<Index>(next);
+      if (static_cast<uint64_t>(place) >= static_cast<uint64_t>(size)) [[unlikely]]
+        place = wrapped(index, place);
+      offset += place * stride - lowest;
+      next += grid.column_stride;
+    }
   }
 }
 
@@ -306,12 +309,15 @@ void run_with_offsets(const IndexedLoops& loops, SheetKernel kernel, const Runs&
     lowest += std::min<int64_t>((index.size - 1) * index.stride, 0);
   const int64_t columns = loops.sizes[0];
   const int64_t rows = loops.sizes[1];
-  // A batch has an offset for each of some rows, or else for each of some columns. Those serve all
-  // rows if the rows share their indices, unless that would change the order of the items.
+  // A batch has an offset for each item of some whole rows, or of a part of one. Items that share
+  // their indices along a row or down a column share an offset, unless that changes their order.
   const bool has_offset_per_row = !loops.moves_an_index(0);
   const bool rows_share_offsets = !loops.moves_an_index(1) && columns <= kBatch;
   const int64_t most_columns = has_offset_per_row ? columns : kBatch;
-  const int64_t most_rows = has_offset_per_row ? kBatch : (rows_share_offsets ? rows : 1);
+  const int64_t most_rows =
+      has_offset_per_row
+          ? kBatch
+          : (rows_share_offsets ? rows : kBatch / std::clamp<int64_t>(columns, 1, kBatch));
   for_each_sheet(loops, [&](auto grid_of) {
     Grid indexed = grid_of(loops.indexed);
     indexed.data += lowest;
@@ -320,15 +326,19 @@ void run_with_offsets(const IndexedLoops& loops, SheetKernel kernel, const Runs&
       for (int64_t column = 0; column < columns; column += most_columns) {
         const int64_t width = std::min(most_columns, columns - column);
         const int64_t height = std::min(most_rows, rows - row);
-        const std::span batch(offsets.data(), has_offset_per_row ? height : width);
+        const int64_t length = has_offset_per_row ? height : width;
+        const int64_t lines = has_offset_per_row || rows_share_offsets ? 1 : height;
+        const std::span batch(offsets.data(), lines * length);
         std::fill(batch.begin(), batch.end(), 0);
         for (const IndexedLoops::Index& index : loops.indices) {
           const Grid grid = grid_of(index.operand).at(column, row);
           (index.dtype == DType::Int32
                ? add_offsets<int32_t>
-               : add_offsets<int64_t>)(index, has_offset_per_row ? grid.transposed() : grid, batch);
+               : add_offsets<int64_t>)(index, has_offset_per_row ? grid.transposed() : grid, length,
+                                       batch);
         }
-        const Grid along = {reinterpret_cast<std::byte*>(offsets.data()), sizeof(int64_t), 0};
+        const Grid along = {reinterpret_cast<std::byte*>(offsets.data()), sizeof(int64_t),
+                            lines > 1 ? length * int64_t{sizeof(int64_t)} : 0};
         kernel({width, height, grid_of(loops.direct).at(column, row), indexed.at(column, row),
                 has_offset_per_row ? along.transposed() : along, any_offset},
                runs);
