@@ -1,6 +1,7 @@
 // Reduces bags of a table's rows. The running values of a few vectors of columns stay in registers
 // while a bag's rows go by.
 #include "../target.h"
+#include "../tuning.h"
 #include "memory.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -8,41 +9,44 @@ namespace stridewise::cpu::STRIDEWISE_TARGET {
 namespace {
 
 template <class T>
-class Bag {
+using BagLane = std::conditional_t<std::is_same_v<T, double>, double, float>;
+
+/// It takes kVectors vectors of columns at a time. One that would pass the end of the row moves
+/// back, and overlaps the one before it. A single one instead takes columns with any stride, which
+/// may be fewer than its lanes.
+template <class T, int64_t kVectors>
+class BagReducer {
  public:
-  using Wide = std::conditional_t<std::is_same_v<T, double>, double, float>;
-
-  Bag(const Bags& bags, int64_t number, T* results, Cache cache)
-      : bags_(bags),
-        begin_(bags.offset(number)),
-        end_(bags.offset(number + 1)),
-        result_(results + number * bags.width),
-        cache_(cache) {}
-
-  void reduce() const {
-    constexpr int64_t kLanes = HWY_LANES(Wide);
-    if (bags_.column_stride != 1 || bags_.width < kLanes) {
-      for (int64_t column = 0; column < bags_.width; column += kLanes)
-        reduce_vectors<1, true>(column);
-      return;
+  [[gnu::flatten]] static HWY_NOINLINE void run(const Bags& bags, int64_t begin, int64_t end,
+                                                T* results, Cache cache) {
+    const BagReducer reducer(bags, cache);
+    int64_t first = bags.offset(begin);
+    for (int64_t bag = begin; bag < end; ++bag) {
+      const int64_t next = reducer.bags_.offset(bag + 1);
+      for (int64_t column = 0; column < reducer.bags_.width; column += kVectors * kLanes)
+        reducer.reduce(first, next, column, results + bag * reducer.bags_.width + column);
+      first = next;
     }
-    int64_t column = 0;
-    for (; column + 4 * kLanes <= bags_.width; column += 4 * kLanes)
-      reduce_vectors<4, false>(column);
-    // The last vector may overlap the one before it.
-    for (; column < bags_.width; column += kLanes)
-      reduce_vectors<1, false>(std::min(column, bags_.width - kLanes));
   }
 
  private:
-  static constexpr ScalableTag<Wide> kTag = {};
+  using Wide = BagLane<T>;
   using V = Vec<ScalableTag<Wide>>;
+  static constexpr ScalableTag<Wide> kTag = {};
+  static constexpr int64_t kLanes = HWY_LANES(Wide);
+  static constexpr bool kIsRagged = kVectors == 1;
 
-  /// With kIsRagged the columns have any stride, and may be fewer than a vector has.
-  template <int64_t kVectors, bool kIsRagged>
-  void reduce_vectors(int64_t column) const {
-    constexpr int64_t kLanes = HWY_LANES(Wide);
-    const int64_t lanes = std::min(kLanes, bags_.width - column);
+  HWY_INLINE BagReducer(const Bags& bags, Cache cache) : bags_(bags), cache_(cache) {
+    const int64_t row_bytes = std::max<int64_t>(bags.width * int64_t{sizeof(T)}, 1);
+    // A small table is soon in the cache.
+    if (bags.rows > tuning().second_cache / row_bytes)
+      rows_ahead_ = std::clamp<int64_t>(8192 / row_bytes, 16, 64);
+  }
+
+  /// Reduces the columns from `column` on, of the rows that indices `begin` to `end` name.
+  HWY_INLINE void reduce(int64_t begin, int64_t end, int64_t column, T* result) const {
+    const int64_t columns = std::min(kVectors * kLanes, bags_.width - column);
+    const auto place_of = [=](int64_t k) { return std::min(k * kLanes, columns - kLanes); };
     const T* table = static_cast<const T*>(bags_.table) + column * bags_.column_stride;
     const auto* factors = static_cast<const T*>(bags_.factors);
     const bool is_max = bags_.mode == Bags::Mode::Max;
@@ -50,25 +54,34 @@ class Bag {
 #pragma GCC unroll 4
     for (V& each : running) each = Set(kTag, is_max ? -HUGE_VALF : 0);
     int64_t count = 0;
-    for (int64_t i = begin_; i < end_; ++i) {
-      prefetch(table, i, kVectors * kLanes);
-      if (bags_.indices[i] == bags_.padding) continue;
-      const T* row = table + bags_.indices[i] * bags_.row_stride;
-      const V factor = Set(kTag, factors != nullptr ? convert<Wide>(factors[i]) : 1);
+    const auto take_rows = [&](auto combine) HWY_ATTR {
+      for (int64_t i = begin; i < end; ++i) {
+        if (rows_ahead_ != 0) prefetch_later_row(table, i, columns);
+        if (bags_.indices[i] == bags_.padding) continue;
+        const T* row = table + bags_.indices[i] * bags_.row_stride;
 #pragma GCC unroll 4
-      for (int64_t k = 0; k < kVectors; ++k) {
-        const V v = kIsRagged ? load_ragged(row, lanes) : load(kTag, row + k * kLanes);
-        running[k] = is_max ? larger(running[k], v) : Add(running[k], Mul(v, factor));
+        for (int64_t k = 0; k < kVectors; ++k) {
+          const V x = kIsRagged ? load_ragged(row, columns) : load(kTag, row + place_of(k));
+          running[k] = combine(running[k], x, i);
+        }
+        ++count;
       }
-      ++count;
+    };
+    if (is_max) {
+      take_rows([](V best, V x, int64_t) HWY_ATTR { return larger(best, x); });
+    } else if (factors != nullptr) {
+      take_rows([=](V sum, V x, int64_t i)
+                    HWY_ATTR { return sum + x * Set(kTag, convert<Wide>(factors[i])); });
+    } else {
+      take_rows([](V sum, V x, int64_t) HWY_ATTR { return sum + x; });
     }
 #pragma GCC unroll 4
     for (int64_t k = 0; k < kVectors; ++k) {
       V v = count != 0 ? running[k] : Zero(kTag);
       if (bags_.mode == Bags::Mode::Mean && count != 0)
         v = Div(v, Set(kTag, static_cast<Wide>(count)));
-      kIsRagged&& lanes < kLanes ? store_first(kTag, v, result_ + column, lanes)
-                                 : store(kTag, v, result_ + column + k * kLanes);
+      if (kIsRagged && columns < kLanes) return store_first(kTag, v, result, columns);
+      store(kTag, v, result + place_of(k));
     }
   }
 
@@ -84,29 +97,33 @@ class Bag {
     return load(kTag, static_cast<const T*>(own));
   }
 
-  /// Asks for the same columns of a later row, which may be in a later bag.
-  HWY_INLINE void prefetch(const T* table, int64_t i, int64_t columns) const {
-    constexpr int64_t kAhead = 16;
+  /// Asks for just the cache lines of the same columns in a later row, which may be in a later bag.
+  HWY_INLINE void prefetch_later_row(const T* table, int64_t i, int64_t columns) const {
     const T* row =
-        table + bags_.indices[std::min(i + kAhead, bags_.index_count - 1)] * bags_.row_stride;
-    const int64_t bytes = columns * int64_t{sizeof(T)} + int64_t{kAlignment} / 2;
-    cache_ == Cache::First ? prefetch_ahead<Cache::First>(row, bytes, 0)
-                           : prefetch_ahead<Cache::Second>(row, bytes, 0);
+        table + bags_.indices[std::min(i + rows_ahead_, bags_.index_count - 1)] * bags_.row_stride;
+    const auto skipped = static_cast<intptr_t>(reinterpret_cast<uintptr_t>(row) % kAlignment);
+#pragma GCC unroll 1
+    for (intptr_t at = -skipped; at < columns * intptr_t{sizeof(T)}; at += kAlignment)
+      cache_ == Cache::First ? prefetch<Cache::First>(row, at) : prefetch<Cache::Second>(row, at);
   }
 
+  /// A copy, which the stores of the results cannot alias.
   const Bags bags_;
-  const int64_t begin_;
-  const int64_t end_;
-  T* const result_;
   const Cache cache_;
+  /// How many indices ahead it prefetches, or 0.
+  int64_t rows_ahead_ = 0;
 };
 
 void reduce_bags(const Bags& bags, int64_t begin, int64_t end, void* results, Cache cache) {
+  if (begin == end) return;
   visit_dtype(bags.dtype, [&]<class T>(T) {
     if constexpr (kFloats.contains(dtype_of<T>) && is_included(OpId::embedding_bag) &&
                   kIncludedDTypes.contains(dtype_of<T>)) {
-      for (int64_t bag = begin; bag < end; ++bag)
-        Bag<T>(bags, bag, static_cast<T*>(results), cache).reduce();
+      constexpr int64_t kLanes = HWY_LANES(BagLane<T>);
+      const auto run = bags.column_stride != 1 || bags.width < kLanes ? BagReducer<T, 1>::run
+                       : bags.width <= 2 * kLanes                     ? BagReducer<T, 2>::run
+                                                                      : BagReducer<T, 4>::run;
+      run(bags, begin, end, static_cast<T*>(results), cache);
     }
   });
 }
