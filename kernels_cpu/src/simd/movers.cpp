@@ -295,6 +295,39 @@ HWY_INLINE bool move_narrow_rows(const Grid& to, const Grid& from, int64_t colum
   return done != 0;
 }
 
+/// Transposes a long grid of narrow elements whose short side does not fill a block of 16 bytes.
+/// That side is padded to a block in two buffers. Returns false for any other grid.
+template <class T>
+HWY_NOINLINE bool transpose_padded(const Grid& to, const Grid& from, int64_t columns,
+                                   int64_t rows) {
+  constexpr int64_t kSize = sizeof(T);
+  constexpr int64_t kSide = kPerBlock<T>;
+  constexpr int64_t kStretch = 256;
+  const auto [width, length] = std::pair(std::min(columns, rows), std::max(columns, rows));
+  if (to.column_stride != kSize || from.row_stride != kSize || width < 4 || width >= kSide ||
+      length < 64)
+    return false;
+  HWY_ALIGN_MAX std::byte long_lines[kSide * kStretch * kSize];
+  HWY_ALIGN_MAX std::byte short_lines[kStretch * kSide * kSize];
+  const Grid runs = {long_lines, kSize, kStretch * kSize};
+  const Grid blocks = {short_lines, kSize, kSide * kSize};
+  for (int64_t done = 0; done < length; done += kStretch) {
+    // The last stretch may overlap the one before, so that it is long enough for vectors.
+    const int64_t first = std::min(done, length - 64);
+    const int64_t count = std::min(kStretch, length - first);
+    if (columns < rows) {
+      sweep<Contiguous, T>(runs, from.at(0, first).transposed(), count, width);
+      transpose<T>(blocks, runs.transposed(), kSide, count, {});
+      move_short_rows(to.at(0, first), blocks, width * kSize, count);
+    } else {
+      move_short_rows(blocks, from.at(first, 0).transposed(), width * kSize, count);
+      transpose<T>(runs, blocks.transposed(), count, kSide, {});
+      sweep<Contiguous, T>(to.at(first, 0), runs, count, width);
+    }
+  }
+  return true;
+}
+
 /// `move_vectors` for complex128, which fits no lane.
 HWY_INLINE bool move_pairs(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
   constexpr int64_t kSize = 16;
@@ -346,6 +379,12 @@ void move(const Grid& to, const Grid& from, int64_t columns, int64_t rows, MoveH
       return;
   } else if (move_pairs(to, from, columns, rows)) {
     return;
+  }
+  if constexpr (kSize <= 2) {
+    using T = hwy::UnsignedFromSize<kSize>;
+    if (transpose_padded<T>(to, from, columns, rows) ||
+        transpose_padded<T>(to.transposed(), from.transposed(), rows, columns))
+      return;
   }
   move_elements<kSize>(to, from, columns, rows);
 }
