@@ -291,7 +291,10 @@ class Assembler {
         dtypes.push_back(dtype);
       return {kernels_of(step)[signed_first ? kSignedWithUnsigned : kUnsignedWithSigned]};
     }
-    const DType dtype = kernel_for(step, *common) != nullptr ? *common : widen_half(*common);
+    // The kernels of `pow` for halves call float32's default one, which is not reproducible.
+    const bool is_barred = computation_.is_reproducible && step.op->id == OpId::pow;
+    const DType dtype =
+        kernel_for(step, *common) != nullptr && !is_barred ? *common : widen_half(*common);
     for (size_t i = 0; i < step.inputs.size(); ++i)
       dtypes.push_back(form.rule.is_condition(i) ? DType::Bool : dtype);
     for (size_t i = 0; i < step.results.size(); ++i)

@@ -82,7 +82,7 @@ TEST(Invariants, RaiseAndShiftIntegersWithWrapping) {
 TEST(Invariants, GiveCommonPowersTheBitsOfMixedOnesWithinAnUlp) {
   for_each_target([] {
     Random random(3);
-    for (const DType dtype : {Float32, Float64}) {
+    for (const DType dtype : {Float16, BFloat16, Float32, Float64}) {
       const FloatFormat format(dtype);
       const Tensor x = many_values(dtype, random);
       for (const double exponent : {0.0, 1.0, 2.0, 3.0, -1.0, -2.0, 0.5, -0.5}) {

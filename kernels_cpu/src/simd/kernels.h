@@ -191,6 +191,25 @@ void try_invariant(void* const* operands, int64_t count, const void* state) {
     kGeneral(operands, count, state);
 }
 
+extern const CastTable kCasts;
+
+/// Runs the float32 kernel of an op with two inputs on halves.
+template <class T, KernelFunction kOfFloats>
+void on_widened_halves(void* const* operands, int64_t count, const void* state) {
+  constexpr int64_t kPiece = 512;
+  const KernelFunction widen = kCasts[index_of(dtype_of<T>)][index_of(DType::Float32)];
+  const KernelFunction narrow = kCasts[index_of(DType::Float32)][index_of(dtype_of<T>)];
+  HWY_ALIGN_MAX float floats[3][kPiece];
+  for (int64_t first = 0; first < count; first += kPiece) {
+    const int64_t length = std::min(kPiece, count - first);
+    const auto at = [&](size_t operand) { return static_cast<T*>(operands[operand]) + first; };
+    widen(std::array<void*, 2>{at(0), floats[0]}.data(), length, state);
+    widen(std::array<void*, 2>{at(1), floats[1]}.data(), length, state);
+    kOfFloats(std::array<void*, 3>{floats[0], floats[1], floats[2]}.data(), length, state);
+    narrow(std::array<void*, 2>{floats[2], at(2)}.data(), length, state);
+  }
+}
+
 /// The definition whose kernel serves `Definition` for elements of type T. An op specializes this
 /// where it only repeats another, as `floor` of integers repeats a copy, which saves code.
 template <class Definition, class T>
@@ -227,8 +246,12 @@ constexpr KernelFunction choose_kernel([[maybe_unused]] std::index_sequence<kInd
     constexpr KernelFunction kLoop =
         choose_loop<kIsReproducible, Definition, T,
                     std::conditional_t<kRule.is_condition(kIndex), bool, T>...>();
-    if constexpr (TakesInvariant<Definition, T> &&
-                  (std::integral<T> || kHasFma || !kIsReproducible)) {
+    if constexpr (TakesInvariant<Definition, T> && HalfElement<T>) {
+      return try_invariant<Definition, T,
+                           on_widened_halves<T, choose_kernel<Definition, DType::Float32>(
+                                                    std::index_sequence<kIndex...>())>>;
+    } else if constexpr (TakesInvariant<Definition, T> &&
+                         (std::integral<T> || kHasFma || !kIsReproducible)) {
       return try_invariant<Definition, T, kLoop>;
     } else if constexpr (kRule.result == ResultClass::Bool &&
                          PacksMasks<Exact<Definition>, T, decltype(void(kIndex), T())...>) {

@@ -108,7 +108,7 @@ constexpr KernelFunction kernel_of_power() {
   if constexpr (ComplexElement<T>) {
     return ComplexLoop<T, T>::template run<CommonPower<kHalves>>;
   } else {
-    using Lane = std::conditional_t<kHasFma, T, double>;
+    using Lane = std::conditional_t<kHasFma, ElementOf<widen_half(dtype_of<T>)>, double>;
     return VectorLoop<CommonPower<kHalves>, Lane, T, T>::run;
   }
 }
@@ -116,18 +116,22 @@ constexpr KernelFunction kernel_of_power() {
 template <class T, int... kHalves>
 HWY_INLINE KernelFunction kernel_of_power(T y, std::integer_sequence<int, kHalves...> /*all*/) {
   KernelFunction kernel = nullptr;
-  ((kernel = y == convert<T>(kHalves * 0.5) ? kernel_of_power<T, kHalves>() : kernel), ...);
+  ((kernel = convert<Complex<double>>(y) == Complex<double>{kHalves * 0.5, 0}
+                 ? kernel_of_power<T, kHalves>()
+                 : kernel),
+   ...);
   return kernel;
 }
 
 template <class T>
-requires(FloatElement<T> ||
+requires(FloatElement<T> || (HalfElement<T> && kHasFma) ||
          ComplexElement<T>) bool run_with_invariant(ScalarCode<ops::Pow>, const T* x, T y, T* out,
                                                     int64_t count, const void* state) {
   KernelFunction kernel = kernel_of_power(y, CommonHalves());
-  if constexpr (FloatElement<T>) {
+  if constexpr (!ComplexElement<T>) {
     // In another mode the general formula would flush or round differently.
-    if (kernel == nullptr && (y == 0 || y == 1) && detail::FloatMode::is_usual())
+    if (kernel == nullptr && (convert<double>(y) == 0 || convert<double>(y) == 1) &&
+        detail::FloatMode::is_usual())
       kernel = kernel_of_power(y, std::integer_sequence<int, 0, 2>());
   }
   void* const operands[] = {const_cast<T*>(x), out};
