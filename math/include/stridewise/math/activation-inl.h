@@ -107,7 +107,9 @@ STRIDEWISE_INLINE V logit(V x, V low = as<V>(-HUGE_VAL), V high = as<V>(HUGE_VAL
   const V lacking = odds.lo / odds.hi;
   const V usual = rounded(
       log_double_double(subnormal_log_parts(odds.hi), mul_add(lacking * -0.5, lacking, lacking)));
-  return IfThenElse(And(p > 0, p < 1), usual, with_special_logs(p / (1 - p), usual));
+  const V at_ends = IfThenElse(equals(p, 0), as<V>(-HUGE_VAL),
+                               IfThenElse(equals(p, 1), as<V>(HUGE_VAL), NaN(DFromV<V>())));
+  return IfThenElse(And(p > 0, p < 1), usual, at_ends);
 }
 
 template <class V>

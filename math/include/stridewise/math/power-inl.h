@@ -63,7 +63,7 @@ STRIDEWISE_INLINE V unusual_power(V x, V y) {
   const V exponent = IfThenZeroElse(Abs(y) < 0x1p-100, y);
   V result = IfThenElse(at_limit, limit, Method::template positive<true>(size, exponent));
   const MaskOf<V> whole = Eq(Trunc(y), y);
-  const MaskOf<V> odd = AndNot(Eq(Trunc(y * 0.5), y * 0.5), whole);
+  const MaskOf<V> odd = AndNot(Eq(Trunc(exponent * 0.5), exponent * 0.5), whole);
   result = Or(IfThenElse(equals(size, 1), size, result), IfThenElseZero(odd, sign_bit(x)));
   const MaskOf<V> undefined = Or(Or(IsNaN(x), IsNaN(y)), AndNot(Or(whole, at_limit), x < 0));
   return IfThenElse(Or(equals(x, 1), equals(y, 0)), as<V>(1),
