@@ -3,6 +3,9 @@
 // scratch memory, and another form of the stage reads that.
 #include "precast_launch.h"
 
+#include <list>
+#include <mutex>
+
 #include "held_launch.h"
 #include "scratch.h"
 #include "target.h"
@@ -81,42 +84,74 @@ Plan after_cast(Plan plan, Precast precast) {
   return plan;
 }
 
+/// The launch that follows the cast, with its plan.
+struct InnerLaunch {
+  InnerLaunch(const CompiledStage& stage, Plan own) : plan(std::move(own)), launch(stage, plan) {}
+
+  const Plan plan;
+  const HeldLaunch launch;
+};
+
+/// A launch's own memory has no room for another. But making one should not allocate, since the
+/// cache may drop it and make it again in a warm call. So the memory of ended ones is used again.
+struct SpareMemory {
+  using Slots = std::list<std::optional<InnerLaunch>>;
+
+  /// Returns one empty slot.
+  Slots take() {
+    const std::scoped_lock lock(mutex);
+    if (slots.empty()) return Slots(1);
+    Slots taken;
+    taken.splice(taken.end(), slots, slots.begin());
+    return taken;
+  }
+  void give_back(Slots& slot) {
+    slot.front().reset();
+    const std::scoped_lock lock(mutex);
+    slots.splice(slots.end(), slot);
+  }
+
+  std::mutex mutex;
+  Slots slots;
+};
+
 class PrecastLaunch final : public Launch {
  public:
-  PrecastLaunch(const CompiledStage& stage, const Plan& plan, Precast precast, int64_t count)
+  PrecastLaunch(const CompiledStage& stage, const Plan& plan, Precast precast, int64_t count,
+                std::shared_ptr<SpareMemory> spare)
       : input_(precast.input),
         offset_(plan.operands[input_].offset),
         count_(count),
         bytes_(count * itemsize(precast.dtype)),
         cast_(active_target().cast(plan.operands[input_].dtype, precast.dtype)),
-        rest_(std::make_unique<const Rest>(stage, after_cast(plan, precast))) {}
+        spare_(std::move(spare)),
+        slot_(spare_->take()),
+        inner_(slot_.front().emplace(stage, after_cast(plan, precast))) {}
+  PrecastLaunch(const PrecastLaunch&) = delete;
+  PrecastLaunch& operator=(const PrecastLaunch&) = delete;
+  ~PrecastLaunch() override { spare_->give_back(slot_); }
 
   void run(std::byte* const* tensors, const Uniform* uniforms,
            const Context& context) const override {
     with_scratch<8 << 10>(bytes_, [&](std::byte* scratch) {
       cast_(std::array<void*, 2>{tensors[input_] + offset_, scratch}.data(), count_, nullptr);
       PerOperand<std::byte*> addresses;
-      for (size_t i = 0; i < rest_->plan.operands.size(); ++i)
+      for (size_t i = 0; i < inner_.plan.operands.size(); ++i)
         addresses.push_back(i == input_ ? scratch : tensors[i]);
-      rest_->launch->run(addresses.data(), uniforms, context);
+      inner_.launch->run(addresses.data(), uniforms, context);
     });
   }
 
  private:
-  /// It is apart, since a launch's own memory has no room for another.
-  struct Rest {
-    Rest(const CompiledStage& stage, Plan own) : plan(std::move(own)), launch(stage, plan) {}
-
-    const Plan plan;
-    const HeldLaunch launch;
-  };
-
   const size_t input_;
   const int64_t offset_;
   const int64_t count_;
   const int64_t bytes_;
   const KernelFunction cast_;
-  const std::unique_ptr<const Rest> rest_;
+  /// It is shared with the stage, which may end first.
+  const std::shared_ptr<SpareMemory> spare_;
+  SpareMemory::Slots slot_;
+  const InnerLaunch& inner_;
 };
 
 class CompiledPrecast final : public CompiledStage {
@@ -129,7 +164,8 @@ class CompiledPrecast final : public CompiledStage {
 
   Launch* launch_for(const Plan& plan, Launch::Memory& memory) const override {
     const std::optional count = count_to_precast(plan, plan.operands[precast_.input]);
-    return count ? construct<PrecastLaunch>(memory, *compiled_without_cast_, plan, precast_, *count)
+    return count ? construct<PrecastLaunch>(memory, *compiled_without_cast_, plan, precast_, *count,
+                                            spare_)
                  : usual_->launch_for(plan, memory);
   }
 
@@ -138,6 +174,7 @@ class CompiledPrecast final : public CompiledStage {
   const std::unique_ptr<CompiledStage> usual_;
   Computation without_cast_;
   std::unique_ptr<CompiledStage> compiled_without_cast_;
+  const std::shared_ptr<SpareMemory> spare_ = std::make_shared<SpareMemory>();
 };
 
 }  // namespace

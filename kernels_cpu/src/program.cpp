@@ -458,8 +458,9 @@ Program::Program(const Target& target, const Computation& computation, std::span
     is_one_kernel = is_one_kernel && arguments[i].slot == i;
 }
 
-std::vector<Link> Program::links_per_line(const std::function<bool(size_t)>& is_per_line) const {
-  std::vector<Link> own = links;
+Program::Links Program::links_per_line(const std::function<bool(size_t)>& is_per_line) const {
+  Links own;
+  for (const Link& link : links) own.push_back(link);
   for (const Instruction& instruction : instructions) {
     if (instruction.chain == nullptr) continue;
     for (Link* link = &own[instruction.links - links.data()]; link->action != Link::Action::End;

@@ -88,9 +88,13 @@ struct Program {
   /// `own_links` are `links`, or a result of `links_per_line`.
   void run(const ChainTile& tile, const Link* own_links) const;
 
+  /// It has room for the links of one op, so that planning them for a new size does not
+  /// allocate.
+  using Links = detail::SmallVector<Link, 6>;
+
   /// A copy of the links that takes one element for each line from the inputs that
   /// `is_per_line(slot)`. Those inputs must be ones that only chains read.
-  std::vector<Link> links_per_line(const std::function<bool(size_t)>& is_per_line) const;
+  Links links_per_line(const std::function<bool(size_t)>& is_per_line) const;
 
   /// The one uniform of a program that fills a tensor, as a mover's source.
   Grid filler(const Uniform* uniforms) const {

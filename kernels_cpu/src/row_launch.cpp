@@ -9,14 +9,14 @@ namespace stridewise::cpu {
 namespace {
 
 /// As `RowRun::own_links`.
-std::vector<std::vector<Link>> own_links_of(const Plan& plan, const RowTiling& tiling) {
+std::vector<Program::Links> own_links_of(const Plan& plan, const RowTiling& tiling) {
   const auto& phases = tiling.variant->phases;
   bool is_needed = false;
   for (const ElementPhases::Phase& phase : phases) {
     for (size_t slot = 0; slot < phase.tensors.size(); ++slot)
       is_needed |= tiling.reads_per_line(plan, phase, slot);
   }
-  std::vector<std::vector<Link>> links(is_needed ? phases.size() : 0);
+  std::vector<Program::Links> links(is_needed ? phases.size() : 0);
   for (size_t i = 0; i < links.size(); ++i) {
     if (phases[i].steps)
       links[i] = phases[i].steps->program.links_per_line(
@@ -55,7 +55,7 @@ class RowLaunch final : public Launch {
   const Plan& plan_;
   const RowTiling tiling_;
   const RowTraffic traffic_;
-  const std::vector<std::vector<Link>> own_links_;
+  const std::vector<Program::Links> own_links_;
 };
 
 class CompiledRows final : public CompiledStage {

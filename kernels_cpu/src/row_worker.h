@@ -13,7 +13,7 @@ struct RowRun {
   const RowTiling& tiling;
   const RowTraffic& traffic;
   /// The links of each phase, if some phase `reads_per_line`. Otherwise it is empty.
-  std::span<const std::vector<Link>> own_links;
+  std::span<const Program::Links> own_links;
   std::byte* const* tensors;
   const Uniform* uniforms;
   const Context& context;

@@ -154,7 +154,7 @@ void RowWorker::run_steps(size_t index, const Window& window, int64_t set) {
     strides[i] = lines.stride;
   }
   program.run({arrays.data(), strides.data(), columns, lines_in(window), run_.uniforms, traffic_},
-              (run_.own_links.empty() ? program.links : run_.own_links[index]).data());
+              run_.own_links.empty() ? program.links.data() : run_.own_links[index].data());
   for (size_t slot = input_count; slot < program.tensor_count; ++slot) {
     if (is_buffered(phase, slot)) move_tile(cursors_[phase.tensors[slot]], window, false);
   }

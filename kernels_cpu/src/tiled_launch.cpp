@@ -85,7 +85,7 @@ class TiledLaunch final : public Launch {
   int64_t scratch_length_ = 0;
   detail::SmallVector<Placement, 2 * kMaxFusedInputs> placements_;
   /// The program's chain, if this launch reads some of its arrays per line.
-  std::vector<Link> own_links_;
+  Program::Links own_links_;
   /// The launch to use when an output is not aligned, so that a chain cannot stream its rows.
   std::unique_ptr<const TiledLaunch> unaligned_launch_;
 };

@@ -80,6 +80,21 @@ TEST(Allocations, NoneForANewCountOfSmallBlocks) {
   EXPECT_EQ(heap.requests - before, 0);
 }
 
+TEST(Allocations, NoneForANewSizeOfAMaskThatIsBroadcast) {
+  const Tensor x = ones({300, 128});
+  const Tensor mask = ones({300, 1}, DType::Int64);
+  const int64_t rows = unknown_size(300);
+  const PreparedCall prepared = find_op("mul").prepare(
+      {TensorSpec(DType::Float32, {rows, 128}), TensorSpec(DType::Int64, {rows, 1})});
+  const auto step = [&](int64_t size) {
+    prepared.run({x.data_ptr(), mask.data_ptr()}, {x.mutable_data_ptr()}, {.sizes = {size}});
+  };
+  step(100);
+  const int64_t before = heap.requests;
+  for (int64_t size = 2; size <= 300; ++size) step(size);
+  EXPECT_EQ(heap.requests - before, 0);
+}
+
 TEST(Allocations, NoneForFusedWritesOfTwoShapes) {
   const auto writes = fuse([](auto w, auto t) { mul_(w, add_(t, 1)); });
   const auto returns = fuse([](auto w, auto t) { return std::pair(t + 1, w * t); });
