@@ -47,7 +47,7 @@ LAYOUTS: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
 # Ordinary values come from the first of these in which the op is defined.
 RANGES = [(-4, 4), (0.05, 4), (-0.99, 0.99), (0.01, 0.99), (1, 5)]
 # Libraries special-case some exponents, so users expect those to be quick.
-SCALARS = {"exponent": [2, 3, 0.5, -1, -2, -0.5, 1.7]}
+SCALARS = {"exponent": [0, 1, 2, 3, 0.5, -1, -2, -0.5, 1.7]}
 
 
 @dataclass(frozen=True)

@@ -281,16 +281,16 @@ void for_each_sheet(const IndexedLoops& loops, auto visit) {
 }
 
 /// Adds to each offset what its index gives, counted from the lowest address that the index
-/// reaches. The offsets are dense rows of `columns`.
+/// reaches. `offsets` has `length` of them for each row of the grid.
 template <class Index>
-void add_offsets(const IndexedLoops::Index& index, const Grid grid, int64_t columns,
+void add_offsets(const IndexedLoops::Index& index, const Grid grid, int64_t length,
                  std::span<int64_t> offsets) {
   const int64_t size = index.size;
   const int64_t stride = index.stride;
   const int64_t lowest = std::min<int64_t>((size - 1) * stride, 0);
-  for (int64_t row = 0; !offsets.empty(); ++row, offsets = offsets.subspan(columns)) {
+  for (int64_t row = 0; !offsets.empty(); ++row, offsets = offsets.subspan(length)) {
     const std::byte* next = grid.at(0, row).data;
-    for (int64_t& offset : offsets.first(columns)) {
+    for (int64_t& offset : offsets.first(length)) {
       int64_t place = index_at<Index>(next);
       if (static_cast<uint64_t>(place) >= static_cast<uint64_t>(size)) [[unlikely]]
         place = wrapped(index, place);
@@ -326,6 +326,7 @@ void run_with_offsets(const IndexedLoops& loops, SheetKernel kernel, const Runs&
       for (int64_t column = 0; column < columns; column += most_columns) {
         const int64_t width = std::min(most_columns, columns - column);
         const int64_t height = std::min(most_rows, rows - row);
+        // The offsets make `lines` lines of `length`.
         const int64_t length = has_offset_per_row ? height : width;
         const int64_t lines = has_offset_per_row || rows_share_offsets ? 1 : height;
         const std::span batch(offsets.data(), lines * length);

@@ -40,7 +40,8 @@ std::optional<DType> only_dtype_of(const Computation& computation, size_t input)
   return dtype;
 }
 
-/// Only the first input that suits is taken, since each choice needs a compiled stage of its own.
+/// Each choice needs a compiled stage of its own, so only the first input that is cast is taken,
+/// before any call shows whether it is broadcast.
 std::optional<Precast> choose_precast(const Computation& computation) {
   if (computation.inputs.size() < 2 || !computation.checks.empty() || !computation.lookups.empty())
     return std::nullopt;
@@ -53,7 +54,8 @@ std::optional<Precast> choose_precast(const Computation& computation) {
   return std::nullopt;
 }
 
-/// How many elements an operand has, if they fill the memory from its first on.
+/// How many elements an operand has, if that is also the length of the memory that they span, and
+/// the first is at its start.
 std::optional<int64_t> dense_count(const Plan& plan, const PlanOperand& operand) {
   int64_t count = 1;
   int64_t last = 0;
@@ -71,11 +73,13 @@ std::optional<int64_t> count_to_precast(const Plan& plan, const PlanOperand& inp
   const bool has_lines_of_bytes = itemsize(input.dtype) == 1 && input.strides[0] != 0;
   if (plan.numel < kLeastPrecastElements || has_lines_of_bytes) return std::nullopt;
   const std::optional count = dense_count(plan, input);
-  return count <= std::min(plan.numel / kLeastRepeats, kMostPrecastElements) ? count : std::nullopt;
+  if (!count || *count > std::min(plan.numel / kLeastRepeats, kMostPrecastElements))
+    return std::nullopt;
+  return count;
 }
 
 /// The plan in which the cast elements take the input's place.
-Plan after_cast(Plan plan, Precast precast) {
+Plan plan_after_cast(Plan plan, Precast precast) {
   PlanOperand& operand = plan.operands[precast.input];
   for (int64_t& stride : operand.strides)
     stride = stride / itemsize(operand.dtype) * itemsize(precast.dtype);
@@ -92,27 +96,27 @@ struct InnerLaunch {
   const HeldLaunch launch;
 };
 
-/// A launch's own memory has no room for another. But making one should not allocate, since the
-/// cache may drop it and make it again in a warm call. So the memory of ended ones is used again.
+/// An InnerLaunch does not fit into the `Launch::Memory` of its owner, so it lives in a slot on the
+/// heap. Slots are used again, because a thread's cache of calls may drop a launch and plan it anew
+/// in a call that must not allocate. Nobody waits for the lock, so it cannot hang a forked child.
 struct SpareMemory {
   using Slots = std::list<std::optional<InnerLaunch>>;
 
-  /// Returns one empty slot.
+  /// Returns a list of one empty slot.
   Slots take() {
-    const std::scoped_lock lock(mutex);
-    if (slots.empty()) return Slots(1);
+    const std::unique_lock lock(mutex, std::try_to_lock);
+    if (!lock || slots.empty()) return Slots(1);
     Slots taken;
     taken.splice(taken.end(), slots, slots.begin());
     return taken;
   }
   void give_back(Slots& slot) {
     slot.front().reset();
-    const std::scoped_lock lock(mutex);
-    slots.splice(slots.end(), slot);
+    if (const std::unique_lock lock(mutex, std::try_to_lock); lock) slots.splice(slots.end(), slot);
   }
 
   std::mutex mutex;
-  Slots slots;
+  Slots slots = Slots(1);
 };
 
 class PrecastLaunch final : public Launch {
@@ -126,7 +130,7 @@ class PrecastLaunch final : public Launch {
         cast_(active_target().cast(plan.operands[input_].dtype, precast.dtype)),
         spare_(std::move(spare)),
         slot_(spare_->take()),
-        inner_(slot_.front().emplace(stage, after_cast(plan, precast))) {}
+        inner_(slot_.front().emplace(stage, plan_after_cast(plan, precast))) {}
   PrecastLaunch(const PrecastLaunch&) = delete;
   PrecastLaunch& operator=(const PrecastLaunch&) = delete;
   ~PrecastLaunch() override { spare_->give_back(slot_); }
@@ -157,14 +161,14 @@ class PrecastLaunch final : public Launch {
 class CompiledPrecast final : public CompiledStage {
  public:
   CompiledPrecast(const Computation& computation, Precast precast, CompileStage compile)
-      : precast_(precast), usual_(compile(computation)), without_cast_(computation) {
-    without_cast_.inputs[precast.input] = precast.dtype;
-    compiled_without_cast_ = compile(without_cast_);
+      : precast_(precast), usual_(compile(computation)), after_cast_(computation) {
+    after_cast_.inputs[precast.input] = precast.dtype;
+    compiled_after_cast_ = compile(after_cast_);
   }
 
   Launch* launch_for(const Plan& plan, Launch::Memory& memory) const override {
     const std::optional count = count_to_precast(plan, plan.operands[precast_.input]);
-    return count ? construct<PrecastLaunch>(memory, *compiled_without_cast_, plan, precast_, *count,
+    return count ? construct<PrecastLaunch>(memory, *compiled_after_cast_, plan, precast_, *count,
                                             spare_)
                  : usual_->launch_for(plan, memory);
   }
@@ -172,8 +176,8 @@ class CompiledPrecast final : public CompiledStage {
  private:
   const Precast precast_;
   const std::unique_ptr<CompiledStage> usual_;
-  Computation without_cast_;
-  std::unique_ptr<CompiledStage> compiled_without_cast_;
+  Computation after_cast_;
+  std::unique_ptr<CompiledStage> compiled_after_cast_;
   const std::shared_ptr<SpareMemory> spare_ = std::make_shared<SpareMemory>();
 };
 

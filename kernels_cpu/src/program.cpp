@@ -292,9 +292,9 @@ class Assembler {
       return {kernels_of(step)[signed_first ? kSignedWithUnsigned : kUnsignedWithSigned]};
     }
     // The kernels of `pow` for halves call float32's default one, which is not reproducible.
-    const bool is_barred = computation_.is_reproducible && step.op->id == OpId::pow;
+    const bool must_widen = computation_.is_reproducible && step.op->id == OpId::pow;
     const DType dtype =
-        kernel_for(step, *common) != nullptr && !is_barred ? *common : widen_half(*common);
+        kernel_for(step, *common) != nullptr && !must_widen ? *common : widen_half(*common);
     for (size_t i = 0; i < step.inputs.size(); ++i)
       dtypes.push_back(form.rule.is_condition(i) ? DType::Bool : dtype);
     for (size_t i = 0; i < step.results.size(); ++i)

@@ -19,8 +19,9 @@ constexpr int64_t kLongestPatched = 16;
 
 class ReductionTiler {
  public:
-  ReductionTiler(const ReductionPlan& plan, const Reducer& reducer, DType element, bool is_in_order)
-      : plan_(plan), reducer_(reducer), element_(element), is_in_order_(is_in_order) {
+  ReductionTiler(const ReductionPlan& plan, const Reducer& reducer, DType element,
+                 bool keeps_loop_order)
+      : plan_(plan), reducer_(reducer), element_(element), keeps_loop_order_(keeps_loop_order) {
     tiling.rows = plan.reduced;
     // Joined lines are cast together, which is quicker than a cast for each line of a patch.
     if (suits_patches() && (plan_.input_dtype == element_ || !suits_joined_lines())) {
@@ -137,7 +138,7 @@ class ReductionTiler {
     } else if (!tiling.is_along && tiling.rows.size() > 1 && rows().size <= capacity() / 2) {
       tiling.inner = rows();
       tiling.rows.erase(0);
-      if (!is_in_order_) std::swap(tiling.rows[0], tiling.rows[first_long_loop(tiling.rows)]);
+      if (!keeps_loop_order_) std::swap(tiling.rows[0], tiling.rows[first_long_loop(tiling.rows)]);
     }
   }
 
@@ -213,14 +214,14 @@ class ReductionTiler {
   const ReductionPlan& plan_;
   const Reducer& reducer_;
   const DType element_;
-  const bool is_in_order_;
+  const bool keeps_loop_order_;
 };
 
 }  // namespace
 
 ReductionTiling choose_tiling(const ReductionPlan& plan, const Reducer& reducer, DType element,
-                              bool is_in_order) {
-  return ReductionTiler(plan, reducer, element, is_in_order).tiling;
+                              bool keeps_loop_order) {
+  return ReductionTiler(plan, reducer, element, keeps_loop_order).tiling;
 }
 
 }  // namespace stridewise::cpu

@@ -52,9 +52,9 @@ struct ReductionTiling {
   int64_t chunks = 1;
 };
 
-/// `element` is the dtype that the reducer's kernels take. `is_in_order` says that the reducer
+/// `element` is the dtype that the reducer's kernels take. `keeps_loop_order` says that the reducer
 /// finds a position, so that an output's loops must keep their order.
 ReductionTiling choose_tiling(const ReductionPlan& plan, const Reducer& reducer, DType element,
-                              bool is_in_order);
+                              bool keeps_loop_order);
 
 }  // namespace stridewise::cpu

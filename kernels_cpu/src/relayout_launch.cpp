@@ -1,7 +1,6 @@
 // A tile of a stage with rows spans one reduced loop and one kept loop. If an input is dense along
 // one reduced loop and the output along another, the tile misses one of the two, and that operand
-// would go an element at a time. The same holds for two kept loops, unless both operands have long
-// contiguous rows. Such an input is first copied
+// would go an element at a time. The same holds for two kept loops. Such an input is first copied
 // into the output's layout, in slices that stay in the cache where the shape allows.
 #include "relayout_launch.h"
 
@@ -43,6 +42,8 @@ bool needs_copy(const Plan& plan, const PlanOperand& input) {
            (own < plan.reduced_loops) == (wanted < plan.reduced_loops);
   };
   if (differ(input.densest_loop(), output.densest_loop())) return true;
+  // Short rows share their cache lines along a kept loop, so that loop must agree too. An input
+  // with one element for each row is too small to matter.
   if (input.strides[0] == 0 || (has_long_rows(plan, input) && has_long_rows(plan, output)))
     return false;
   return differ(densest_kept_loop(plan, input), densest_kept_loop(plan, output));
@@ -148,9 +149,10 @@ class RelayoutLaunch final : public Launch {
     const int64_t size = plan.sizes[outermost_];
     // If a cut would split an operand's cache lines, there is one slice.
     const auto is_dense_there = [&](const PlanOperand& operand) {
+      const bool is_per_row = operand.strides[0] == 0;
       const int64_t stride = std::abs(operand.strides[outermost_]);
       return operand.densest_loop() == outermost_ ||
-             (stride != 0 && stride < int64_t{kAlignment} && operand.strides[0] != 0);
+             (!is_per_row && stride != 0 && stride < int64_t{kAlignment});
     };
     if (std::none_of(plan.operands.begin(), plan.operands.end(), is_dense_there))
       length_ = std::clamp<int64_t>(kSliceElements / (plan.numel / size), 1, size);

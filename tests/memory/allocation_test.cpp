@@ -89,9 +89,9 @@ TEST(Allocations, NoneForANewSizeOfAMaskThatIsBroadcast) {
   const auto step = [&](int64_t size) {
     prepared.run({x.data_ptr(), mask.data_ptr()}, {x.mutable_data_ptr()}, {.sizes = {size}});
   };
-  step(100);
+  step(2);
   const int64_t before = heap.requests;
-  for (int64_t size = 2; size <= 300; ++size) step(size);
+  for (int64_t size = 3; size <= 300; ++size) step(size);
   EXPECT_EQ(heap.requests - before, 0);
 }
 

@@ -11,9 +11,9 @@ namespace {
 template <class T>
 using BagLane = std::conditional_t<std::is_same_v<T, double>, double, float>;
 
-/// It takes kVectors vectors of columns at a time. One that would pass the end of the row moves
-/// back, and overlaps the one before it. A single one instead takes columns with any stride, which
-/// may be fewer than its lanes.
+/// Takes kVectors vectors of columns at a time. A vector that would pass the end of the row moves
+/// back, and overlaps the one before it. If kVectors is 1, the columns may instead have any stride,
+/// and be fewer than the lanes.
 template <class T, int64_t kVectors>
 class BagReducer {
  public:
@@ -38,9 +38,12 @@ class BagReducer {
 
   HWY_INLINE BagReducer(const Bags& bags, Cache cache) : bags_(bags), cache_(cache) {
     const int64_t row_bytes = std::max<int64_t>(bags.width * int64_t{sizeof(T)}, 1);
-    // A small table is soon in the cache.
+    // About so many bytes should be on their way. A small table is soon in the cache anyway.
+    constexpr int64_t kBytesAhead = 8192;
+    constexpr int64_t kFewestRows = 16;
+    constexpr int64_t kMostRows = 64;
     if (bags.rows > tuning().second_cache / row_bytes)
-      rows_ahead_ = std::clamp<int64_t>(8192 / row_bytes, 16, 64);
+      rows_ahead_ = std::clamp(kBytesAhead / row_bytes, kFewestRows, kMostRows);
   }
 
   /// Reduces the columns from `column` on, of the rows that indices `begin` to `end` name.

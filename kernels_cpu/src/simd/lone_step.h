@@ -8,8 +8,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace stridewise::cpu::STRIDEWISE_TARGET {
 
-/// `count` must be at least a vector. The last one may overlap the others, so it is computed first,
-/// in case the step is in place.
+/// `count` must be at least a vector. The last vector may overlap the others, so it is computed
+/// first, in case the step is in place.
 template <Action kAction, class T>
 HWY_NOINLINE void combine_with_number(const T* from, T number, T* to, int64_t count) {
   const ScalableTag<T> d;

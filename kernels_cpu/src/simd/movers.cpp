@@ -19,9 +19,9 @@ HWY_INLINE void move_row_by_row(Grid to, Grid from, int64_t columns, int64_t row
   }
 }
 
-/// Any layout, an element at a time. It goes down the columns if they are few, or if a row would
-/// overfill a set of the cache, in bands that stay in the first cache. So does a transposition, in
-/// bands that use whole cache lines.
+/// Any layout, an element at a time. It goes down the columns if they are few, or if their stride
+/// aliases in the cache, in bands that stay in the first cache. So does a transposition, in bands
+/// that use whole cache lines.
 template <size_t kSize>
 HWY_NOINLINE void move_elements(const Grid& to, const Grid& from, int64_t columns, int64_t rows) {
   const bool rows_alias = aliases_in_cache(to.row_stride) || aliases_in_cache(from.row_stride);
@@ -30,7 +30,8 @@ HWY_NOINLINE void move_elements(const Grid& to, const Grid& from, int64_t column
   const bool is_narrow = columns < 8 && columns < rows;
   const bool transposes =
       kSize == 16 && rows >= 8 && (from.row_stride == kSize || to.row_stride == kSize);
-  if (!is_narrow && !transposes && (!columns_alias || rows_alias || rows < 4))
+  const bool avoids_aliasing = columns_alias && !rows_alias && rows >= 4;
+  if (!is_narrow && !transposes && !avoids_aliasing)
     return move_row_by_row<kSize>(to, from, columns, rows);
   const int64_t band = rows_alias || (transposes && !is_narrow) ? 8 : 64;
   for (int64_t row = 0; row < rows; row += band)
@@ -303,17 +304,19 @@ HWY_NOINLINE bool transpose_padded(const Grid& to, const Grid& from, int64_t col
   constexpr int64_t kSize = sizeof(T);
   constexpr int64_t kSide = kPerBlock<T>;
   constexpr int64_t kStretch = 256;
+  constexpr int64_t kLeastLength = 64;
   const auto [width, length] = std::pair(std::min(columns, rows), std::max(columns, rows));
   if (to.column_stride != kSize || from.row_stride != kSize || width < 4 || width >= kSide ||
-      length < 64)
+      length < kLeastLength)
     return false;
-  HWY_ALIGN_MAX std::byte long_lines[kSide * kStretch * kSize];
-  HWY_ALIGN_MAX std::byte short_lines[kStretch * kSide * kSize];
-  const Grid runs = {long_lines, kSize, kStretch * kSize};
-  const Grid blocks = {short_lines, kSize, kSide * kSize};
+  HWY_ALIGN_MAX std::byte run_memory[kSide * kStretch * kSize];
+  HWY_ALIGN_MAX std::byte block_memory[kStretch * kSide * kSize];
+  // A stretch as a few long runs, and transposed, as many blocks.
+  const Grid runs = {run_memory, kSize, kStretch * kSize};
+  const Grid blocks = {block_memory, kSize, kSide * kSize};
   for (int64_t done = 0; done < length; done += kStretch) {
     // The last stretch may overlap the one before, so that it is long enough for vectors.
-    const int64_t first = std::min(done, length - 64);
+    const int64_t first = std::min(done, length - kLeastLength);
     const int64_t count = std::min(kStretch, length - first);
     if (columns < rows) {
       sweep<Contiguous, T>(runs, from.at(0, first).transposed(), count, width);

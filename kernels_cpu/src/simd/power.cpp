@@ -69,6 +69,7 @@ HWY_INLINE V apply(Tuned<ops::Pow>, V x, V y) {
   return with_one_nan(power_by<TabledPower>(x, y));
 }
 
+/// x^(kHalves / 2).
 template <int kHalves>
 struct CommonPower {
   static constexpr int kCost = kHalves == 1 || kHalves == -1 ? 4 : 1;
@@ -87,7 +88,7 @@ HWY_INLINE V apply(CommonPower<kHalves>, V x) {
   return with_one_nan(common_power<kHalves>(x));
 }
 
-/// The general formula is exact for the exponents 0 and 1, so it needs no special case for them.
+/// x^0 and x^1. The general formula is exact for them, so these give its bits, only sooner.
 template <Vector V>
 HWY_INLINE V apply(CommonPower<0>, V /*x*/) {
   return as<V>(1);
