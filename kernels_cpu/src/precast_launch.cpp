@@ -105,7 +105,9 @@ struct SpareMemory {
   /// Returns a list of one empty slot.
   Slots take() {
     const std::unique_lock lock(mutex, std::try_to_lock);
-    if (!lock || slots.empty()) return Slots(1);
+    if (!lock) return Slots(1);
+    // A prepared call keeps one for its bounds, and its runs with other sizes need a second.
+    if (slots.empty()) slots.resize(2);
     Slots taken;
     taken.splice(taken.end(), slots, slots.begin());
     return taken;
@@ -116,7 +118,7 @@ struct SpareMemory {
   }
 
   std::mutex mutex;
-  Slots slots = Slots(1);
+  Slots slots;
 };
 
 class PrecastLaunch final : public Launch {
