@@ -1,10 +1,14 @@
-stridewise_add_folder(bytecode.cpp elementwise.cpp gpu.cpp jobs.cpp memory.cpp runtime.cpp stepper.cpp)
+stridewise_add_folder(
+  bytecode.cpp dataflow.cpp elementwise.cpp gpu.cpp interpret.cpp jobs.cpp memory.cpp runtime.cpp stepper.cpp)
 target_include_directories(stridewise_kernels_cuda SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 target_link_libraries(stridewise PRIVATE CUDA::cudart_static)
 
-stridewise_add_objects(stridewise_cuda src/interpreter.cu src/rows.cu)
+stridewise_add_objects(stridewise_cuda src/narrow_interpreter.cu src/wide_interpreter.cu)
 target_include_directories(stridewise_cuda PRIVATE src)
 set_target_properties(stridewise_cuda PROPERTIES UNITY_BUILD OFF)
+# By default nvcc makes a tree of comparisons of each switch, which an interpreter pays for each line.
+set_source_files_properties(src/narrow_interpreter.cu src/wide_interpreter.cu
+  PROPERTIES COMPILE_OPTIONS --jump-table-density=30)
 
 # Compiles some sources of src/ and families of the catalogue as one, since nvcc reads the headers
 # three times for each compilation. CMake's own unity builds take CUDA only from 3.31 on.

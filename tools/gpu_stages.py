@@ -29,7 +29,7 @@ SHARDS = 32
 PROCESSES = min(os.cpu_count() or 1, 8)
 # Tests that between them start every kind of kernel, in groups of similar length.
 SAMPLES = {
-    "elementwise": "*.Values/add:*.Strategies/expm1:Layouts.*",
+    "elementwise": "*.Values/add:*.Strategies/expm1:Layouts.*:Interpreter.*",
     "reductions": "*/var:*/cumsum:Reductions.*",
     "sorting": "*/unique:Sorting.*",
     "devices": "*Devices.*:Streams.*:Graphs.*:Prepared.*",

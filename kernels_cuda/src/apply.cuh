@@ -1,4 +1,4 @@
-// Applies the scalar definitions of ops/ to batches.
+// Applies the scalar definitions of ops/ to the bits that registers hold.
 #pragma once
 
 #include "kernels.h"
@@ -46,6 +46,10 @@ inline constexpr bool kIsCondition = Definition::kRule.is_condition(kIndex);
 template <class Definition>
 inline constexpr bool kIsExact = Definition::kRule.scalars == ScalarInputs::Exact;
 
+template <class Definition>
+inline constexpr bool kIsCheapOnFloats =
+    Definition::kCost == 1 && Definition::kInputs <= 2 && !Definition::kRule.second_result;
+
 /// The dtypes that a definition's inputs can have.
 template <class Definition>
 inline constexpr DTypeSet kInputDTypes =
@@ -58,61 +62,60 @@ inline constexpr bool kIsGeneralType = [] {
   return general.contains(dtype_of<T>);
 }();
 
-/// Applies a definition to each element of a batch. The first input is read as `First`, and the
-/// others as `Rest`, except that conditions are read as bool.
-template <class Definition, class First, class Rest, int kBytes, size_t... kIndex>
-__device__ __forceinline__ void apply_to_batches(const Settings& settings,
-                                                 const Batch<kBytes>* inputs,
-                                                 Batch<kBytes>* outputs,
-                                                 std::index_sequence<kIndex...> /*inputs*/) {
-#pragma unroll
-  for (int i = 0; i < batch_length(kBytes); ++i) {
-    const auto result = apply<Definition>(
-        settings,
-        inputs[kIndex]
-            .at[i]
-            .template get<std::conditional_t<kIsCondition<Definition, kIndex>, bool,
-                                             std::conditional_t<kIndex == 0, First, Rest>>>()...);
+/// A definition with the types that it reads its inputs as: `First` for the first and `Rest` for
+/// the others, except that conditions are bool.
+template <class Definition, class First, class Rest>
+struct Typed {
+  static constexpr int kInputs = Definition::kInputs;
+  static constexpr bool kIsCheap = kIsCheapOnFloats<Definition> && FloatElement<Rest>;
+  static constexpr bool kHasSecond = Definition::kRule.second_result.has_value();
+
+  /// `input(i)` gives the bits of an input. It leaves `second` alone if it has only one result.
+  template <int kBytes, class Input>
+  __device__ __forceinline__ static void compute(const Settings& settings, Input input,
+                                                 Bits<kBytes>& first, Bits<kBytes>& second) {
+    const auto result = call(settings, input, std::make_index_sequence<kInputs>());
     if constexpr (requires { result.second; }) {
-      outputs[0].at[i] = Bits<kBytes>::of(result.first);
-      outputs[1].at[i] = Bits<kBytes>::of(result.second);
+      first = Bits<kBytes>::of(result.first);
+      second = Bits<kBytes>::of(result.second);
     } else if constexpr (sizeof result <= kBytes) {
-      outputs[0].at[i] = Bits<kBytes>::of(result);
+      first = Bits<kBytes>::of(result);
     }
   }
-}
 
-template <class Definition, bool kWithComplex, int kBytes>
-__device__ __forceinline__ void apply_definition(const Instruction& instruction,
-                                                 const Batch<kBytes>* inputs,
-                                                 Batch<kBytes>* outputs) {
-  using Reading = Instruction::Reading;
-  if constexpr (Definition::kIsIdentity) {
-    outputs[0] = inputs[0];
-    if (instruction.dtype != DType::Bool) return;  // A true byte must become 1.
+ private:
+  template <size_t kIndex>
+  using InputType = std::conditional_t<kIsCondition<Definition, kIndex>, bool,
+                                       std::conditional_t<kIndex == 0, First, Rest>>;
+
+  template <class Input, size_t... kIndex>
+  __device__ __forceinline__ static auto call(const Settings& settings, Input input,
+                                              std::index_sequence<kIndex...> /*inputs*/) {
+    return apply<Definition>(settings, input(kIndex).template get<InputType<kIndex>>()...);
   }
-  const auto run = [&]<class Applied, class First, class Rest>(Applied, First, Rest) {
-    apply_to_batches<Applied, First, Rest>(instruction.settings, inputs, outputs,
-                                           std::make_index_sequence<Definition::kInputs>());
-  };
+};
+
+template <class Definition, int kBytes, bool kWithComplex, class Visit>
+__device__ __forceinline__ void visit_types(const Instruction& instruction, Visit visit) {
+  using Reading = Instruction::Reading;
   if constexpr (Definition::kTakesHalves) {
     if (instruction.reading == Reading::Float16)
-      return run(OnHalves<Definition, Half>(), 0.0F, 0.0F);
+      return visit(Typed<OnHalves<Definition, Half>, float, float>());
     if (instruction.reading == Reading::BFloat16)
-      return run(OnHalves<Definition, BFloat16>(), 0.0F, 0.0F);
+      return visit(Typed<OnHalves<Definition, BFloat16>, float, float>());
   }
   if constexpr (kIsExact<Definition> && kBytes >= 8) {
     if (instruction.reading == Reading::SignedWithUnsigned)
-      return run(Definition(), int64_t{}, uint64_t{});
+      return visit(Typed<Definition, int64_t, uint64_t>());
     if (instruction.reading == Reading::UnsignedWithSigned)
-      return run(Definition(), uint64_t{}, int64_t{});
+      return visit(Typed<Definition, uint64_t, int64_t>());
   }
   visit_among<kBytes, float, int32_t, double, int64_t, bool, uint64_t, Complex<float>,
-              Complex<double>>(instruction.dtype, [&]<class T>(T zero) {
-    if constexpr (kIsGeneralType<Definition, T> &&
-                  (kWithComplex || !ComplexElement<T>)&&(!Definition::kIsIdentity ||
-                                                         std::is_same_v<T, bool>))
-      run(Definition(), zero, zero);
+              Complex<double>>(instruction.dtype, [&]<class T>(T) {
+    constexpr bool kIsWanted = kWithComplex || !ComplexElement<T>;
+    constexpr bool kHasWork = !Definition::kIsIdentity || std::is_same_v<T, bool>;
+    if constexpr (kIsGeneralType<Definition, T> && kIsWanted && kHasWork)
+      visit(Typed<Definition, T, T>());
   });
 }
 
@@ -121,13 +124,13 @@ template <class... Definitions>
 struct Forms {
   static constexpr int kInputs = std::max({Definitions::kInputs...});
 
-  template <bool kWithComplex, int kBytes>
-  __device__ __forceinline__ static void apply(const Instruction& instruction,
-                                               const Batch<kBytes>* inputs,
-                                               Batch<kBytes>* outputs) {
+  /// Calls `visit` with the instruction's Typed definition. A copy has one only for bools, whose
+  /// true bytes must become 1.
+  template <int kBytes, bool kWithComplex, class Visit>
+  __device__ __forceinline__ static void dispatch(const Instruction& instruction, Visit visit) {
     int form = 0;
-    ((instruction.form == form++
-          ? apply_definition<Definitions, kWithComplex>(instruction, inputs, outputs)
+    ((sizeof...(Definitions) == 1 || instruction.form == form++
+          ? visit_types<Definitions, kBytes, kWithComplex>(instruction, visit)
           : void()),
      ...);
   }
@@ -137,6 +140,6 @@ struct Forms {
 
 /// A row's case in a switch over `instruction.op`. It expands in namespace `ops`, where the row's
 /// definitions have their names.
-#define STRIDEWISE_APPLY_ROW(name, signature, bound, aliases, summary, ...) \
-  case OpId::name:                                                          \
-    return cuda::Forms<__VA_ARGS__>::apply<kWithComplex>(instruction, inputs, outputs);
+#define STRIDEWISE_DISPATCH_ROW(name, signature, bound, aliases, summary, ...) \
+  case OpId::name:                                                             \
+    return cuda::Forms<__VA_ARGS__>::dispatch<kBytes, kWithComplex>(instruction, visit);

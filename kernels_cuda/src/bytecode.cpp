@@ -1,196 +1,215 @@
-// Writes a computation as bytecode for the interpreter.
-#include "elementwise.h"
-#include "jobs.h"
-#include "stridewise/graph/parts.h"
-#include "stridewise/ops/reductions.h"
+// Orders the nodes of a dataflow graph as lines, and gives slots to the results that need them.
+#include "dataflow.h"
+#include "stridewise/graph/liveness.h"
 
 namespace stridewise::cuda {
 namespace {
 
-/// The dtypes that each reduction has kernels for.
-#define STRIDEWISE_KERNEL_DTYPES(name, signature, bound, aliases, summary, Definition) \
-  ops::Definition::kKernels,
-constexpr std::array kReducedDTypes = {STRIDEWISE_REDUCTION_OPS(STRIDEWISE_KERNEL_DTYPES)};
-
-template <class Code>
-class Writer {
+class LineWriter {
  public:
-  explicit Writer(const Run& run) : run_(run), plan_(run.plan), computation_(run.computation) {
-    tensors_.sizes = plan_.sizes;
-    tensors_.numel = plan_.numel;
-    // Slots hold any dtype. Constants need none.
-    std::vector<uint8_t> widths;
-    for (const PlanOperand& input : plan_.inputs()) widths.push_back(is_constant(input) ? 0 : 1);
-    for (const Step& step : computation_.steps) widths.insert(widths.end(), step.results.size(), 1);
-    slots_ = run.liveness.assign_slots(widths);
-    for (const PlanOperand& input : plan_.inputs()) {
-      add_value(input.dtype);
-      if (!is_constant(input)) add_operand(input).value_dtype = input.dtype;
-    }
-    tensors_.input_count = tensors_.operands.size();
-    for (const PlanOperand& output : plan_.outputs()) add_operand(output);
-    fits_ = fits_ && tensors_.operands.size() <= kMaxOperands &&
-            computation_.steps.size() <= Code::kLines && computation_.checks.size() <= 1;
-    for (size_t i = 0; fits_ && i < computation_.steps.size(); ++i) add_line(run.step(i));
-    for (size_t i = 0; fits_ && i < computation_.outputs.size(); ++i)
-      bytecode_.outputs[i] = values_[computation_.outputs[i].value].slot;
-    if (fits_ && !computation_.checks.empty()) {
-      const Use use = computation_.checks[0].use;
-      bytecode_.searched = source_of(use, itemsize(use.dtype) == 8 ? DType::Int64 : DType::Int32);
-      bytecode_.seeks_zero = computation_.checks[0].sought == ValueCheck::Sought::Zero;
-    }
-  }
+  LineWriter(const Dataflow& dataflow, Bytecode& bytecode)
+      : nodes_(dataflow.nodes), bytecode_(bytecode), notes_(nodes_.size()) {}
 
-  bool start() {
-    if (!fits()) return false;
-    if (!computation_.checks.empty())
-      bytecode_.alarm = run_.gpu.alarm(computation_.checks[0].sought == ValueCheck::Sought::Zero
-                                           ? Alarm::Zero
-                                           : Alarm::Negative);
-    const int bytes = value_bytes();
-    PerOperand<DType> dtypes;
-    for (const PlanOperand& operand : tensors_.operands) dtypes.push_back(operand.value_dtype);
-    const Start start = [&](const Job& job, unsigned blocks, void* stream) {
-      launch(interpreter(bytes), blocks, stream, job, bytecode_);
-    };
-    start_jobs(tensors_, {dtypes, kPackBytes / bytes, kPacks, start}, nullptr, run_.context.stream);
-    return true;
-  }
-
-  bool start_rows() {
-    const int bytes = value_bytes();
-    const auto reduced_loops = static_cast<int>(plan_.reduced_loops);
-    const auto rank = static_cast<int>(plan_.sizes.size());
-    std::array<int64_t, 2> extent = {1, 1};
-    for (int loop = 0; loop < rank; ++loop)
-      extent[loop < reduced_loops ? 0 : 1] *= plan_.sizes[loop];
-    const auto [length, rows] = extent;
-    const int64_t batches = divide_up(length, batch_length(bytes));
-    if (!fits() || length == 0 || batches > int64_t{kBlock} * RowJob::kDepth || rows > INT32_MAX ||
-        rank > RowJob::kLoops)
-      return false;
-    const uint32_t threads = std::bit_ceil<uint32_t>(std::min<int64_t>(batches, kBlock));
-    RowJob job = {static_cast<uint32_t>(rows),
-                  static_cast<uint32_t>(length),
-                  threads,
-                  static_cast<int>(divide_up(batches, threads)),
-                  static_cast<int>(tensors_.input_count),
-                  static_cast<int>(tensors_.outputs().size()),
-                  reduced_loops,
-                  rank,
-                  {},
-                  {}};
-    for (int loop = 0; loop < rank; ++loop) job.sizes[loop] = Divisor(plan_.sizes[loop]);
-    RowJob::Operand* next = job.operands;
-    for (size_t i = 0; i < plan_.operands.size(); ++i) {
-      const PlanOperand& operand = plan_.operands[i];
-      if (is_constant(operand)) continue;
-      *next = {
-          operand.data,
-          {},
-          operand.dtype,
-          operand.value_dtype,
-          static_cast<uint8_t>(itemsize(operand.dtype)),
-          computation_.is_per_row[i < plan_.input_count ? i : i - computation_.uniforms.size()]};
-      std::copy(operand.strides.begin(), operand.strides.end(), next++->strides);
+  std::optional<int> write() {
+    schedule();
+    if (order_.size() > Bytecode::kLines) return std::nullopt;
+    forward_registers();
+    assign_slots();
+    for (const size_t node : order_) {
+      if (!write_line(node)) return std::nullopt;
     }
-    const std::vector<graph::ValueInfo> infos = graph::values_of(computation_);
-    for (const graph::ValueInfo& info : std::span(infos).subspan(computation_.first_result()))
-      bytecode_.lines[info.step].is_per_row = info.is_per_row;
-    launch(row_interpreter(bytes), divide_up(rows, kBlock / threads), run_.context.stream, job,
-           bytecode_);
-    return true;
+    return has_wide_batches_ ? 8 : 4;
   }
 
  private:
-  bool fits() const { return fits_ && !dtypes_.intersects(kComplexes); }
-  int value_bytes() const {
-    return dtypes_.intersects({DType::Int64, DType::UInt64, DType::Float64}) ? 8 : 4;
-  }
+  using Code = Line::Code;
+  using Node = Dataflow::Node;
 
-  struct Register {
-    uint8_t slot;
-    DType dtype;
+  struct Note {
+    /// The longest path from a load to the node.
+    int height = 0;
+    bool is_scheduled = false;
+    /// Whether its first two inputs change places, and whether the first is then in registers.
+    bool is_swapped = false;
+    bool is_forwarded = false;
+    /// Its result's slot, or Registers if that needs none.
+    Location location = {};
   };
 
-  PlanOperand& add_operand(const PlanOperand& operand) {
-    dtypes_ |= operand.dtype;
-    return tensors_.operands.emplace_back(operand);
+  /// Whether a node's line goes into a section.
+  bool is_in_section(size_t node) const {
+    return nodes_[node].is_per_row && !nodes_[node].is(Code::Reduce);
   }
 
-  /// A constant's slot is kSlots.
-  Register add_value(DType dtype) {
-    const size_t slot = slots_[values_.size()];
-    fits_ = fits_ && (slot == kNoIndex || slot < kSlots);
-    return values_.emplace_back(Register{static_cast<uint8_t>(std::min(slot, kSlots)), dtype});
-  }
-
-  Source source_of(Use use, DType to) {
-    const Register value = values_[use.value];
-    dtypes_ |= {use.dtype, to};
-    if (value.slot < kSlots) return {value.slot, value.dtype, use.dtype, to};
-    std::array<uint64_t, 2> bits = {};
-    write_constant(plan_.operands[use.value], use.dtype, to, bits.data());
-    const size_t index =
-        std::find(bytecode_.constants, bytecode_.constants + constant_count_, bits[0]) -
-        bytecode_.constants;
-    fits_ = fits_ && index < Code::kConstants;
-    if (fits_ && index == constant_count_) bytecode_.constants[constant_count_++] = bits[0];
-    return {static_cast<uint8_t>(kSlots + index), to, to, to};
-  }
-
-  void add_line(const Step& step) {
-    // The interpreter has no code of the caller's, and its rows have an order of their own.
-    fits_ = step.op->id != kOwnOp && !(computation_.is_reproducible && step.depends_on_order());
-    if (!fits_) return;
-    Line& line = bytecode_.lines[bytecode_.line_count++];
-    if (step.reduces()) {
-      const DType element =
-          kernel_dtype(kReducedDTypes[static_cast<size_t>(step.op->id) - kElementwiseOpCount],
-                       step.inputs[0].dtype);
-      const DType result = step.results[0];
-      dtypes_ |= result;
-      line = {{step.op->id, 0, element, Instruction::Reading::Plain, step.settings},
-              1,
-              1,
-              true,
-              true,
-              {source_of(step.inputs[0], element)},
-              {{add_value(result).slot, result, result, result}}};
-      return;
+  /// Each reduction ends a phase. The stores come after all loads, since an output may be an input.
+  void schedule() {
+    for (size_t node = 0; node < nodes_.size(); ++node) {
+      for (const size_t input : nodes_[node].inputs)
+        notes_[node].height = std::max(notes_[node].height, notes_[input].height + 1);
     }
-    const Lowered lowered(step);
-    line.instruction = lowered.instruction;
-    for (const Use& use : step.inputs) {
-      line.inputs[line.input_count] = source_of(use, lowered.dtypes[line.input_count]);
-      ++line.input_count;
+    for (size_t node = 0; node < nodes_.size(); ++node) {
+      if (!nodes_[node].is(Code::Reduce)) continue;
+      visit(node);
+      end_phase();
     }
-    for (const DType dtype : step.results) {
-      const DType given = lowered.dtypes[line.input_count + line.result_count];
-      dtypes_ |= {given, dtype};
-      line.results[line.result_count++] = {add_value(dtype).slot, given, dtype, dtype};
+    for (size_t node = 0; node < nodes_.size(); ++node) {
+      if (nodes_[node].is(Code::Search)) visit(node);
+      if (nodes_[node].is(Code::Store)) visit(nodes_[node].inputs[0]);
+    }
+    end_phase();
+    for (const bool is_per_row : {false, true}) {
+      for (size_t node = nodes_.size(); node-- > 0;) {
+        if (nodes_[node].is(Code::Store) && nodes_[node].is_per_row == is_per_row)
+          order_.push_back(node);
+      }
     }
   }
 
-  const Run& run_;
-  const Plan& plan_;
-  const Computation& computation_;
-  /// The plan without its constants.
-  Plan tensors_;
-  Code bytecode_ = {};
-  detail::SmallVector<Register, 128> values_;
-  std::vector<size_t> slots_;
-  size_t constant_count_ = 0;
-  /// All that occur.
-  DTypeSet dtypes_;
-  bool fits_ = true;
+  /// Schedules a node after its inputs. The highest of them goes first, which keeps few results
+  /// waiting. Among equals the first input goes last, so that it is still in registers.
+  void visit(size_t node) {
+    if (std::exchange(notes_[node].is_scheduled, true)) return;
+    auto inputs = nodes_[node].inputs;
+    while (!inputs.empty()) {
+      size_t next = 0;
+      for (size_t i = 1; i < inputs.size(); ++i) {
+        if (notes_[inputs[i]].height >= notes_[inputs[next]].height) next = i;
+      }
+      visit(inputs[next]);
+      inputs.erase(next);
+    }
+    if (nodes_[node].kind == Node::Kind::Line)
+      (is_in_section(node) ? order_ : phase_).push_back(node);
+  }
+
+  /// A phase's lines per row have gone ahead of the others, and so form one section.
+  void end_phase() {
+    for (const size_t node : phase_) order_.push_back(node);
+    phase_.clear();
+  }
+
+  static bool commutes(const Node& node) {
+    return node.is(Code::Apply) && node.inputs.size() == 2 &&
+           (node.line.instruction.op == OpId::add || node.line.instruction.op == OpId::mul);
+  }
+
+  size_t input_of(size_t node, size_t index) const {
+    return nodes_[node].inputs[notes_[node].is_swapped ? 1 - index : index];
+  }
+
+  /// Finds the lines whose first input is in registers. Every other input needs a slot.
+  void forward_registers() {
+    size_t held = kNoIndex;
+    for (const size_t node : order_) {
+      const Node& own = nodes_[node];
+      Note& note = notes_[node];
+      const bool uses_registers = own.line.uses_registers && !own.is_per_row;
+      if (uses_registers) {
+        note.is_swapped = commutes(own) && own.inputs[1] == held;
+        note.is_forwarded = !own.inputs.empty() && input_of(node, 0) == held;
+      }
+      held = !uses_registers ? kNoIndex : (own.is(Code::Store) ? input_of(node, 0) : node);
+      for (size_t i = note.is_forwarded ? 1 : 0; i < own.inputs.size(); ++i)
+        need_slot(input_of(node, i));
+      // These are written whether or not a line reads them.
+      if (!uses_registers && !own.is(Code::Store) && !own.is(Code::Search)) need_slot(node);
+      if (has_second(node)) need_slot(node + 1);
+    }
+  }
+
+  bool has_second(size_t node) const {
+    return node + 1 < nodes_.size() && nodes_[node + 1].kind == Node::Kind::SecondResult;
+  }
+
+  void need_slot(size_t node) {
+    const Node& own = nodes_[node];
+    notes_[node].location =
+        own.kind == Node::Kind::Constant
+            ? Location{Location::Kind::Constant, own.line.index}
+            : Location{own.is_per_row ? Location::Kind::Row : Location::Kind::Batch, 0};
+  }
+
+  /// Liveness wants results in the order of their lines, so a line's have the numbers 2i and 2i
+  /// + 1.
+  void assign_slots() {
+    graph::Liveness liveness(2 * order_.size());
+    detail::SmallVector<size_t, 128> numbers(nodes_.size());
+    for (size_t i = 0; i < order_.size(); ++i) {
+      const size_t node = order_[i];
+      for (size_t input = notes_[node].is_forwarded ? 1 : 0; input < nodes_[node].inputs.size();
+           ++input) {
+        if (nodes_[input_of(node, input)].kind != Node::Kind::Constant)
+          liveness.touch(numbers[input_of(node, input)], 2 * i);
+      }
+      for (size_t result = 0; result < (has_second(node) ? 2 : 1); ++result)
+        liveness.touch(numbers[node + result] = 2 * i + result, 2 * i + 1);
+    }
+    for (const Location::Kind kind : {Location::Kind::Batch, Location::Kind::Row}) {
+      const auto location_of = [&](size_t number) -> Location* {
+        const size_t node = order_[number / 2];
+        if (number % 2 == 1 && !has_second(node)) return nullptr;
+        Location& location = notes_[node + number % 2].location;
+        return location.kind == kind ? &location : nullptr;
+      };
+      detail::SmallVector<uint8_t, 2 * Bytecode::kLines> widths;
+      for (size_t number = 0; number < 2 * order_.size(); ++number)
+        widths.push_back(location_of(number) != nullptr ? 1 : 0);
+      const std::vector<size_t> slots = liveness.assign_slots(widths);
+      uint32_t& count = kind == Location::Kind::Row ? bytecode_.row_slots : bytecode_.batch_slots;
+      for (size_t number = 0; number < slots.size(); ++number) {
+        if (slots[number] == kNoIndex) continue;
+        location_of(number)->slot = static_cast<uint8_t>(slots[number]);
+        count = std::max(count, static_cast<uint32_t>(slots[number]) + 1);
+      }
+    }
+  }
+
+  /// Returns false if there is no room for it.
+  bool write_line(size_t node) {
+    const Node& own = nodes_[node];
+    if (bytecode_.line_count + 2 > Bytecode::kLines) return false;
+    if (!is_in_section(node)) {
+      section_ = nullptr;
+      has_wide_batches_ = has_wide_batches_ || (!own.is_per_row && is_wide(node)) ||
+                          std::any_of(own.inputs.begin(), own.inputs.end(),
+                                      [&](size_t input) { return is_wide(input); });
+    } else {
+      if (section_ == nullptr) start_section();
+      ++section_->index;
+    }
+    Line& line = bytecode_.lines[bytecode_.line_count++] = own.line;
+    for (size_t i = notes_[node].is_forwarded ? 1 : 0; i < own.inputs.size(); ++i)
+      line.inputs[i] = notes_[input_of(node, i)].location;
+    for (size_t i = 0; i < (has_second(node) ? 2 : 1); ++i) {
+      line.results[i] = notes_[node + i].location;
+      line.is_wide[i] = is_wide(node + i);
+    }
+    if (own.is(Code::Reduce)) start_section();
+    return true;
+  }
+
+  void start_section() {
+    section_ = &bytecode_.lines[bytecode_.line_count++];
+    section_->code = Code::Section;
+  }
+
+  bool is_wide(size_t node) const { return itemsize(nodes_[node].dtype()) == 8; }
+
+  const std::vector<Node>& nodes_;
+  Bytecode& bytecode_;
+  std::vector<Note> notes_;
+  /// The nodes that have lines, in order, and those of the current phase that are yet to join them.
+  detail::SmallVector<size_t, 128> order_;
+  detail::SmallVector<size_t, 128> phase_;
+  /// The line that starts the section which is being written, if one is.
+  Line* section_ = nullptr;
+  bool has_wide_batches_ = false;
 };
 
 }  // namespace
 
-bool interpret(const Run& run) {
-  return run.computation.has_rows() ? Writer<RowBytecode>(run).start_rows()
-                                    : Writer<Bytecode>(run).start();
+std::optional<int> write_lines(const Dataflow& dataflow, Bytecode& bytecode) {
+  return LineWriter(dataflow, bytecode).write();
 }
 
 }  // namespace stridewise::cuda

@@ -79,8 +79,7 @@ void run_computation(const Run& run) {
 /// Kernels are chosen at each launch, since the choice depends on how the addresses are aligned.
 class GpuStage final : public CompiledStage {
  public:
-  GpuStage(const Gpu& gpu, const Computation& computation)
-      : gpu_(gpu), computation_(computation), liveness_(computation) {
+  GpuStage(const Gpu& gpu, const Computation& computation) : gpu_(gpu), computation_(computation) {
     for (const Step& step : computation.steps) {
       if (step.op != nullptr && step.op->id == kOwnOp &&
           (step.op->lanes == nullptr || step.op->lanes->on_gpu == nullptr))
@@ -166,12 +165,11 @@ class GpuStage final : public CompiledStage {
                                .strides = Dims::filled(plan.sizes.size(), 0)});
     }
     for (size_t i = loops.input_count; i < loops.operands.size(); ++i) add_tensor(i);
-    run_computation({gpu_, plan, computation_, liveness_, uniforms, context});
+    run_computation({gpu_, plan, computation_, uniforms, context});
   }
 
   const Gpu& gpu_;
   const Computation& computation_;
-  const graph::Liveness liveness_;
 };
 
 }  // namespace
@@ -189,7 +187,8 @@ void start_step(const Plan& plan, const Step& step, const Context& context) {
   const Lowered lowered(step);
   const int bytes = widest_size(plan, lowered.dtypes);
   const Start start_general = [&](const Job& job, unsigned blocks, void* stream) {
-    launch(lowered.kernels.general[bytes / 8], blocks, stream, job, lowered.instruction);
+    launch(lowered.kernels.general[bytes / 8], {blocks}, stream, job,
+           Call{lowered.instruction, step.settings});
   };
   const Taker general = {lowered.dtypes, kPackBytes / bytes, kPacks, start_general};
   PerOperand<DType> dtypes;
@@ -197,7 +196,7 @@ void start_step(const Plan& plan, const Step& step, const Context& context) {
   const void* kernel = dtype ? lowered.kernels.vectors[index_of(*dtype)] : nullptr;
   if (kernel == nullptr) return start_jobs(plan, general, nullptr, context.stream);
   const Start start_special = [&](const Job& job, unsigned blocks, void* stream) {
-    launch(kernel, blocks, stream, job, lowered.instruction.settings);
+    launch(kernel, {blocks}, stream, job, step.settings);
   };
   const Taker special = {dtypes, static_cast<int>(kPackBytes / itemsize(*dtype)),
                          unrolling_for(plan.input_count), start_special};
@@ -212,7 +211,7 @@ Lowered::Lowered(const Step& step) {
   const std::optional<DType> common = common_dtype(step);
   const DType dtype = step.is_identity() ? *common : general_dtype(common.value_or(DType::Int64));
   kernels = kKernels[static_cast<size_t>(op)](form);
-  instruction = {op, static_cast<uint8_t>(form), dtype, Reading::Plain, step.settings};
+  instruction = {op, static_cast<uint8_t>(form), dtype, Reading::Plain};
   if (!common)
     instruction.reading = kSigned.contains(step.inputs[0].dtype) ? Reading::SignedWithUnsigned
                                                                  : Reading::UnsignedWithSigned;

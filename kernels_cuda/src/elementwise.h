@@ -2,7 +2,6 @@
 
 #include "gpu.h"
 #include "kernels.h"
-#include "stridewise/graph/liveness.h"
 
 namespace stridewise::cuda {
 
@@ -28,7 +27,6 @@ struct Run {
   const Gpu& gpu;
   const Plan& plan;
   const Computation& computation;
-  const graph::Liveness& liveness;
   const Uniform* uniforms;
   const Context& context;
 };
@@ -39,8 +37,9 @@ Step copy_step(Use input);
 /// Starts an op's own kernel. The plan's operands are the step's inputs and results.
 void start_step(const Plan& plan, const Step& step, const Context& context);
 
-/// Starts an interpreter on a computation. Returns false if that has complex values or a registered
-/// op, does not fit the bytecode, or has rows that do not fit a block.
+/// Starts the interpreter on a computation. Returns false if that has complex values or a
+/// registered op, does not fit the bytecode or a block's shared memory, or has rows that do not fit
+/// a block.
 bool interpret(const Run& run);
 
 /// Runs any computation, in as many kernels as it takes.

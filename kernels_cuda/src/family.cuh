@@ -8,19 +8,25 @@
 namespace stridewise::ops::STRIDEWISE_FAMILY {
 namespace {
 
-struct Family {
+struct Family : cuda::Call {
   template <int kBytes>
   __device__ __forceinline__ void operator()(const cuda::Walker<kBytes>& /*walker*/,
                                              const cuda::Batch<kBytes>* inputs,
                                              cuda::Batch<kBytes>* outputs) const {
     constexpr bool kWithComplex = true;
+    if (instruction.op == OpId::copy) outputs[0] = inputs[0];
+    const auto visit = [&]<class Typed>(Typed) {
+#pragma unroll
+      for (int i = 0; i < cuda::batch_length(kBytes); ++i)
+        Typed::compute(
+            settings, [&](size_t input) { return inputs[input].at[i]; }, outputs[0].at[i],
+            outputs[Typed::kHasSecond ? 1 : 0].at[i]);
+    };
     switch (instruction.op) {
-      STRIDEWISE_FAMILY(STRIDEWISE_APPLY_ROW)
+      STRIDEWISE_FAMILY(STRIDEWISE_DISPATCH_ROW)
       default: break;
     }
   }
-
-  cuda::Instruction instruction;
 };
 
 #define STRIDEWISE_INPUTS(name, signature, bound, aliases, summary, ...) \
@@ -51,7 +57,8 @@ cuda::Kernels kernels_of(std::index_sequence<kDType...> /*dtypes*/) {
   return {{general<4>(), general<8>(), general<16>()},
           {vectors<Definition, static_cast<DType>(kDType)>(
               std::make_index_sequence<Definition::kInputs>())...},
-          Definition::kTakesHalves};
+          Definition::kTakesHalves,
+          cuda::kIsCheapOnFloats<Definition>};
 }
 
 template <class... Definitions>

@@ -10,23 +10,25 @@ namespace {
 /// 2^31 too.
 constexpr int64_t kMostItems = INT32_MAX - kBlock;
 
-/// The loop to halve, if the plan's indices or offsets need more than 32 bits.
+/// The loop to halve, if the plan's indices or offsets need more than 32 bits. Rows stay whole.
 std::optional<size_t> loop_to_halve(const Plan& plan) {
+  const auto largest_kept = [&](const Dims& measures) {
+    return std::max_element(measures.begin() + plan.reduced_loops, measures.end()) -
+           measures.begin();
+  };
   for (const PlanOperand& operand : plan.operands) {
     Dims reaches = plan.sizes;
     int64_t total = 0;
     for (size_t loop = 0; loop < reaches.size(); ++loop)
       total += reaches[loop] = std::abs(operand.strides[loop]) * (plan.sizes[loop] - 1);
-    if (total > INT32_MAX)
-      return std::max_element(reaches.begin(), reaches.end()) - reaches.begin();
+    if (total > INT32_MAX) return largest_kept(reaches);
   }
-  if (plan.numel > kMostItems)
-    return std::max_element(plan.sizes.begin(), plan.sizes.end()) - plan.sizes.begin();
+  if (plan.numel > kMostItems) return largest_kept(plan.sizes);
   return std::nullopt;
 }
 
 /// Whether each row of each operand is either one broadcast element or a run of aligned vectors. A
-/// partial last vector is allowed only if the plan has a single row.
+/// partial last vector is allowed only if the plan has a single loop, which is not reduced.
 bool has_vectors(const Plan& plan, int64_t lanes) {
   const auto suits = [&](const PlanOperand& operand) {
     if (operand.strides[0] == 0) return true;
@@ -35,7 +37,8 @@ bool has_vectors(const Plan& plan, int64_t lanes) {
     return operand.strides[0] == itemsize(operand.dtype) &&
            bits % std::min<int64_t>(lanes * operand.strides[0], 16) == 0;
   };
-  return plan.sizes[0] >= lanes && (plan.sizes.size() == 1 || plan.sizes[0] % lanes == 0) &&
+  const bool may_split = plan.sizes.size() == 1 && plan.reduced_loops == 0;
+  return plan.sizes[0] >= lanes && (may_split || plan.sizes[0] % lanes == 0) &&
          std::all_of(plan.operands.begin(), plan.operands.end(), suits);
 }
 
@@ -47,6 +50,7 @@ bool is_denser_along(const PlanOperand& operand, size_t loop) {
 /// The loop to transpose with loop 0: one along which an input has its smallest stride, provided
 /// that both are long enough to fill at least half a tile's rows.
 std::optional<size_t> transposing_loop(const Plan& plan) {
+  if (plan.reduced_loops != 0) return std::nullopt;
   for (const PlanOperand& input : plan.inputs()) {
     const size_t densest = input.densest_loop();
     if (densest != 0 && std::min(plan.sizes[0], plan.sizes[densest]) >= kTileRows / 2)
@@ -57,7 +61,7 @@ std::optional<size_t> transposing_loop(const Plan& plan) {
 
 /// Chooses the loop to split into `parts`. It prefers the outermost one that divides evenly or is
 /// long enough to waste little, so that a warp's threads still access adjacent memory.
-size_t loop_to_cut(const Dims& sizes, int64_t parts) {
+size_t loop_to_cut(std::span<const int64_t> sizes, int64_t parts) {
   for (size_t loop = sizes.size(); loop-- > 0;) {
     if (sizes[loop] % parts == 0 || sizes[loop] >= 8 * parts) return loop;
   }
@@ -123,7 +127,9 @@ void start_in_parts(const Plan& plan, const Taker& taker, Walk walk, void* strea
   const int64_t parts = taker.vectors * (taker.lanes / lanes);
   Dims sizes;
   Job job = begin_job(plan, taker, walk, {lanes, 1}, sizes);
-  const size_t loop = loop_to_cut(sizes, parts);
+  // All of a thread's elements must be in the same row.
+  const size_t loop = loop_to_cut(
+      {sizes.begin(), plan.reduced_loops != 0 ? plan.reduced_loops : sizes.size()}, parts);
   int64_t part = divide_up(sizes[loop], parts);
   if (part >= kLongPart && parts > 1) part = divide_up(part, kWholeSectors) * kWholeSectors;
   job.cut[loop] = 1;
@@ -140,7 +146,7 @@ void start_in_tiles(Plan plan, const Taker& taker, size_t row_loop, void* stream
   std::swap(plan.sizes[1], plan.sizes[row_loop]);
   for (PlanOperand& operand : plan.operands)
     std::swap(operand.strides[1], operand.strides[row_loop]);
-  const int columns = tile_columns(kPackBytes / taker.lanes);
+  const int columns = tile_columns(kPackBytes / taker.lanes, taker.vectors);
   Dims sizes;
   Job job = begin_job(plan, taker, Walk::Tiles, {columns, kTileRows}, sizes);
   job.columns = static_cast<int32_t>(plan.sizes[0]);

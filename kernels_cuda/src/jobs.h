@@ -23,7 +23,8 @@ struct Taker {
 };
 
 /// Like the public `start_jobs`, but on the current device. `special` is an optional kernel that
-/// supports only Walk::Vectors, and is preferred for the jobs whose layout allows it.
+/// supports only Walk::Vectors, and is preferred for the jobs whose layout allows it. If the
+/// plan has reduced loops, each job has whole rows, whose offsets must be below 2^30.
 void start_jobs(const Plan& plan, const Taker& general, const Taker* special, void* stream);
 
 }  // namespace stridewise::cuda

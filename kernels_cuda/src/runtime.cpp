@@ -56,6 +56,17 @@ OnDevice::~OnDevice() {  // NOLINT(bugprone-exception-escape): the constructor h
   if (before_) driver().set_context(*before_);
 }
 
+bool allow_shared_memory(const void* kernel, size_t bytes, int device) {
+  constexpr std::string_view kAction = "asking for shared memory";
+  constexpr size_t kAlwaysAllowed = 48 << 10;
+  if (bytes <= kAlwaysAllowed) return true;
+  int most = 0;
+  check(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, device), kAction);
+  // Always the most, so that one thread cannot lower it under another's launch.
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most), kAction);
+  return bytes <= static_cast<size_t>(most);
+}
+
 std::optional<Capture> capture_of(cudaStream_t stream) {
   // The default stream cannot be captured.
   if (stream == nullptr || stream == cudaStreamLegacy) return std::nullopt;

@@ -57,21 +57,30 @@ std::optional<Capture> capture_of(cudaStream_t stream);
 /// Makes later work on `waiting` wait for what is on `other` now. Both are the current device's.
 void join_streams(cudaStream_t waiting, cudaStream_t other);
 
+/// Lets a kernel's blocks have that much dynamic shared memory, if the device has it.
+bool allow_shared_memory(const void* kernel, size_t bytes, int device);
+
+struct Grid {
+  int64_t blocks;
+  uint32_t threads = kBlock;
+  size_t shared_bytes = 0;
+};
+
 /// The arguments must have exactly the types of the kernel's parameters.
 template <class... Arguments>
-void launch(const void* kernel, int64_t blocks, void* stream, const Arguments&... arguments) {
+void launch(const void* kernel, const Grid& grid, void* stream, const Arguments&... arguments) {
   const void* pointers[] = {&arguments...};
-  check(blocks > INT32_MAX
-            ? cudaErrorInvalidConfiguration
-            : cudaLaunchKernel(kernel, dim3(blocks), dim3(kBlock), const_cast<void**>(pointers), 0,
-                               static_cast<cudaStream_t>(stream)),
+  check(grid.blocks > INT32_MAX ? cudaErrorInvalidConfiguration
+                                : cudaLaunchKernel(kernel, dim3(grid.blocks), dim3(grid.threads),
+                                                   const_cast<void**>(pointers), grid.shared_bytes,
+                                                   static_cast<cudaStream_t>(stream)),
         "starting a kernel");
 }
 
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), int64_t blocks, void* stream,
             const Arguments&... arguments) {
-  launch<Parameters...>(reinterpret_cast<const void*>(kernel), blocks, stream, arguments...);
+  launch<Parameters...>(reinterpret_cast<const void*>(kernel), {blocks}, stream, arguments...);
 }
 
 inline int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }

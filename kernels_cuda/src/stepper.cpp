@@ -2,16 +2,21 @@
 // interpreter takes, with a temporary for each value that a later segment needs.
 #include "elementwise.h"
 #include "jobs.h"
+#include "stridewise/graph/liveness.h"
 #include "stridewise/graph/parts.h"
 
 namespace stridewise::cuda {
 namespace {
+
+/// The steps that a segment tries first. Few stages of that many have too many constants.
+constexpr size_t kSegmentSteps = 32;
 
 class Stepper {
  public:
   explicit Stepper(const Run& run)
       : run_(run),
         whole_(run.computation),
+        liveness_(whole_),
         infos_(graph::values_of(whole_)),
         values_(infos_.size()),
         temporaries_(infos_.size()),
@@ -29,33 +34,42 @@ class Stepper {
         first_result_ += whole_.steps[step_].results.size();
       search_values(first, first_result_);
       for (size_t value = 0; value < first_result_; ++value) {
-        if (!run_.liveness.outlives(value, step_ - 1)) temporaries_[value] = Tensor();
+        if (!liveness_.outlives(value, step_ - 1)) temporaries_[value] = Tensor();
       }
     }
     for (size_t i = 0; i < whole_.outputs.size(); ++i) {
       const PlanOperand& output = run_.plan.outputs()[i];
       const Step copy = copy_step({whole_.outputs[i].value, output.value_dtype});
-      start_step(plan_of(copy.inputs, {&output, 1},
-                         whole_.has_rows() && whole_.is_per_row[whole_.inputs.size() + i]),
-                 copy, run_.context);
+      start_step(plan_of(copy.inputs, {&output, 1}, is_output_per_row(i)), copy, run_.context);
     }
   }
 
  private:
   bool is_per_row(size_t value) const { return whole_.has_rows() && infos_[value].is_per_row; }
+  bool is_output_per_row(size_t output) const {
+    return whole_.has_rows() && whole_.is_per_row[whole_.inputs.size() + output];
+  }
+
+  /// Whether the next segment's loops are those of every output, with no check to come before.
+  bool can_write_outputs() const {
+    for (size_t i = 0; i < whole_.outputs.size(); ++i) {
+      if (is_output_per_row(i) != is_per_row(first_result_)) return false;
+    }
+    return whole_.checks.empty();
+  }
 
   /// Runs the next steps, and returns how many. It returns 0 if it has written the outputs too.
   size_t run_segment() {
     // Each value that is checked must be stored, so such a computation goes step by step.
-    const size_t most = whole_.checks.empty() ? Bytecode::kLines : 1;
+    const size_t most = whole_.checks.empty() ? kSegmentSteps : 1;
     size_t count = 0;
     for (size_t value = first_result_; count < most && step_ + count < whole_.steps.size() &&
                                        !whole_.steps[step_ + count].reduces() &&
                                        is_per_row(value) == is_per_row(first_result_);)
       value += whole_.steps[step_ + count++].results.size();
-    for (; count > 1; count /= 2) {
-      const bool is_last = !whole_.has_rows() && step_ + count == whole_.steps.size();
-      if (interpret_segment(count, is_last)) return is_last ? 0 : count;
+    for (; count > 0; count /= 2) {
+      const bool is_last = step_ + count == whole_.steps.size() && can_write_outputs();
+      if ((count > 1 || is_last) && interpret_segment(count, is_last)) return is_last ? 0 : count;
     }
     const Step step = run_.step(step_);
     PerOperand<PlanOperand> results;
@@ -69,7 +83,7 @@ class Stepper {
     std::vector<Use> results = is_last ? whole_.outputs : std::vector<Use>();
     for (size_t value = first_result_;
          !is_last && value < infos_.size() && infos_[value].step < step_ + count; ++value) {
-      if (run_.liveness.outlives(value, step_ + count - 1))
+      if (liveness_.outlives(value, step_ + count - 1))
         results.push_back({value, infos_[value].dtype});
     }
     const graph::Part part(whole_, infos_, results,
@@ -88,8 +102,7 @@ class Stepper {
                                 : add_temporary(result.value));
     const Plan plan = plan_of(inputs, outputs, is_per_row(first_result_));
     return plan.numel == 0 || results.empty() ||
-           interpret({run_.gpu, plan, part.computation, graph::Liveness(part.computation),
-                      run_.uniforms, run_.context});
+           interpret({run_.gpu, plan, part.computation, run_.uniforms, run_.context});
   }
 
   size_t reduce() {
@@ -116,7 +129,7 @@ class Stepper {
       alone.checks[0].use.value = 0;
       Plan plan = plan_of({}, {&searched, 1}, false);
       plan.input_count = 1;
-      interpret({run_.gpu, plan, alone, graph::Liveness(alone), nullptr, run_.context});
+      interpret({run_.gpu, plan, alone, nullptr, run_.context});
     }
   }
 
@@ -158,6 +171,7 @@ class Stepper {
 
   const Run& run_;
   const Computation& whole_;
+  const graph::Liveness liveness_;
   const std::vector<graph::ValueInfo> infos_;
   /// Where each value is, if it has been stored.
   std::vector<PlanOperand> values_;

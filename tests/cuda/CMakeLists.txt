@@ -1,7 +1,7 @@
 add_subdirectory(simulator)
 
 # The same tests link with the simulator and with the real runtime.
-add_library(cuda_tests OBJECT conformance_test.cpp device_test.cpp stream_test.cpp)
+add_library(cuda_tests OBJECT conformance_test.cpp device_test.cpp interpreter_test.cpp stream_test.cpp)
 add_executable(simulated_gpu_tests simulated_test.cpp planted.cu)
 add_executable(gpu_tests no_driver_test.cpp)
 foreach(target cuda_tests simulated_gpu_tests gpu_tests)

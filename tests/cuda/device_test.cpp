@@ -9,11 +9,6 @@ namespace {
 
 using enum DType;
 
-bool are_same(const Tensor& on_device, const Tensor& expected) {
-  const Tensor actual = on_device.to(kCpu);
-  return actual.shape() == expected.shape() && bytes_of(actual) == bytes_of(expected);
-}
-
 TEST(Devices, OnlyScalarsAnd0dTensorsComeFromTheCpu) {
   const Tensor x = on_gpu({1, 2}, Int16);
   EXPECT_EQ((x * 2).device(), kCuda);

@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include "support/checks.h"
+#include "support/elements.h"
 
 namespace stridewise::test {
 
@@ -19,6 +20,11 @@ inline Context new_stream() {
 
 inline Tensor on_gpu(const NestedList& values, DType dtype) {
   return tensor(values, dtype).to(kCuda);
+}
+
+inline bool are_same(const Tensor& on_device, const Tensor& expected) {
+  const Tensor actual = on_device.to(kCpu);
+  return actual.shape() == expected.shape() && bytes_of(actual) == bytes_of(expected);
 }
 
 }  // namespace stridewise::test

@@ -154,7 +154,7 @@ TEST(Work, RowsThatFitABlockTakeOneLaunchAndLongChainsFew) {
     call();
     return state().launches - before;
   };
-  for (const int64_t width : {3, 32, 500, 4096}) {
+  for (const int64_t width : {3, 32, 500, 4096, 8191}) {
     const Tensor x = gpu_zeros({3, width}, BFloat16);
     const auto residual =
         fuse([=](auto a, auto weight) { return layer_norm(a + a, width, weight, weight); });
@@ -203,8 +203,7 @@ TEST(Work, OtherKernelsKeepTheirShareOfEachSector) {
         {"sum of columns", 0.98, [&] { sum(x, {.dim = 0}); }},
         {"softmax", 0.98, [&] { softmax(x, 1); }},
         {"layer_norm", 0.98, [&] { layer_norm(x, 512, x[0], x[1]); }},
-        // The threads of a row kernel lie along the row, so here they share no sectors.
-        {"softmax of columns", 0.12, [&] { softmax(x, 0); }},
+        {"softmax of columns", 0.98, [&] { softmax(x, 0); }},
         {"cumsum of rows", 0.98, [&] { cumsum(x, 1); }},
         {"cumsum of columns", 0.98, [&] { cumsum(x, 0); }},
         {"index_select", 0.97, [&] { index_select(x, 0, rows); }},
@@ -220,11 +219,33 @@ TEST(Work, OtherKernelsKeepTheirShareOfEachSector) {
   }
 }
 
+/// These count PTX, which has more moves than machine code, and a warp as 32 threads.
+TEST(Work, TheInterpreterKeepsToItsInstructionsPerElement) {
+  const Tensor x = gpu_zeros({8, 4096}, Float32);
+  const auto instructions_of = [&](auto call) {
+    synchronize();
+    const int64_t before = state().instructions;
+    call();
+    synchronize();
+    return 32 * (state().instructions - before) / x.numel();
+  };
+  const auto polynomial =
+      fuse([](auto a, auto b, auto c) { return ((a * 2 + 3) * a + b) * a + c; });
+  EXPECT_LE(instructions_of([&] { polynomial(x, x, x); }), 110);
+  EXPECT_LE(instructions_of([&] { softmax(x, 1); }), 170);
+  EXPECT_LE(instructions_of([&] { layer_norm(x, 4096, x[0], x[1]); }), 185);
+}
+
 TEST(Work, OffsetsBeyond32BitsAreSplit) {
   const Tensor rows = empty({5, int64_t{1} << 30}, {.dtype = UInt8, .device = kCuda}).slice(1, -3);
   copy_(rows, arange(15).view({5, 3}).to(kCuda));
   EXPECT_TRUE(holds(sum(rows + 1, {.dim = 1}).to(kCpu), Int64, {6, 15, 24, 33, 42}));
   EXPECT_TRUE(holds(amax(rows, {.dim = 0}).to(kCpu), UInt8, {12, 13, 14}));
+  const auto total = [&](int64_t dim) {
+    return fuse([=](auto x) { return sum(x + 1, {.dim = dim}); })(rows).to(kCpu);
+  };
+  EXPECT_TRUE(holds(total(1), Int64, {6, 15, 24, 33, 42}));
+  EXPECT_TRUE(holds(total(0), Int64, {35, 40, 45}));
 }
 
 }  // namespace

@@ -145,9 +145,18 @@ uint64_t half_bits(double x) {
          std::lrint(std::ldexp(magnitude, 10 - exponent));
 }
 
+/// To the nearest, with ties to even.
+uint64_t bfloat16_bits(float x) {
+  if (std::isnan(x)) return 0x7FFF;
+  const int exponent = std::ilogb(std::clamp(std::fabs(x), 0x1p-126F, 0x1p127F)) - 7;
+  return bits_of(std::ldexp(std::rint(std::ldexp(x, -exponent)), exponent)) >> 16;
+}
+
 Compute conversion(Opcode& opcode) {
   const Type to = opcode.types[0];
   const Type from = opcode.types[1];
+  if (to.kind == 'r' && from.kind == 'f' && from.bits == 32)
+    return lanewise<uint64_t, float>(bfloat16_bits);
   if (to.kind == 'r' || from.kind == 'r') return {};
   const Trim trim(opcode);
   const int whole = opcode.take_one({"rni", "rzi", "rmi", "rpi"});

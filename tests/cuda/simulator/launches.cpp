@@ -11,10 +11,15 @@ using simulator::checked;
 
 namespace {
 
+/// As on an H100.
+constexpr int kMostSharedBytes = 227 << 10;
+
 struct Kernel {
   const void* image;
   const char* name;
   std::optional<simulator::Program> program = {};
+  /// The shared memory that a block may have.
+  size_t shared_limit = 48 << 10;
 };
 
 std::map<const void*, Kernel>& kernels() {
@@ -46,14 +51,15 @@ thread_local std::vector<cudaLaunchConfig_t> configurations;
 cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
                              size_t shared, cudaStream_t stream) {
   using simulator::Space;
-  if (grid.y * grid.z * block.y * block.z != 1 || shared != 0)
-    simulator::unknown("launches with several dimensions or dynamic shared memory");
+  if (grid.y * grid.z * block.y * block.z != 1)
+    simulator::unknown("launches with several dimensions");
   return checked([&] {
     const simulator::Program& program = program_of(function);
     const int device = simulator::current_device();
     std::vector<std::byte> parameters(program.sizes[static_cast<int>(Space::Parameter)]);
+    const size_t shared_bytes = program.sizes[static_cast<int>(Space::Shared)] + shared;
     if (grid.x == 0 || grid.x > INT32_MAX || block.x == 0 || block.x > program.most_threads ||
-        parameters.size() > 32764 || program.sizes[static_cast<int>(Space::Shared)] > 48 << 10)
+        parameters.size() > 32764 || shared_bytes > kernels().at(function).shared_limit)
       return cudaErrorInvalidConfiguration;
     if (simulator::stream_of(stream).device != device) return cudaErrorInvalidResourceHandle;
     for (const simulator::Variable& parameter : program.functions[0].parameters)
@@ -62,7 +68,7 @@ cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void**
     ++simulator::state().launches;
     return simulator::submit(stream, [=, &program] {
       try {
-        simulator::run(program, grid.x, block.x, parameters, device);
+        simulator::run(program, grid.x, block.x, shared_bytes, parameters, device);
       } catch (simulator::Fault& fault) {
         fault.what.append(" in ").append(kernels().at(function).name);
         throw;
@@ -83,11 +89,24 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* /*
   return cudaSuccess;
 }
 
+cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute which, int value) {
+  if (which != cudaFuncAttributeMaxDynamicSharedMemorySize)
+    simulator::unknown("function attribute " + std::to_string(which));
+  return checked([&] {
+    const size_t total =
+        program_of(function).sizes[static_cast<int>(simulator::Space::Shared)] + value;
+    if (total > kMostSharedBytes) return cudaErrorInvalidValue;
+    return kernels().at(function).shared_limit = total, cudaSuccess;
+  });
+}
+
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int /*device*/) {
-  static const std::map<cudaDeviceAttr, int> kValues = {{cudaDevAttrMultiProcessorCount, 2},
-                                                        {cudaDevAttrMaxGridDimX, INT32_MAX},
-                                                        {cudaDevAttrComputeCapabilityMajor, 9},
-                                                        {cudaDevAttrComputeCapabilityMinor, 0}};
+  static const std::map<cudaDeviceAttr, int> kValues = {
+      {cudaDevAttrMultiProcessorCount, 2},
+      {cudaDevAttrMaxGridDimX, INT32_MAX},
+      {cudaDevAttrMaxSharedMemoryPerBlockOptin, kMostSharedBytes},
+      {cudaDevAttrComputeCapabilityMajor, 9},
+      {cudaDevAttrComputeCapabilityMinor, 0}};
   if (!kValues.contains(which)) simulator::unknown("device attribute " + std::to_string(which));
   return checked([&] { return *value = kValues.at(which), cudaSuccess; });
 }

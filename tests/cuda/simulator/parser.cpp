@@ -30,7 +30,7 @@ Names<std::string_view> index_of(std::string_view module) {
   for (size_t line = module.find("\n."); line != std::string_view::npos;
        line = module.find("\n.", line + 1)) {
     Tokens tokens(module.substr(line));
-    while (tokens.take(".visible") || tokens.take(".weak")) {
+    while (tokens.take(".visible") || tokens.take(".weak") || tokens.take(".extern")) {
     }
     const std::string_view kind = tokens.peek();
     const bool is_function = kind == ".entry" || kind == ".func";
@@ -50,6 +50,10 @@ class Parser {
     program_.constants.emplace_back().fill(1);
     function_number(kernel);
     for (size_t number = 0; number < function_names_.size(); ++number) read_function(number);
+    // Dynamic shared memory follows the static variables.
+    size_t& end = program_.sizes[static_cast<int>(Space::Shared)];
+    if (program_.dynamic_shared)
+      program_.constants[*program_.dynamic_shared].fill(end = (end + 15) / 16 * 16);
   }
 
   Program take() { return std::move(program_); }
@@ -188,7 +192,21 @@ class Parser {
     const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
     if (std::count(ranges_.begin(), ranges_.end(), stem) != 0)
       return registers_[name] = program_.registers++;
-    return constant(variable(name).address);
+    return is_dynamic_shared(name) ? dynamic_shared() : constant(variable(name).address);
+  }
+
+  bool is_dynamic_shared(std::string_view name) const {
+    if (variables_.contains(name)) return false;
+    const std::string_view text = definition(name);
+    return text.starts_with(".shared") && text.substr(0, text.find(';')).ends_with("[]");
+  }
+
+  int dynamic_shared() {
+    if (!program_.dynamic_shared) {
+      program_.dynamic_shared = program_.constants.size();
+      program_.constants.emplace_back();
+    }
+    return ~static_cast<int>(*program_.dynamic_shared);
   }
 
   /// Returns the place of the first operand in braces, or -1.

@@ -2,6 +2,8 @@
 // and local variable has a fixed place.
 #pragma once
 
+#include <optional>
+
 #include "opcode.h"
 
 namespace simulator {
@@ -76,6 +78,8 @@ struct Program {
   /// The bytes in each Space.
   std::array<size_t, 5> sizes = {};
   uint32_t most_threads = 1024;
+  /// The constant that is the address of dynamic shared memory, if the kernel uses that.
+  std::optional<size_t> dynamic_shared;
 };
 
 Program parse(std::string_view module, std::string_view kernel);
@@ -84,7 +88,7 @@ Program parse(std::string_view module, std::string_view kernel);
 Compute exchange_operation(Opcode& opcode);
 
 /// Runs every block in order. It throws a Fault.
-void run(const Program& program, uint32_t blocks, uint32_t threads,
+void run(const Program& program, uint32_t blocks, uint32_t threads, size_t shared_bytes,
          std::vector<std::byte> parameters, int device);
 
 }  // namespace simulator

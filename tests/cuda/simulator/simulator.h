@@ -31,6 +31,8 @@ struct State {
   bool counts_sectors = false;
   int64_t bytes_used = 0;
   int64_t sectors = 0;
+  /// The PTX instructions that warps have run. One counts once, however many lanes take part.
+  int64_t instructions = 0;
 };
 
 State& state();

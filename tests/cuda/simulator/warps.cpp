@@ -102,6 +102,7 @@ class Warp {
     }
     for (; group.place != meeting; ++group.place) {
       const Instruction& instruction = block_->program.instructions[group.place];
+      ++state().instructions;
       const uint32_t mask = guarded(instruction, group.mask);
       if (mask == 0) continue;
       if (instruction.kind == Kind::Branch || instruction.kind == Kind::Return) {
@@ -176,7 +177,9 @@ class Warp {
     const Space space = space_of(address);
     if (space == Space::Global) return global_bytes(address, size, block_->device);
     const uint64_t offset = offset_of(address);
-    if (space > Space::Constant || offset + size > block_->program.sizes[static_cast<int>(space)])
+    if (space > Space::Constant ||
+        offset + size > (space == Space::Shared ? block_->shared.size()
+                                                : block_->program.sizes[static_cast<int>(space)]))
       throw Fault{"an overrun to byte " + std::to_string(offset + size) + " of space " +
                   std::to_string(address >> 60)};
     if (space == Space::Shared) return &block_->shared[offset];
@@ -260,14 +263,14 @@ class Warp {
 
 }  // namespace
 
-void run(const Program& program, uint32_t blocks, uint32_t threads,
+void run(const Program& program, uint32_t blocks, uint32_t threads, size_t shared_bytes,
          std::vector<std::byte> parameters, int device) {
   static auto& warps = *new std::array<Warp, 32>;
   const uint32_t count = (threads + kWarp - 1) / kWarp;
   if (state().alternates_warps) state().reverses_warps = !state().reverses_warps;
   Block block = {program, std::move(parameters), {}, device};
   for (uint32_t index = 0; index < blocks; ++index) {
-    block.shared.assign(program.sizes[static_cast<int>(Space::Shared)], std::byte{kPoison});
+    block.shared.assign(shared_bytes, std::byte{kPoison});
     for (uint32_t i = 0; i < count; ++i) warps[i].start(block, i * kWarp, {threads, index, blocks});
     for (bool is_running = true; is_running;) {
       is_running = false;

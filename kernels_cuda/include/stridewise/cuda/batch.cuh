@@ -7,40 +7,45 @@
 
 namespace stridewise::cuda {
 
-template <int kBytes>
+template <int kBytes, int kPackCount = kPacks>
 struct Batch {
-  static constexpr int kLength = batch_length(kBytes);
+  static constexpr int kLength = batch_length(kBytes, kPackCount);
 
   Bits<kBytes> at[kLength];
 };
 
-/// Casts a batch. Common pairs of dtypes are dispatched once for the whole batch, and the others
-/// once per element.
-template <int kBytes>
-__device__ __noinline__ Batch<kBytes> cast(Batch<kBytes> batch, DType from, DType to) {
+/// Calls `visit` with a function that casts the bits of one element. Common pairs of dtypes have
+/// one of their own, and the others share one that looks at the dtypes each time.
+template <int kBytes, class Visit>
+__device__ __forceinline__ void visit_cast(DType from, DType to, Visit visit) {
   const auto each = [&]<class From, class To>(From, To) {
-#pragma unroll
-    for (Bits<kBytes>& element : batch.at)
-      element = Bits<kBytes>::of(converted<To>(element.template get<From>()));
+    visit([](Bits<kBytes> x) { return Bits<kBytes>::of(converted<To>(x.template get<From>())); });
   };
   const auto from_narrow = [&](auto wide) {
     return visit_among<kBytes, bool, int8_t, int16_t, uint8_t, uint16_t, int32_t>(
         from, [&](auto narrow) { each(narrow, wide); });
   };
-  if (to == DType::Float32 &&
-      (from_narrow(float{}) || visit_among<kBytes, Half, BFloat16, double, int64_t>(
-                                   from, [&](auto other) { each(other, float{}); })))
-    return batch;
+  if (to == DType::Float32 && (visit_among<kBytes, BFloat16, Half, double, int64_t>(
+                                   from, [&](auto other) { each(other, float{}); }) ||
+                               from_narrow(float{})))
+    return;
   if (from == DType::Float32 &&
-      visit_among<kBytes, Half, BFloat16, double>(to, [&](auto other) { each(float{}, other); }))
-    return batch;
-  if (to == DType::Int32 && from_narrow(int32_t{})) return batch;
+      visit_among<kBytes, BFloat16, Half, double>(to, [&](auto other) { each(float{}, other); }))
+    return;
+  if (to == DType::Int32 && from_narrow(int32_t{})) return;
   if (from == DType::Int32 &&
       visit_among<kBytes, int8_t, int16_t, uint8_t, uint16_t, int64_t, double>(
           to, [&](auto other) { each(int32_t{}, other); }))
-    return batch;
+    return;
+  visit([&](Bits<kBytes> x) { return cast(x, from, to); });
+}
+
+template <int kBytes>
+__device__ __noinline__ Batch<kBytes> cast(Batch<kBytes> batch, DType from, DType to) {
+  visit_cast<kBytes>(from, to, [&](auto each) {
 #pragma unroll
-  for (Bits<kBytes>& element : batch.at) element = cast(element, from, to);
+    for (Bits<kBytes>& element : batch.at) element = each(element);
+  });
   return batch;
 }
 

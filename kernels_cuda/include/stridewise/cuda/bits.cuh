@@ -7,8 +7,8 @@
 
 namespace stridewise::cuda {
 
-/// Like `convert`, but with hardware instructions for float16. Those drop a NaN's sign and payload,
-/// which kKeepsNans restores.
+/// Like `convert`, but with hardware instructions for the 16-bit floats. Those drop a NaN's sign
+/// and payload, which kKeepsNans restores.
 template <class To, bool kKeepsNans = true, class From>
 __device__ __forceinline__ To converted(From value) {
   if constexpr (std::is_same_v<From, Half> && std::is_same_v<To, float>) {
@@ -22,6 +22,12 @@ __device__ __forceinline__ To converted(From value) {
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(narrow) : "f"(value));
     const uint32_t nan = (bits >> 16 & 0xFE00) | (bits >> 13 & 0x1FF);
     return Half::from_bits(!kKeepsNans || value == value ? narrow : nan);
+#if __CUDA_ARCH__ >= 800
+  } else if constexpr (std::is_same_v<From, float> && std::is_same_v<To, BFloat16> && !kKeepsNans) {
+    uint16_t narrow;
+    asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(narrow) : "f"(value));
+    return BFloat16::from_bits(narrow);
+#endif
   } else {
     return convert<To>(value);
   }

@@ -7,13 +7,19 @@
 namespace stridewise::cuda {
 
 /// Loads and stores one thread's batch of each operand.
-template <int kBytes>
+template <int kBytes, int kPackCount = kPacks>
 class Walker {
  public:
+  using Values = Batch<kBytes, kPackCount>;
+  /// Shared memory to transpose in. The extra element per row avoids bank conflicts.
+  using Tile = Bits<kBytes>[tile_columns(kBytes, kPackCount)][kTileRows + 1];
+
   __device__ __forceinline__ explicit Walker(const Job& job)
-      : job_(job),
-        number_(job.walk == Walk::Tiles ? blockIdx.x : blockIdx.x * kBlock + threadIdx.x),
-        item_(job, number_) {
+      : Walker(job, job.walk == Walk::Tiles ? blockIdx.x : blockIdx.x * kBlock + threadIdx.x) {}
+
+  /// For the item with that number.
+  __device__ __forceinline__ Walker(const Job& job, uint32_t number)
+      : job_(job), number_(number), item_(job, number) {
     if (job.walk != Walk::Tiles) {
       count_ = item_.parts();
       return;
@@ -28,24 +34,27 @@ class Walker {
   /// the barriers.
   __device__ __forceinline__ bool is_idle() const { return number_ >= job_.items; }
 
-  __device__ __forceinline__ bool has(int index) const {
-    return (job_.walk == Walk::Vectors ? index / kLanes : index) < count_;
+  /// How many of the batch's elements are in bounds. It may exceed the batch.
+  __device__ __forceinline__ int count() const {
+    return job_.walk == Walk::Vectors ? count_ * kLanes : count_;
   }
+  __device__ __forceinline__ bool has(int index) const { return index < count(); }
+  __device__ __forceinline__ const Item& item() const { return item_; }
 
   /// Issues an input's loads without using the values, so that the loads of all inputs are in
   /// flight together. `settle` finishes the job.
-  __device__ __forceinline__ Batch<kBytes> fetch(const Access& access) const {
-    Batch<kBytes> batch = {};
+  __device__ __forceinline__ Values fetch(const Access& access) const {
+    Values batch = {};
     if (is_packed(access)) {
       const Addresses from(access, item_.offset(access.strides));
       Packs packs = {};
       visit_size<kBytes>(DType::Bool, access.itemsize, [&](auto size, auto) {
 #pragma unroll
-        for (int i = 0; i < kPacks; ++i) {
+        for (int i = 0; i < kPackCount; ++i) {
           if (i == 0 || i < count_) packs.at[i].template load<kLanes * size.value>(from[i]);
         }
       });
-      batch = detail::bit_cast<Batch<kBytes>>(packs);
+      batch = detail::bit_cast<Values>(packs);
     } else if (access.reach == Reach::Constant) {
 #pragma unroll
       for (int i = 0; i < kLength * kWords; ++i)
@@ -65,7 +74,12 @@ class Walker {
   }
 
   /// Finishes a `fetch` by unpacking, broadcasting or transposing the loaded data.
-  __device__ __forceinline__ Batch<kBytes> settle(const Access& access, Batch<kBytes> batch) const {
+  __device__ __forceinline__ Values settle(const Access& access, Values batch) const {
+    __shared__ Tile tile;
+    return settle(access, batch, tile);
+  }
+
+  __device__ __forceinline__ Values settle(const Access& access, Values batch, Tile& tile) const {
     if (is_packed(access)) {
       const auto packs = detail::bit_cast<Packs>(batch);
       visit_size<kBytes>(DType::Bool, access.itemsize, [&](auto size, auto) {
@@ -78,17 +92,17 @@ class Walker {
 #pragma unroll
       for (int i = kLength - 1; i > 0; --i) batch.at[i] = batch.at[i / kLanes];
     } else if (access.reach == Reach::Transposed) {
-      transpose(batch);
+      transpose(batch, tile);
     }
     return batch;
   }
 
-  __device__ __forceinline__ void store(const Access& access, const Batch<kBytes>& batch) const {
+  __device__ __forceinline__ void store(const Access& access, const Values& batch) const {
     if (is_packed(access)) {
       const Addresses to(access, item_.offset(access.strides));
       return visit_size<kBytes>(DType::Bool, access.itemsize, [&](auto size, auto) {
 #pragma unroll
-        for (int i = 0; i < kPacks; ++i) {
+        for (int i = 0; i < kPackCount; ++i) {
           Bits<kPackBytes> pack = {};
 #pragma unroll
           for (int lane = 0; lane < kLanes; ++lane)
@@ -107,13 +121,13 @@ class Walker {
   }
 
  private:
-  static constexpr int kLength = Batch<kBytes>::kLength;
-  static constexpr int kLanes = kLength / kPacks;
+  static constexpr int kLength = Values::kLength;
+  static constexpr int kLanes = kLength / kPackCount;
   static constexpr int kWords = Bits<kBytes>::kWords;
-  static constexpr int kColumns = tile_columns(kBytes);
+  static constexpr int kColumns = tile_columns(kBytes, kPackCount);
 
   struct Packs {
-    Bits<kPackBytes> at[kPacks];
+    Bits<kPackBytes> at[kPackCount];
   };
 
   /// A type of kSize bytes, used only to move bits.
@@ -149,9 +163,7 @@ class Walker {
             item_.offset(access.strides) + lane * access.lane_stride + line * access.line_stride};
   }
 
-  /// Transposes through shared memory. The extra element per row avoids bank conflicts.
-  __device__ __forceinline__ static void transpose(Batch<kBytes>& batch) {
-    __shared__ Bits<kBytes> tile[kColumns][kTileRows + 1];
+  __device__ __forceinline__ static void transpose(Values& batch, Tile& tile) {
 #pragma unroll
     for (int i = 0; i < kLength; ++i)
       tile[Lines<kTileRows>::line(i)][Lines<kTileRows>::lane()] = batch.at[i];

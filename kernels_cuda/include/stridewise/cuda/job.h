@@ -12,14 +12,16 @@ inline constexpr int kBlock = 256;
 inline constexpr size_t kMaxOperands = 12;
 
 /// A general kernel handles any layout and dtype, and holds each value in 4, 8 or 16 bytes. Each
-/// thread processes a batch of kPacks packs, where a pack is 16 bytes of such values.
+/// thread processes a batch of packs, usually kPacks, where a pack is 16 bytes of such values.
 inline constexpr int kPackBytes = 16;
 inline constexpr int kPacks = 2;
-STRIDEWISE_HOST_DEVICE constexpr int batch_length(int bytes) { return kPacks * kPackBytes / bytes; }
+STRIDEWISE_HOST_DEVICE constexpr int batch_length(int bytes, int packs = kPacks) {
+  return packs * kPackBytes / bytes;
+}
 
 inline constexpr int kTileRows = 32;
-STRIDEWISE_HOST_DEVICE constexpr int tile_columns(int bytes) {
-  return kBlock * batch_length(bytes) / kTileRows;
+STRIDEWISE_HOST_DEVICE constexpr int tile_columns(int bytes, int packs = kPacks) {
+  return kBlock * batch_length(bytes, packs) / kTileRows;
 }
 
 /// Divides numbers below 2^31 by a multiplication and a shift (Granlund and Montgomery).
