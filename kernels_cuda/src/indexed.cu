@@ -37,10 +37,15 @@ class DeviceLoops {
 
   /// The element with that number in the loops' order.
   __device__ __forceinline__ Element at(int64_t number) const {
-    Element element = {address(0, number), address(1, number)};
+    // Most loops have one index, whose address then shares the divisions.
+    std::byte* found[3];
+    find_addresses(found, 0, number);
+    Element element = {found[0], found[1]};
 #pragma unroll 1
     for (int i = 0; i < index_count_; ++i) {
-      const std::byte* from = address(2 + i, number);
+      std::byte* next[] = {found[2]};
+      if (i > 0) find_addresses(next, 2 + i, number);
+      const std::byte* from = next[0];
       const Index& index = indices_[i];
       int64_t place = index.is_narrow ? *reinterpret_cast<const int32_t*>(from)
                                       : *reinterpret_cast<const int64_t*>(from);
@@ -67,16 +72,24 @@ class DeviceLoops {
     bool is_narrow;
   };
 
-  __device__ __forceinline__ std::byte* address(int operand, int64_t number) const {
-    std::byte* found = operands_[operand].data;
+  /// An element's address in each of kCount operands from `first` on.
+  template <int kCount>
+  __device__ __forceinline__ void find_addresses(std::byte* (&found)[kCount], int first,
+                                                 int64_t number) const {
+    const auto advance = [&](int loop, int64_t steps) {
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) found[i] += steps * operands_[first + i].strides[loop];
+    };
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) found[i] = operands_[first + i].data;
 #pragma unroll 1
-    for (int loop = 0; loop < rank_; ++loop) {
+    for (int loop = 0; loop + 1 < rank_; ++loop) {
       const int64_t rest = is_small_ ? divisors_[loop].quotient(static_cast<uint32_t>(number))
                                      : number / sizes_[loop];
-      found += (number - rest * sizes_[loop]) * operands_[operand].strides[loop];
+      advance(loop, number - rest * sizes_[loop]);
       number = rest;
     }
-    return found;
+    if (rank_ > 0) advance(rank_ - 1, number);
   }
 
   int rank_;

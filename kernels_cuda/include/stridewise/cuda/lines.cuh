@@ -123,7 +123,11 @@ struct Lines {
       if (result_dtype != dtype_of<Result> || output_dtype != result_dtype) return false;
       return *reinterpret_cast<Result*>(output + offset) = convert<Result>(outcome), true;
     };
-    if (write_if_wanted(outcome) || (std::is_same_v<T, double> && write_if_wanted(float{}))) return;
+    if (write_if_wanted(outcome)) return;
+    if constexpr (std::is_same_v<T, double>) {
+      if (write_if_wanted(float{}) || write_if_wanted(BFloat16{}) || write_if_wanted(Half{}))
+        return;
+    }
     write_as(output + offset, output_size, Bits<16>::of(outcome), dtype_of<T>, result_dtype,
              output_dtype);
   }
