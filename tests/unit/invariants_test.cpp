@@ -115,13 +115,14 @@ TEST(Invariants, GiveCommonComplexPowersTheBitsOfMixedOnesWithinThreeUlp) {
         const Real angle = static_cast<Real>(i) * std::numbers::pi / 12 + random.uniform(0, 1e-7);
         write(z, i, std::polar(random.uniform(0.5, 2), angle));
       }
-      for (const double exponent : {2.0, 3.0, -1.0, -2.0, 0.5, -0.5}) {
+      for (const double exponent : {0.0, 1.0, 2.0, 3.0, -1.0, -2.0, 0.5, -0.5}) {
         const Tensor powers = pow(z, exponent);
         const Tensor mixed = pow(z.unsqueeze(1), tensor({exponent, 1.7}, dtype)).select(1, 0);
         ASSERT_EQ(bytes_of(powers), bytes_of(mixed)) << dtype << " to " << exponent;
         for (int64_t i = 700; i < z.numel(); ++i) {
           Number expected = std::abs(exponent) < 1 ? std::sqrt(read(z, i)) : read(z, i);
           for (int more = 1; more < std::abs(exponent); ++more) expected *= read(z, i);
+          if (exponent == 0) expected = 1;
           if (exponent < 0) expected = Real{1} / expected;
           const Number error = read(powers, i) - expected;
           ASSERT_LT(std::abs(error), 3 * format.ulp(std::abs(expected)))

@@ -100,8 +100,12 @@ HWY_INLINE V apply(CommonPower<2>, V x) {
 
 template <int kHalves, class V>
 HWY_INLINE Complex<V> apply(CommonPower<kHalves>, Complex<V> z) {
-  if (HWY_LIKELY(all<V>(is_moderate_base(z)))) return common_power<kHalves>(z);
-  return pow(z, Complex<V>{as<V>(kHalves * 0.5), as<V>(0)});
+  if constexpr (kHalves == 0 || kHalves == 2) {
+    return kHalves == 0 ? Complex<V>{as<V>(1), as<V>(0)} : z;
+  } else {
+    if (HWY_LIKELY(all<V>(is_moderate_base(z)))) return common_power<kHalves>(z);
+    return pow(z, Complex<V>{as<V>(kHalves * 0.5), as<V>(0)});
+  }
 }
 
 template <class T, int kHalves>
@@ -129,12 +133,9 @@ requires(FloatElement<T> || (HalfElement<T> && kHasFma) ||
          ComplexElement<T>) bool run_with_invariant(ScalarCode<ops::Pow>, const T* x, T y, T* out,
                                                     int64_t count, const void* state) {
   KernelFunction kernel = kernel_of_power(y, CommonHalves());
-  if constexpr (!ComplexElement<T>) {
-    // In another mode the general formula would flush or round differently.
-    if (kernel == nullptr && (convert<double>(y) == 0 || convert<double>(y) == 1) &&
-        detail::FloatMode::is_usual())
-      kernel = kernel_of_power(y, std::integer_sequence<int, 0, 2>());
-  }
+  const KernelFunction trivial = kernel_of_power(y, std::integer_sequence<int, 0, 2>());
+  // In another mode the general formula would flush or round differently.
+  if (trivial != nullptr && detail::FloatMode::is_usual()) kernel = trivial;
   void* const operands[] = {const_cast<T*>(x), out};
   if (kernel != nullptr) kernel(operands, count, state);
   return kernel != nullptr;
