@@ -10,16 +10,26 @@
 namespace stridewise::cpu {
 namespace {
 
-/// The elements of a block, unless one row has more.
+/// The elements of a block, unless one row has more or they are narrow.
 constexpr int64_t kGatheredElements = 8 << 10;
+
+/// A block of narrow elements has as many bytes as one of floats, so that it pays for its set-up.
+int64_t elements_per_block(const Plan& plan) {
+  int64_t widest = 1;
+  for (const PlanOperand& operand : plan.operands) {
+    if (operand.strides[0] != 0) widest = std::max(widest, itemsize(operand.dtype));
+  }
+  return kGatheredElements * std::max<int64_t>(sizeof(float) / widest, 1);
+}
 
 class LookupLaunch final : public Launch {
  public:
   LookupLaunch(const Computation& computation, const CompiledStage& inner, const Plan& plan)
       : computation_(computation), inner_(inner), plan_(plan), cut_(plan.reduced_loops) {
+    const int64_t elements = elements_per_block(plan);
     int64_t inside = 1;
     for (size_t loop = 0; loop < cut_; ++loop) inside *= std::max<int64_t>(plan.sizes[loop], 1);
-    for (; cut_ + 1 < plan.sizes.size() && plan.sizes[cut_] <= kGatheredElements / inside; ++cut_)
+    for (; cut_ + 1 < plan.sizes.size() && plan.sizes[cut_] <= elements / inside; ++cut_)
       inside *= plan.sizes[cut_];
     // Rows that lie side by side in an input are gathered together, in whole cache lines.
     const auto has_adjacent_rows = [&](const Lookup& lookup) {
@@ -28,7 +38,7 @@ class LookupLaunch final : public Launch {
     };
     const bool are_adjacent =
         std::any_of(computation.lookups.begin(), computation.lookups.end(), has_adjacent_rows);
-    length_ = std::min(std::max<int64_t>(kGatheredElements / inside, are_adjacent ? kAlignment : 1),
+    length_ = std::min(std::max<int64_t>(elements / inside, are_adjacent ? kAlignment : 1),
                        plan.sizes[cut_]);
     blocks_in_line_ = (plan.sizes[cut_] - 1) / length_ + 1;
   }
