@@ -212,6 +212,14 @@ class Reduction final : public Launch {
       for (int64_t i = 0; i < outputs; ++i)
         reduce_group(space, {run, accumulator, input + i * line().input_stride, 1, {totals, i}});
     };
+    // `compute` takes only the sizes from this, and the address that the output may share.
+    const Tile block = {input, 0, columns, lines};
+    const Grid results = {output, line().output_stride, to_next_line.output_stride};
+    if (plan_.reduced_count == 1 && finds_position(compiled_.op)) {
+      return space.transfer.compute(results, block, [&](void* positions) {
+        std::memset(positions, 0, outputs * sizeof(int64_t));
+      });
+    }
     if (reducer_.survey != nullptr) {
       reducer_.survey->reset(totals, outputs);
       run_pass(*reducer_.survey);
@@ -221,12 +229,9 @@ class Reduction final : public Launch {
       reducer_.accumulator->reset(totals, outputs);
     }
     run_pass(*reducer_.accumulator);
-    // `compute` takes only the sizes from this, and the address that the output may share.
-    const Tile block = {input, 0, columns, lines};
-    space.transfer.compute({output, line().output_stride, to_next_line.output_stride}, block,
-                           [&](void* outcomes) {
-                             reducer_.finish(totals, outputs, elements, run.correction, outcomes);
-                           });
+    space.transfer.compute(results, block, [&](void* outcomes) {
+      reducer_.finish(totals, outputs, elements, run.correction, outcomes);
+    });
   }
 
   void add_gathered_lines(Transfer& transfer, const Group& group, int64_t lines) const {

@@ -22,6 +22,15 @@ TEST(Reductions, TakeOneDimSeveralAllOrNone) {
   EXPECT_REFUSAL(sum(x, {.rules = Rules::NumPy}), InvalidArgument, "numpy");
 }
 
+TEST(Reductions, FindPosition0AlongADimOfSize1) {
+  for (const DType dtype : {UInt8, Float16, Float64}) {
+    const Tensor x = Random(1).tensor({70, 1, 300}, dtype).slice(2, 1);
+    const Tensor out = full({299, 70}, 7, {.dtype = Int64}).transpose(0, 1);
+    EXPECT_EQ(count_nonzero(argmax(x, {.dim = 1})).item<int>(), 0) << dtype;
+    EXPECT_EQ(count_nonzero(argmin(x, {.dim = 1, .out = out})).item<int>(), 0) << dtype;
+  }
+}
+
 TEST(Reductions, FollowDTypeAndOut) {
   const Tensor x = tensor({1.7, 1.7});
   EXPECT_TRUE(holds(sum(x, {.dtype = Int32}), Int32, 2));
