@@ -71,7 +71,7 @@ class BagReducer {
       }
     };
     if (is_max) {
-      take_rows([](V best, V x, int64_t) HWY_ATTR { return larger(best, x); });
+      take_rows([](V best, V x, int64_t) HWY_ATTR { return maximum(best, x); });
     } else if (factors != nullptr) {
       take_rows([=](V sum, V x, int64_t i)
                     HWY_ATTR { return sum + x * Set(kTag, convert<Wide>(factors[i])); });
@@ -86,11 +86,6 @@ class BagReducer {
       if (kIsRagged && columns < kLanes) return store_first(kTag, v, result, columns);
       store(kTag, v, result + place_of(k));
     }
-  }
-
-  /// As `maximum`: NaN wins, and +0 is above -0.
-  static HWY_INLINE V larger(V a, V b) {
-    return IfThenElse(Eq(a, b), And(a, b), IfThenElse(Or(Gt(a, b), IsNaN(a)), a, b));
   }
 
   HWY_INLINE V load_ragged(const T* row, int64_t lanes) const {
