@@ -41,7 +41,8 @@ class LineWriter {
     return nodes_[node].is_per_row && !nodes_[node].is(Code::Reduce);
   }
 
-  /// Each reduction ends a phase. The stores come after all loads, since an output may be an input.
+  /// A phase is the lines that one reduction still needs, and that reduction. The last is those
+  /// that the outputs need. The stores come after all loads, since an output may be an input.
   void schedule() {
     for (size_t node = 0; node < nodes_.size(); ++node) {
       for (const size_t input : nodes_[node].inputs)
@@ -82,7 +83,8 @@ class LineWriter {
       (is_in_section(node) ? order_ : phase_).push_back(node);
   }
 
-  /// A phase's lines per row have gone ahead of the others, and so form one section.
+  /// `visit` puts lines per row into `order_` at once, and holds the others back until now. So each
+  /// phase starts with its only section.
   void end_phase() {
     for (const size_t node : phase_) order_.push_back(node);
     phase_.clear();

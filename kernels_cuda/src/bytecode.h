@@ -1,12 +1,13 @@
 // The program that the interpreter kernel runs, for a fused stage of real values.
 //
-// Each thread works on a batch of elements, and keeps values in slots in shared memory. It also has
-// one batch in registers. A cheap line takes its first input from there and leaves its result
-// there, so a chain of those needs no slot. The other lines go from slots to slots: they need the
-// registers for their own work, and their code is shorter as a loop.
+// Each thread works on a batch of elements, which is four packs of 16 bytes, and keeps values in
+// slots in shared memory. It also has one batch in registers. A cheap line of the program takes its
+// first input from there and leaves its result there, so a chain of those needs no slot. The other
+// lines go from slots to slots, since they need the registers for their own work.
 //
-// In a stage with reductions, some values are one per row. The lines that compute those come in
-// sections, in which one thread stands for each of the block's rows.
+// In a stage with reductions, some values are one per row. Consecutive lines that compute those
+// form a section. Only leaders run it: thread r of a block leads the block's row r, whether or not
+// its own batch is part of that row.
 #pragma once
 
 #include "kernels.h"
@@ -36,8 +37,8 @@ struct alignas(4) Line {
     Round,    ///< Rounds floats to the 16-bit format `dtype`, and leaves them floats.
     Load,     ///< Reads the job's operand at `index`.
     Store,    ///< Writes that operand.
-    Search,   ///< Does the value check on integers of `dtype`.
-    Reduce,   ///< Like Apply. It casts its result to `dtype`, and a Section must follow.
+    Search,   ///< Looks for the integers of `dtype` that an op refuses, such as a divisor of 0.
+    Reduce,   ///< Reduces each row by the instruction, to a `dtype`. A Section must follow.
     Section,  ///< The next `index` lines are per row. The block then waits for their results.
   };
 
@@ -59,8 +60,10 @@ struct Bytecode {
 
   uint32_t line_count;
   uint32_t constant_count;
+  /// How many slots each thread and each row have.
   uint32_t batch_slots;
   uint32_t row_slots;
+  bool has_rows;
   /// A Search sets `*alarm` to 1 if it finds a zero (with `seeks_zero`) or a negative value.
   uint32_t* alarm;
   bool seeks_zero;
@@ -76,29 +79,32 @@ struct BlockLayout {
   /// Any real accumulator fits.
   static constexpr uint32_t kStateBytes = 48;
 
-  /// The rows of the job and of a block, and the items of a row. A thread takes one item.
+  /// The rows of the job and of a block.
   uint32_t job_rows;
   uint32_t rows;
+  /// The items of a row (see Walk). Each thread takes one, and any further threads are idle.
   uint32_t items;
   /// Whether adjacent threads take adjacent rows, and not adjacent items of a row.
   bool side_by_side;
-  /// The block's rows if they are side by side, and else the threads of a row.
-  Divisor adjacent;
-  /// How many of a row's threads share a warp, and how many warps have some.
-  uint32_t lanes;
-  uint32_t warps;
+  /// Splits a thread's number into its row and its item. It is `rows` if those are side by side,
+  /// and else the threads of a row.
+  Divisor inner_count;
+  /// A row's threads are `row_lanes` lanes in each of `row_warps` warps.
+  uint32_t row_lanes;
+  uint32_t row_warps;
 
-  /// The elements of a row. A thread's first is at the position that `positions` gives for its
-  /// item, and its parts (see Walk) are `position_step` apart.
+  /// The elements of a row.
   double length;
+  /// For argmax and argmin. `Item::offset(positions)` is the index in its row of a thread's first
+  /// element, and each of the thread's vectors or elements is `position_step` past the one before.
   Increments positions;
   uint32_t position_step;
 
   /// Where the parts of shared memory start, in packs. The constants come first. The scratch is for
   /// a transposed tile or for accumulators.
-  uint32_t row_slots;
-  uint32_t batch_slots;
-  uint32_t scratch;
+  uint32_t rows_start;
+  uint32_t batches_start;
+  uint32_t scratch_start;
   /// The packs from one thread's slots to the next one's. It is odd, to avoid bank conflicts.
   uint32_t batch_pitch;
 };

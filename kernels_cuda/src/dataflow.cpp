@@ -132,10 +132,10 @@ class DataflowBuilder {
     const Node& node = nodes_[input];
     if (node.dtype() == to) return input;
     if (node.is(Code::Round) && node.line.dtype == to) return cast(node.inputs[0], to);
-    const bool returns = node.is(Code::Cast) && kHalves.contains(node.dtype()) &&
-                         to == DType::Float32 && node.line.instruction.dtype == to;
-    return returns ? add_cast(Code::Round, node.inputs[0], node.dtype())
-                   : add_cast(Code::Cast, input, to);
+    const bool is_round_trip = node.is(Code::Cast) && kHalves.contains(node.dtype()) &&
+                               to == DType::Float32 && node.line.instruction.dtype == to;
+    return is_round_trip ? add_cast(Code::Round, node.inputs[0], node.dtype())
+                         : add_cast(Code::Cast, input, to);
   }
 
   /// Finds the node, if it is there already.

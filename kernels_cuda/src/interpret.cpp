@@ -35,11 +35,11 @@ bool has_rows_side_by_side(const Plan& plan) {
 
 /// Fills in what depends on the shape of a row.
 void describe_rows(BlockLayout& layout, const Plan& plan, const Job& job) {
-  const uint32_t lanes = job.walk == Walk::Vectors ? kPackBytes / job.bytes : 1;
+  const uint32_t vector_length = job.walk == Walk::Vectors ? kPackBytes / job.bytes : 1;
   uint32_t length = layout.items = 1;
   for (size_t loop = 0; loop < plan.reduced_loops; ++loop) {
     layout.items *= job.sizes[loop].size;
-    layout.positions[loop] = loop == 0 ? lanes : length;
+    layout.positions[loop] = loop == 0 ? vector_length : length;
     if (job.cut[loop] != 0) layout.position_step = layout.positions[loop] * job.part.size;
     length *= static_cast<uint32_t>(plan.sizes[loop]);
   }
@@ -47,46 +47,58 @@ void describe_rows(BlockLayout& layout, const Plan& plan, const Job& job) {
   layout.job_rows = job.items / layout.items;
 }
 
-/// Returns the threads of a block. A row's threads fill whole warps or divide one evenly, so that
-/// they can merge their accumulators by shuffles.
-uint32_t divide_threads(BlockLayout& layout) {
+/// The rows of a block, if its shared memory allows. They are a power of two.
+uint32_t wanted_rows(const BlockLayout& layout) {
   // Rows side by side have this many in a block if they can, so that a warp uses whole sectors.
-  constexpr uint32_t kWantedNeighbours = 16;
-  const auto threads = static_cast<uint32_t>(
-      layout.items < kWarp ? std::bit_ceil(layout.items) : divide_up(layout.items, kWarp) * kWarp);
-  layout.rows = std::max(kBlock / threads, 1U);
-  if (layout.side_by_side) {
-    const uint32_t neighbours = std::min(kMostInterpreterThreads / threads, kWantedNeighbours);
-    layout.rows = std::bit_floor(std::max(layout.rows, neighbours));
-  }
-  layout.adjacent = Divisor(layout.side_by_side ? layout.rows : threads);
-  layout.lanes = layout.side_by_side ? std::max(kWarp / layout.rows, 1U) : std::min(threads, kWarp);
-  layout.warps = threads / layout.lanes;
+  constexpr uint32_t kNeighbours = 16;
+  const uint32_t neighbours =
+      layout.side_by_side ? std::min(kMostInterpreterThreads / layout.items, kNeighbours) : 1;
+  return std::bit_floor(std::max({kBlock / layout.items, neighbours, 1U}));
+}
+
+/// Returns the threads of a block. Every warp has the same number of each of its rows' threads, and
+/// that is a power of two, so that they can merge their accumulators by shuffles.
+uint32_t divide_threads(BlockLayout& layout) {
+  const uint32_t fewest = std::max(kWarp / layout.rows, 1U);
+  layout.row_lanes =
+      layout.side_by_side ? fewest : std::clamp(std::bit_ceil(layout.items), fewest, kWarp);
+  layout.row_warps = static_cast<uint32_t>(divide_up(layout.items, layout.row_lanes));
+  const uint32_t threads = layout.row_lanes * layout.row_warps;
+  layout.inner_count = Divisor(layout.side_by_side ? layout.rows : threads);
   return layout.rows * threads;
 }
 
 /// Returns the bytes of shared memory.
 size_t divide_memory(BlockLayout& layout, const Job& job, const Bytecode& bytecode,
                      uint32_t threads) {
-  layout.row_slots = bytecode.constant_count;
-  layout.batch_slots = layout.row_slots + layout.rows * bytecode.row_slots;
+  layout.rows_start = bytecode.constant_count;
+  layout.batches_start = layout.rows_start + layout.rows * bytecode.row_slots;
   layout.batch_pitch = bytecode.batch_slots == 0 ? 0 : bytecode.batch_slots * kInterpreterPacks + 1;
-  layout.scratch = layout.batch_slots + threads * layout.batch_pitch;
+  layout.scratch_start = layout.batches_start + threads * layout.batch_pitch;
   size_t scratch_bytes = 0;
   if (job.walk == Walk::Tiles)
     scratch_bytes = size_t{kTileRows + 1} * tile_columns(job.bytes, kInterpreterPacks) * job.bytes;
-  if (bytecode.row_slots != 0)
-    scratch_bytes = size_t{BlockLayout::kStateBytes} * layout.rows * (layout.warps + 1);
-  return size_t{kPackBytes} * layout.scratch + scratch_bytes;
+  if (bytecode.has_rows)
+    scratch_bytes = size_t{BlockLayout::kStateBytes} * layout.rows * (layout.row_warps + 1);
+  return size_t{kPackBytes} * layout.scratch_start + scratch_bytes;
 }
 
 struct InterpreterLaunch {
-  InterpreterLaunch(const Plan& plan, const Job& job, const Bytecode& bytecode) : job(job) {
+  /// Takes fewer rows to a block until its slots fit the shared memory, and returns whether they
+  /// do.
+  bool fit(const Plan& plan, const Bytecode& bytecode, const void* kernel, int device) {
     layout.side_by_side = has_rows_side_by_side(plan);
     describe_rows(layout, plan, job);
-    grid.threads = divide_threads(layout);
-    grid.blocks = job.walk == Walk::Tiles ? job.items : divide_up(layout.job_rows, layout.rows);
-    grid.shared_bytes = divide_memory(layout, job, bytecode, grid.threads);
+    if (layout.items > kMostInterpreterThreads) return false;
+    const bool has_tiles = job.walk == Walk::Tiles;
+    for (layout.rows = wanted_rows(layout); layout.rows >= (has_tiles ? kBlock : 1);
+         layout.rows /= 2) {
+      grid.blocks = has_tiles ? job.items : divide_up(layout.job_rows, layout.rows);
+      grid.threads = divide_threads(layout);
+      grid.shared_bytes = divide_memory(layout, job, bytecode, grid.threads);
+      if (allow_shared_memory(kernel, grid.shared_bytes, device)) return true;
+    }
+    return false;
   }
 
   Job job;
@@ -98,6 +110,7 @@ struct InterpreterLaunch {
 
 bool interpret(const Run& run) {
   Bytecode bytecode = {};
+  bytecode.has_rows = run.computation.has_rows();
   const Dataflow dataflow(run, bytecode);
   const Plan& plan = dataflow.tensors;
   if (!dataflow.fits || !has_short_rows(plan)) return false;
@@ -111,15 +124,13 @@ bool interpret(const Run& run) {
   for (const PlanOperand& operand : plan.operands) dtypes.push_back(operand.dtype);
   detail::SmallVector<InterpreterLaunch, 2> launches;
   const Start collect = [&](const Job& job, unsigned /*blocks*/, void* /*stream*/) {
-    launches.emplace_back(plan, job, bytecode);
+    launches.push_back({job});
   };
   start_jobs(plan, {dtypes, kPackBytes / *bytes, kInterpreterPacks, collect}, nullptr, nullptr);
   // None may start unless all can, since the caller then runs the whole computation another way.
   const void* kernel = *bytes == 4 ? narrow_interpreter() : wide_interpreter();
-  for (const InterpreterLaunch& each : launches) {
-    if (each.grid.threads > kMostInterpreterThreads ||
-        !allow_shared_memory(kernel, each.grid.shared_bytes, run.gpu.index()))
-      return false;
+  for (InterpreterLaunch& each : launches) {
+    if (!each.fit(plan, bytecode, kernel, run.gpu.index())) return false;
   }
   for (const InterpreterLaunch& each : launches)
     launch(kernel, each.grid, run.context.stream, each.job, each.layout, bytecode);

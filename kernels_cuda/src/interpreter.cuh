@@ -70,7 +70,7 @@ class Interpreter {
       : Interpreter(job, layout, bytecode, number_of_item(job, layout)) {}
 
   __device__ __forceinline__ void run() const {
-    const bool has_barriers = job_.walk == Walk::Tiles || bytecode_.row_slots != 0;
+    const bool has_barriers = job_.walk == Walk::Tiles || bytecode_.has_rows;
     if (count_ <= 0 && !has_barriers) return;
 #pragma unroll 1
     for (uint32_t number = 0; number < bytecode_.line_count; ++number) {
@@ -81,14 +81,14 @@ class Interpreter {
       }
       run_in_slots(line);
       if (line.code == Line::Code::Section) number += line.index;
-      Held::clear();
+      InRegisters::clear();
     }
   }
 
  private:
-  using Mover = Walker<kBytes, kInterpreterPacks>;
-  using Held = Registers<kBytes>;
-  using Group = typename Held::Group;
+  using BatchWalker = Walker<kBytes, kInterpreterPacks>;
+  using InRegisters = Registers<kBytes>;
+  using Group = typename InRegisters::Group;
 
   __device__ __forceinline__ Interpreter(const Job& job, const BlockLayout& layout,
                                          const Bytecode& bytecode, uint32_t number)
@@ -96,7 +96,7 @@ class Interpreter {
         layout_(layout),
         bytecode_(bytecode),
         walker_(job, number < job.items ? number : 0),
-        count_(number < job.items ? min(walker_.count(), Mover::Values::kLength) : 0),
+        count_(number < job.items ? min(walker_.count(), BatchWalker::Values::kLength) : 0),
         slots_(layout, bytecode, Seat(layout).row) {}
 
   __device__ __forceinline__ static uint32_t number_of_item(const Job& job,
@@ -109,18 +109,19 @@ class Interpreter {
 
   __device__ __forceinline__ void run_in_registers(const Line& line) const {
     if (line.inputs[0].kind != Location::Kind::Registers) {
-      const Slots::Packs first = slots_[line.inputs[0]];
-      Held::for_each_pack(
-          [&](auto pack) { Held::set(pack, first[pack.value].template get<kBytes>()); });
+      const Slots::View first = slots_[line.inputs[0]];
+      InRegisters::for_each_pack(
+          [&](auto pack) { InRegisters::set(pack, first[pack.value].template get<kBytes>()); });
     }
     if (line.code == Line::Code::Apply) {
       apply_in_registers(line);
     } else if (line.code == Line::Code::Load) {
       const Access& access = job_.operands[line.index];
-      auto* tile = reinterpret_cast<typename Mover::Tile*>(shared_packs() + layout_.scratch);
-      Held::set(walker_.settle(access, walker_.fetch(access), *tile));
+      auto* tile =
+          reinterpret_cast<typename BatchWalker::Tile*>(shared_packs() + layout_.scratch_start);
+      InRegisters::set(walker_.settle(access, walker_.fetch(access), *tile));
     } else if (line.code == Line::Code::Store) {
-      if (count_ > 0) walker_.store(job_.operands[line.index], Held::get());
+      if (count_ > 0) walker_.store(job_.operands[line.index], InRegisters::get());
     } else if (line.dtype == DType::BFloat16 || line.instruction.dtype == DType::BFloat16) {
       cast_in_registers<BFloat16>(line);
     } else {
@@ -128,16 +129,18 @@ class Interpreter {
     }
     if (line.results[0].kind != Location::Kind::Registers) {
       Pack* result = slots_.batch(line.results[0].slot);
-      Held::for_each_pack([&](auto pack) { result[pack.value].set(Held::get(pack)); });
+      InRegisters::for_each_pack(
+          [&](auto pack) { result[pack.value].set(InRegisters::get(pack)); });
     }
   }
 
   __device__ __forceinline__ void apply_in_registers(const Line& line) const {
-    const Slots::Packs inputs[] = {{}, slots_[line.inputs[1]]};
+    const Slots::View inputs[] = {{}, slots_[line.inputs[1]]};
     ops::dispatch_any<kBytes>(line.instruction, [&]<class Typed>(Typed) {
       if constexpr (Typed::kIsCheap) {
-        Held::for_each_pack([&](auto pack) {
-          Held::set(pack, compute<Typed>(line, Held::get(pack), inputs, pack.value).first);
+        InRegisters::for_each_pack([&](auto pack) {
+          InRegisters::set(pack,
+                           compute<Typed>(line, InRegisters::get(pack), inputs, pack.value).first);
         });
       }
     });
@@ -148,8 +151,9 @@ class Interpreter {
   __device__ __forceinline__ static void cast_in_registers(const Line& line) {
     using Value = Bits<kBytes>;
     const auto transform = [](auto function) {
-      Held::for_each_pack(
-          [&](auto pack) { Held::set(pack, transformed(Held::get(pack), function)); });
+      InRegisters::for_each_pack([&](auto pack) {
+        InRegisters::set(pack, transformed(InRegisters::get(pack), function));
+      });
     };
     if (line.code == Line::Code::Round) {
       transform([](Value x) { return rounded<Narrow>(x); });
@@ -162,7 +166,7 @@ class Interpreter {
 
   __device__ __forceinline__ void run_in_slots(const Line& line) const {
     if (line.code == Line::Code::Section) return run_section(&line + 1, line.index);
-    const Slots::Packs first = slots_[line.inputs[0]];
+    const Slots::View first = slots_[line.inputs[0]];
     if (line.code == Line::Code::Apply) {
       apply_in_slots(line, first);
     } else if (line.code == Line::Code::Reduce) {
@@ -180,8 +184,8 @@ class Interpreter {
     }
   }
 
-  __device__ __forceinline__ void apply_in_slots(const Line& line, Slots::Packs first) const {
-    Slots::Packs inputs[4] = {first, slots_[line.inputs[1]]};
+  __device__ __forceinline__ void apply_in_slots(const Line& line, Slots::View first) const {
+    Slots::View inputs[4] = {first, slots_[line.inputs[1]]};
     Pack* result = slots_.batch(line.results[0].slot);
     ops::dispatch_any<kBytes>(line.instruction, [&]<class Typed>(Typed) {
       if constexpr (!Typed::kIsCheap) {
@@ -201,7 +205,7 @@ class Interpreter {
   /// The results for one pack. `first` takes the place of `inputs[0]`.
   template <class Typed>
   __device__ __forceinline__ ops::Both<Group, Group> compute(const Line& line, Group first,
-                                                             const Slots::Packs* inputs,
+                                                             const Slots::View* inputs,
                                                              int pack) const {
     Group groups[Typed::kInputs] = {first};
 #pragma unroll
@@ -228,7 +232,7 @@ class Interpreter {
     for (int pack = 0; pack * Group::kLength < count_; ++pack) visit(pack);
   }
 
-  __device__ __forceinline__ void search(DType dtype, Slots::Packs input) const {
+  __device__ __forceinline__ void search(DType dtype, Slots::View input) const {
     using Signed = std::conditional_t<kBytes == 4, int32_t, int64_t>;
     for_each_used_pack([&](int pack) {
       const Group group = input[pack].template get<kBytes>();
@@ -244,6 +248,8 @@ class Interpreter {
     });
   }
 
+  /// It needs no barrier before it overwrites a row's slots. A section is the program's first line,
+  /// or follows the barrier of a Reduce, or only stores.
   __device__ __forceinline__ void run_section(const Line* lines, uint32_t length) const {
     if (threadIdx.x < layout_.rows) {
 #pragma unroll 1
@@ -255,7 +261,7 @@ class Interpreter {
   const Job& job_;
   const BlockLayout& layout_;
   const Bytecode& bytecode_;
-  const Mover walker_;
+  const BatchWalker walker_;
   /// How many elements the thread has.
   const int count_;
   const Slots slots_;

@@ -1,5 +1,5 @@
 // The interpreter's reductions. Each thread accumulates its batch, the threads of a warp merge by
-// shuffles, and the row's leader merges the warps. Thread r of a block is the leader of its row r.
+// shuffles, and the row's leader merges the warps.
 #pragma once
 
 #include "slots.cuh"
@@ -68,7 +68,7 @@ struct RowReduction {
     State state;
     if constexpr (ops::HasSurvey<State>) {
       const auto survey = merged(accumulated<T>(typename State::Survey()));
-      State* starts = scratch<State>(layout.rows * layout.warps);
+      State* starts = scratch<State>(layout.rows * layout.row_warps);
       if (is_leader()) starts[threadIdx.x] = State::after(survey, layout.length);
       __syncthreads();
       state = starts[Seat(layout).row];
@@ -110,17 +110,17 @@ struct RowReduction {
   __device__ __forceinline__ State merged(State state) const {
     const uint32_t spacing = layout.side_by_side ? layout.rows : 1;
 #pragma unroll 1
-    for (uint32_t half = layout.lanes / 2; half > 0; half /= 2)
+    for (uint32_t half = layout.row_lanes / 2; half > 0; half /= 2)
       state.merge(shuffled_down(state, half * spacing));
     const Seat seat(layout);
     State* partials = scratch<State>(0);
-    if ((seat.item & (layout.lanes - 1)) == 0)
-      partials[(seat.item >> (__ffs(layout.lanes) - 1)) * layout.rows + seat.row] = state;
+    if ((seat.item & (layout.row_lanes - 1)) == 0)
+      partials[(seat.item >> (__ffs(layout.row_lanes) - 1)) * layout.rows + seat.row] = state;
     __syncthreads();
     if (!is_leader()) return state;
     state = partials[threadIdx.x];
 #pragma unroll 1
-    for (uint32_t warp = 1; warp < layout.warps; ++warp)
+    for (uint32_t warp = 1; warp < layout.row_warps; ++warp)
       state.merge(partials[warp * layout.rows + threadIdx.x]);
     return state;
   }
@@ -129,7 +129,7 @@ struct RowReduction {
   template <class State>
   __device__ __forceinline__ State* scratch(uint32_t skipped) const {
     static_assert(sizeof(State) <= BlockLayout::kStateBytes);
-    return reinterpret_cast<State*>(shared_packs() + layout.scratch +
+    return reinterpret_cast<State*>(shared_packs() + layout.scratch_start +
                                     skipped * (BlockLayout::kStateBytes / kPackBytes));
   }
 
@@ -140,7 +140,7 @@ struct RowReduction {
   const Bytecode& bytecode;
   const Line& line;
   /// The thread's elements, how many they are, and the position of the first in its row.
-  Slots::Packs input;
+  Slots::View input;
   int count;
   uint32_t first_position;
 };

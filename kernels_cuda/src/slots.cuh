@@ -30,8 +30,8 @@ __device__ __forceinline__ Pack* shared_packs() {
 /// Which row of the block a thread works on, and which item of that row.
 struct Seat {
   __device__ __forceinline__ explicit Seat(const BlockLayout& layout) {
-    const uint32_t major = layout.adjacent.quotient(threadIdx.x);
-    const uint32_t minor = threadIdx.x - major * layout.adjacent.size;
+    const uint32_t major = layout.inner_count.quotient(threadIdx.x);
+    const uint32_t minor = threadIdx.x - major * layout.inner_count.size;
     row = layout.side_by_side ? minor : major;
     item = layout.side_by_side ? major : minor;
   }
@@ -44,7 +44,7 @@ struct Seat {
 class Slots {
  public:
   /// The packs of a slot. Those of a value that is repeated are all the same one.
-  struct Packs {
+  struct View {
     __device__ __forceinline__ Pack& operator[](int index) const { return first[index * step]; }
 
     Pack* first;
@@ -53,8 +53,8 @@ class Slots {
 
   __device__ __forceinline__ Slots(const BlockLayout& layout, const Bytecode& bytecode,
                                    uint32_t row)
-      : batches_(layout.batch_slots + threadIdx.x * layout.batch_pitch),
-        rows_(layout.row_slots + row * bytecode.row_slots) {}
+      : batches_(layout.batches_start + threadIdx.x * layout.batch_pitch),
+        rows_(layout.rows_start + row * bytecode.row_slots) {}
 
   __device__ __forceinline__ Pack* batch(uint8_t slot) const {
     return shared_packs() + batches_ + slot * kInterpreterPacks;
@@ -65,7 +65,7 @@ class Slots {
     return shared_packs()[(location.kind == Location::Kind::Row ? rows_ : 0) + location.slot];
   }
 
-  __device__ __forceinline__ Packs operator[](Location location) const {
+  __device__ __forceinline__ View operator[](Location location) const {
     const bool is_batch = location.kind == Location::Kind::Batch;
     return {is_batch ? batch(location.slot) : &repeated(location), is_batch ? 1 : 0};
   }

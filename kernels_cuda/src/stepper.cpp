@@ -8,7 +8,8 @@
 namespace stridewise::cuda {
 namespace {
 
-/// The steps that a segment tries first. Few stages of that many have too many constants.
+/// A segment tries this many steps first, and then half as many until they fit. It is as many as
+/// the interpreter has constants, since each step may bring one.
 constexpr size_t kSegmentSteps = 32;
 
 class Stepper {

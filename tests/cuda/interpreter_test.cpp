@@ -57,7 +57,7 @@ TEST(Interpreter, FindsTheFirstPositionOfAnExtreme) {
   }
 }
 
-TEST(Interpreter, SplitsAStageWhoseValuesExceedSharedMemory) {
+TEST(Interpreter, TakesMoreLiveValuesThanAWholeBlockHolds) {
   const auto all_live_at_once = [](auto x) {
     std::vector<decltype(x)> values = {x};
     for (int i = 0; i < 18; ++i) values.push_back(values.back() + 1);
@@ -65,7 +65,11 @@ TEST(Interpreter, SplitsAStageWhoseValuesExceedSharedMemory) {
     for (const auto& value : values) result = value - result;
     return result;
   };
-  EXPECT_TRUE(matches_cpu(all_live_at_once, small_numbers({5000}, Float32)));
+  const Tensor x = small_numbers({70, 70}, Float32);
+  EXPECT_TRUE(matches_cpu(all_live_at_once, x));
+  // Tiles need all of a block's threads, so this stage is split.
+  const auto with_transposed = [=](auto a) { return all_live_at_once(a + a.transpose(0, 1)); };
+  EXPECT_TRUE(matches_cpu(with_transposed, x));
 }
 
 TEST(Interpreter, GivesSecondResultsPerElementAndPerRow) {

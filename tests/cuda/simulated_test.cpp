@@ -148,12 +148,34 @@ TEST(Work, NothingWaitsAndFusionIsOneLaunch) {
   EXPECT_EQ(state().host_waits, before.host_waits);
 }
 
-TEST(Work, RowsThatFitABlockTakeOneLaunchAndLongChainsFew) {
-  const auto launches_of = [](auto call) {
-    const auto before = state().launches;
-    call();
-    return state().launches - before;
+int64_t launches_of(const std::function<void()>& call) {
+  const int64_t before = state().launches;
+  call();
+  return state().launches - before;
+}
+
+TEST(Work, BlocksShrinkToFitTheSharedMemory) {
+  const auto several_live = [](auto x, auto y) {
+    const auto both = x + y;
+    const auto shifted = both - amax(both, {.dim = 0, .keepdim = true});
+    return (shifted - sum(shifted * x, {.dim = 0, .keepdim = true}) - y) - both - x;
   };
+  const int usual = state().most_shared_bytes;
+  // The second is what NVIDIA's smaller GPUs have.
+  for (const int bytes : {usual, 99 << 10}) {
+    state().most_shared_bytes = bytes;
+    for (const int64_t length : {40, 520, 1024, 4000}) {
+      const Tensor x = remainder(arange(length * 17), 13).view({length, 17}) * 1.0;
+      const Tensor y = x.to(kCuda);
+      Tensor result;
+      EXPECT_EQ(launches_of([&] { result = fuse(several_live)(y, y); }), 1) << length;
+      EXPECT_TRUE(are_same(result, several_live(x, x))) << length;
+    }
+  }
+  state().most_shared_bytes = usual;
+}
+
+TEST(Work, RowsThatFitABlockTakeOneLaunchAndLongChainsFew) {
   for (const int64_t width : {3, 32, 500, 4096, 8191}) {
     const Tensor x = gpu_zeros({3, width}, BFloat16);
     const auto residual =

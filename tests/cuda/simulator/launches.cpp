@@ -2,6 +2,7 @@
 #include <cstring>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "program.h"
 #include "simulator.h"
@@ -10,9 +11,6 @@
 using simulator::checked;
 
 namespace {
-
-/// As on an H100.
-constexpr int kMostSharedBytes = 227 << 10;
 
 struct Kernel {
   const void* image;
@@ -95,20 +93,20 @@ cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute which, 
   return checked([&] {
     const size_t total =
         program_of(function).sizes[static_cast<int>(simulator::Space::Shared)] + value;
-    if (total > kMostSharedBytes) return cudaErrorInvalidValue;
+    if (std::cmp_greater(total, simulator::state().most_shared_bytes)) return cudaErrorInvalidValue;
     return kernels().at(function).shared_limit = total, cudaSuccess;
   });
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int /*device*/) {
-  static const std::map<cudaDeviceAttr, int> kValues = {
+  const std::map<cudaDeviceAttr, int> values = {
       {cudaDevAttrMultiProcessorCount, 2},
       {cudaDevAttrMaxGridDimX, INT32_MAX},
-      {cudaDevAttrMaxSharedMemoryPerBlockOptin, kMostSharedBytes},
+      {cudaDevAttrMaxSharedMemoryPerBlockOptin, simulator::state().most_shared_bytes},
       {cudaDevAttrComputeCapabilityMajor, 9},
       {cudaDevAttrComputeCapabilityMinor, 0}};
-  if (!kValues.contains(which)) simulator::unknown("device attribute " + std::to_string(which));
-  return checked([&] { return *value = kValues.at(which), cudaSuccess; });
+  if (!values.contains(which)) simulator::unknown("device attribute " + std::to_string(which));
+  return checked([&] { return *value = values.at(which), cudaSuccess; });
 }
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(

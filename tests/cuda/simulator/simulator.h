@@ -20,6 +20,9 @@ struct State {
   /// What a kernel or a copy did wrong. As on a GPU, every later call fails while it is set.
   std::string fault;
 
+  /// The shared memory that a block can be allowed, which is an H100's at first.
+  int most_shared_bytes = 227 << 10;
+
   /// Whether a call has needed each device's context, which would create it.
   std::array<bool, kDevices> has_context = {};
 
