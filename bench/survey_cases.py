@@ -37,10 +37,13 @@ AXES = [
 ]
 # Random shapes are made of these.
 SIZES = [1, 2, 3, 4, 5, 7, 8, 12, 16, 24, 33, 49, 64, 100, 128, 197, 300, 512, 1024, 5000, 32000]
+# A third of them have only these, whose strides alias in the cache.
+POWERS_OF_TWO = [2**i for i in range(1, 13)]
 RARE_VALUES = ["nan", "inf", "subnormal", "1e6", "huge"]
 LAYOUTS: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
     "contiguous": lambda x: x,
     "transposed": lambda x: x.mT.contiguous().mT,
+    "column-major": lambda x: reversed_dims(reversed_dims(x).contiguous()),
     "cropped": lambda x: torch.cat([x, x], -1).chunk(2, -1)[0],
     "channels-last": lambda x: x.contiguous(memory_format=torch.channels_last),
 }
@@ -48,6 +51,10 @@ LAYOUTS: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
 RANGES = [(-4, 4), (0.05, 4), (-0.99, 0.99), (0.01, 0.99), (1, 5)]
 # Libraries special-case some exponents, so users expect those to be quick.
 SCALARS = {"exponent": [0, 1, 2, 3, 0.5, -1, -2, -0.5, 1.7]}
+
+
+def reversed_dims(x: torch.Tensor) -> torch.Tensor:
+    return x.permute(*reversed(range(x.ndim)))
 
 
 @dataclass(frozen=True)
@@ -222,8 +229,9 @@ def random_cases_of(op: str, seed: int) -> Iterator[Case]:
     has_dim = "dim" in parameters(op)
     for _ in range(60 if has_dim else 6):
         shape: Shape = ()
+        sizes = draw.choice([SIZES, SIZES, POWERS_OF_TWO])
         while not 1000 <= math.prod(shape) <= 2_000_000:
-            shape = tuple(draw.choices(SIZES, k=draw.randint(2, 4)))
+            shape = tuple(draw.choices(sizes, k=draw.randint(2, 4)))
         layouts = [layout for layout in LAYOUTS if layout != "channels-last" or len(shape) == 4]
         yield Case(
             op,
