@@ -57,6 +57,7 @@ class Reduction final : public Launch {
         reducer_(&target_ == &compiled.target ? compiled.reducer : compiled.full_clock_reducer) {
     plan_.is_reproducible = compiled.is_reproducible;
     if (reducer_.scanner != nullptr) return;
+    order_kept_loops(plan_);
     tiling_ = choose_tiling(plan_, reducer_, compiled.element, finds_position(compiled.op));
     choose_short_kernel();
     if (tiling_.is_along) choose_prefetcher();

@@ -2,6 +2,7 @@
 
 #include "folding.h"
 #include "parallel.h"
+#include "prefetch.h"
 #include "transfer.h"
 
 namespace stridewise::cpu {
@@ -16,6 +17,11 @@ constexpr int64_t kManyOutputs = 32;
 constexpr int64_t kPatchLines = 16;
 /// Beside a longer reduction, writing the outputs is little of the work.
 constexpr int64_t kLongestPatched = 16;
+
+/// Whether a line has more outputs than the cache holds at their stride.
+bool evicts_outputs(const ReductionLoop& line) {
+  return line.size >= kPatchLines && aliases_in_cache(line.output_stride);
+}
 
 class ReductionTiler {
  public:
@@ -83,10 +89,12 @@ class ReductionTiler {
 
   /// Whether the output lies across the input's long lines, and writing it is much of the work.
   bool suits_patches() const {
-    return plan_.kept.size() > 1 && plan_.reduced_count <= kLongestPatched &&
-           plan_.kept[0].input_stride == itemsize(plan_.input_dtype) &&
-           plan_.kept[1].output_stride == itemsize(plan_.output_dtype) &&
-           plan_.kept[0].size > 2 * capacity() / kPatchLines && plan_.kept[1].size >= 4;
+    if (plan_.kept.size() < 2 || plan_.reduced_count > kLongestPatched ||
+        plan_.kept[1].output_stride != itemsize(plan_.output_dtype) || plan_.kept[1].size < 4)
+      return false;
+    return plan_.kept[0].input_stride == itemsize(plan_.input_dtype)
+               ? plan_.kept[0].size > 2 * capacity() / kPatchLines
+               : evicts_outputs(plan_.kept[0]);
   }
 
   /// A block has a part of several lines, so that it is transposed with vectors.
@@ -218,6 +226,19 @@ class ReductionTiler {
 };
 
 }  // namespace
+
+void order_kept_loops(ReductionPlan& plan) {
+  auto* const line = plan.kept.begin() + first_long_loop(plan.kept);
+  const auto is_innermost = [&](const ReductionLoop& loop) {
+    return loop.output_stride == itemsize(plan.output_dtype) && loop.size >= 4;
+  };
+  if (plan.reduced_count > kLongestPatched || !evicts_outputs(*line) ||
+      std::none_of(line + 1, plan.kept.end(), is_innermost))
+    return;
+  std::rotate(plan.kept.begin(), line, line + 1);
+  auto* const innermost = std::find_if(plan.kept.begin() + 1, plan.kept.end(), is_innermost);
+  std::rotate(plan.kept.begin() + 1, innermost, innermost + 1);
+}
 
 ReductionTiling choose_tiling(const ReductionPlan& plan, const Reducer& reducer, DType element,
                               bool keeps_loop_order) {

@@ -52,6 +52,11 @@ struct ReductionTiling {
   int64_t chunks = 1;
 };
 
+/// Blocks span only the first two kept loops. If a line's outputs would evict each other from the
+/// cache, this makes that line the first and the output's innermost loop the second. A block then
+/// writes whole cache lines.
+void order_kept_loops(ReductionPlan& plan);
+
 /// `element` is the dtype that the reducer's kernels take. `keeps_loop_order` says that the reducer
 /// finds a position, so that an output's loops must keep their order.
 ReductionTiling choose_tiling(const ReductionPlan& plan, const Reducer& reducer, DType element,

@@ -423,6 +423,21 @@ TEST(Reductions, WriteOutputsInAnotherOrderThanTheInputHasThem) {
   });
 }
 
+TEST(Reductions, TakeEveryOrderOfLoopsWhoseOutputsAlias) {
+  const Tensor numbers = remainder(arange(70 * 3 * 5 * 256) * 37, 101).view({70, 3, 5, 256});
+  for (const DType dtype : {UInt8, BFloat16, Float64}) {
+    Dims order = {0, 1, 2, 3};
+    do {
+      const Tensor dense = astype(numbers, dtype);
+      Dims inverse = order;
+      for (int64_t dim = 0; dim < 4; ++dim) inverse[order[dim]] = dim;
+      const Tensor x = dense.permute(order).contiguous().permute(inverse);
+      EXPECT_EQ(bytes_of(sum(x, {.dim = 1})), bytes_of(sum(dense, {.dim = 1}))) << x.spec();
+      EXPECT_EQ(bytes_of(argmax(x, {.dim = 2})), bytes_of(argmax(dense, {.dim = 2}))) << x.spec();
+    } while (std::next_permutation(order.begin(), order.end()));
+  }
+}
+
 TEST(Scans, TakeEveryOrderOfSizesThatArePowersOfTwoAsDoFusedRows) {
   const Tensor numbers = astype(remainder(arange(1 << 15) * 37, 101), Float32).view({32, 8, 64, 2});
   Dims order = {0, 1, 2, 3};
