@@ -20,6 +20,9 @@ constexpr int64_t kMostDirectTiles = 1024;
 /// The most rows of a tile whose buffers have an element for each.
 constexpr int64_t kMostLines = 256;
 
+/// So many rows stay in the cache together, even if they all alias.
+constexpr int64_t kRowsInOneSet = 8;
+
 /// The memory traffic of a unit of work, for the kernels that are bound by it.
 constexpr int64_t kBytesOfAddition = 12;
 
@@ -80,6 +83,22 @@ bool crowds_cache_sets(const Plan& plan, size_t loop) {
     return aliases_in_cache(operand.strides[loop]) &&
            std::abs(operand.strides[0]) * (plan.sizes[0] - 1) < int64_t{kAlignment};
   });
+}
+
+/// Whether a transposing copy writes rows of up to a cache line that compete for a few sets of the
+/// second cache. It should then follow a few rows through the loop that continues them. That reads
+/// the input's cache lines several times, so it does not pay if they come from the memory.
+bool rows_evict_each_other(const Plan& plan, const Tiling& tiling) {
+  constexpr int64_t kCrowdedStride = 4 << 10;
+  // Wider rows of narrow elements need more than those few to be transposed with vectors.
+  constexpr int64_t kWidest = 16;
+  const PlanOperand& output = plan.outputs()[0];
+  return plan.sizes[0] <= kWidest && tiling.row_loop > 1 &&
+         tiling.row_count(plan) > 2 * kRowsInOneSet &&
+         tiling.row_stride(output) % kCrowdedStride == 0 &&
+         std::abs(output.strides[0]) * plan.sizes[0] <= int64_t{kAlignment} &&
+         std::abs(output.strides[1]) < 2 * int64_t{kAlignment} && is_cached(tiling) &&
+         !tiling.streams;
 }
 
 /// The loop of a transposition, or else the second, unless it makes tiles small and a much longer
@@ -316,6 +335,11 @@ Tiling choose_tiling(const Plan& plan, const Program& program, bool has_aligned_
   for (size_t i = plan.input_count; i < program.tensor_count; ++i)
     tiling.chains_stream &= tiling.is_direct(plan, i);
 
+  if (tiling.only_moves && transposing && rows_evict_each_other(plan, tiling)) {
+    tiling.rows = kRowsInOneSet;
+    tiling.first_late_loop = tiling.row_loop;
+    return tiling;
+  }
   if (tiling.only_moves && transposing && std::min(width, height) >= kShortRow / 2)
     return with_moved_tiles(plan, tiling);
   const int64_t bytes = buffered_bytes(plan, program, tiling);
