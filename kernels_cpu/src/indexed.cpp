@@ -370,6 +370,35 @@ IndexedLoops narrowed(IndexedLoops loops, size_t loop, int64_t begin, int64_t en
   return loops;
 }
 
+/// How far apart the source has the items along a loop. Those that an index picks count as
+/// neighbours in its dimension.
+int64_t source_stride(const IndexedLoops& loops, size_t loop) {
+  int64_t stride = std::abs(loops.indexed.strides[loop]);
+  for (const IndexedLoops::Index& index : loops.indices)
+    stride += index.operand.strides[loop] != 0 ? std::abs(index.stride) : 0;
+  return stride;
+}
+
+/// Whether each item of a gather's row has a cache line of its own in the source, and shares that
+/// with the items along an outer loop. If so, this makes that loop the second.
+bool follow_source(IndexedLoops& loops, const Runs& runs) {
+  constexpr int64_t kLine = kAlignment;
+  constexpr int64_t kFewestRows = 16;
+  const bool writes_lines =
+      loops.direct.strides[0] == runs.bytes && loops.sizes[0] * runs.bytes >= kLine / 2;
+  if (!writes_lines || loops.moves_an_index(0) || source_stride(loops, 0) < kLine ||
+      loops.numel() / loops.sizes[0] < kFewestRows)
+    return false;
+  size_t densest = 1;
+  for (size_t loop = 2; loop < loops.sizes.size(); ++loop) {
+    if (source_stride(loops, loop) < source_stride(loops, densest)) densest = loop;
+  }
+  if (source_stride(loops, densest) >= kLine) return false;
+  loops.move_inside(densest);
+  loops.move_inside(1);
+  return true;
+}
+
 /// The columns to gather at a time. The rows of a transposed table share their cache lines, so a
 /// strip of such a table should stay in the cache while many rows are picked from it.
 int64_t strip_width(const IndexedLoops& loops, const Runs& runs) {
@@ -431,8 +460,11 @@ void gather(IndexedLoops loops, const Context& context) {
   add_missing_loops(loops);
   if (loops.sizes[0] < kShortLoop && loops.indices.size() > 1) loops.move_inside(1);
   const SheetKernels kernels = copying_kernels<true>(runs.bytes);
+  // Few columns that alias stay in the cache, so a strip of those is one cache line of the result.
+  const bool is_crowded = follow_source(loops, runs) && aliases_in_cache(loops.indexed.strides[0]);
   const auto run = [&](const IndexedLoops& part) {
-    const int64_t width = strip_width(part, runs);
+    const int64_t width =
+        is_crowded ? std::max<int64_t>(kAlignment / runs.bytes, 8) : strip_width(part, runs);
     if (width >= part.sizes[0]) return run_sheets(part, kernels, runs);
     for (int64_t first = 0; first < part.sizes[0]; first += width)
       run_sheets(narrowed(part, 0, first, std::min(first + width, part.sizes[0])), kernels, runs);

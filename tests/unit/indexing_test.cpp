@@ -177,6 +177,24 @@ TEST(Copy, RearrangesSmallBlocksInAnyLayout) {
   }
 }
 
+TEST(Indexing, GathersAndJoinsTakeEveryOrderOfLoopsThatAlias) {
+  for (const DType dtype : {UInt8, Float32, Int64}) {
+    const Tensor dense =
+        astype(remainder(arange(19 * 256 * 36) * 37, 251), dtype).view({19, 256, 3, 12});
+    Dims order = {0, 1, 2, 3};
+    do {
+      Dims inverse = order;
+      for (int64_t dim = 0; dim < 4; ++dim) inverse[order[dim]] = dim;
+      const Tensor x = dense.permute(order).contiguous().permute(inverse);
+      const int64_t dim = order[2];
+      const Tensor picks = remainder(arange(21) * 5, dense.shape()[dim]);
+      EXPECT_EQ(bytes_of(index_select(x, dim, picks)), bytes_of(index_select(dense, dim, picks)))
+          << x.spec();
+      EXPECT_EQ(bytes_of(cat({x, dense}, dim)), bytes_of(cat({dense, dense}, dim))) << x.spec();
+    } while (std::next_permutation(order.begin(), order.end()));
+  }
+}
+
 TEST(Joining, InterleavesLongParts) {
   for (const int64_t count : {2, 3, 4, 5, 16}) {
     std::vector<Tensor> parts;
