@@ -460,7 +460,7 @@ void gather(IndexedLoops loops, const Context& context) {
   add_missing_loops(loops);
   if (loops.sizes[0] < kShortLoop && loops.indices.size() > 1) loops.move_inside(1);
   const SheetKernels kernels = copying_kernels<true>(runs.bytes);
-  // Few columns that alias stay in the cache, so a strip of those is one cache line of the result.
+  // The cache holds only a few columns that alias, so a strip then fills just one line of a row.
   const bool is_crowded = follow_source(loops, runs) && aliases_in_cache(loops.indexed.strides[0]);
   const auto run = [&](const IndexedLoops& part) {
     const int64_t width =

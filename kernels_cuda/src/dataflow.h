@@ -38,8 +38,4 @@ struct Dataflow {
   bool fits = true;
 };
 
-/// Writes the lines of `bytecode`. Returns the bytes of each value in a batch, or nothing if the
-/// lines are too many.
-std::optional<int> write_lines(const Dataflow& dataflow, Bytecode& bytecode);
-
 }  // namespace stridewise::cuda

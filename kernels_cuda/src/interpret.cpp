@@ -1,6 +1,6 @@
 // Lays out the interpreter's blocks, and starts it.
-#include "dataflow.h"
 #include "jobs.h"
+#include "line_writer.h"
 
 namespace stridewise::cuda {
 namespace {

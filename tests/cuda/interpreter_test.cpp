@@ -13,14 +13,14 @@ Tensor small_numbers(const Shape& shape, DType dtype) {
 }
 
 template <class Function, class... Tensors>
-testing::AssertionResult matches_cpu(Function function, const Tensors&... inputs) {
+testing::AssertionResult matches_cpu(const Function& function, const Tensors&... inputs) {
   if (are_same(fuse(function)(inputs.to(kCuda)...), function(inputs...)))
     return testing::AssertionSuccess();
   return ((testing::AssertionFailure() << "it differs for") << ... << inputs.spec());
 }
 
 auto with_reductions_over(const Dims& dims) {
-  return [=](auto x) {
+  return [=](const auto& x) {
     return x - amax(x, {.dim = dims, .keepdim = true}) + sum(x, {.dim = dims, .keepdim = true});
   };
 }
@@ -50,7 +50,7 @@ TEST(Interpreter, FindsTheFirstPositionOfAnExtreme) {
   for (const DType dtype : {Float32, Int16, Float64}) {
     for (const Shape& shape : {Shape{5, 37}, {40, 64}, {3, 2000}, {700, 6}}) {
       for (const int64_t dim : {0, 1}) {
-        EXPECT_TRUE(matches_cpu([=](auto x) { return argmax(x + x, {.dim = dim}); },
+        EXPECT_TRUE(matches_cpu([=](const auto& x) { return argmax(x + x, {.dim = dim}); },
                                 small_numbers(shape, dtype)));
       }
     }
@@ -58,8 +58,8 @@ TEST(Interpreter, FindsTheFirstPositionOfAnExtreme) {
 }
 
 TEST(Interpreter, TakesMoreLiveValuesThanAWholeBlockHolds) {
-  const auto all_live_at_once = [](auto x) {
-    std::vector<decltype(x)> values = {x};
+  const auto all_live_at_once = [](const auto& x) {
+    std::vector<std::decay_t<decltype(x)>> values = {x};
     for (int i = 0; i < 18; ++i) values.push_back(values.back() + 1);
     auto result = values.back();
     for (const auto& value : values) result = value - result;
@@ -68,12 +68,14 @@ TEST(Interpreter, TakesMoreLiveValuesThanAWholeBlockHolds) {
   const Tensor x = small_numbers({70, 70}, Float32);
   EXPECT_TRUE(matches_cpu(all_live_at_once, x));
   // Tiles need all of a block's threads, so this stage is split.
-  const auto with_transposed = [=](auto a) { return all_live_at_once(a + a.transpose(0, 1)); };
+  const auto with_transposed = [=](const auto& a) {
+    return all_live_at_once(a + a.transpose(0, 1));
+  };
   EXPECT_TRUE(matches_cpu(with_transposed, x));
 }
 
 TEST(Interpreter, GivesSecondResultsPerElementAndPerRow) {
-  const auto exponents = [](auto x) {
+  const auto exponents = [](const auto& x) {
     const auto [mantissa, exponent] = frexp(x);
     const auto [row_mantissa, row_exponent] = frexp(amax(x, {.dim = 1, .keepdim = true}));
     return mantissa * row_exponent + row_mantissa * exponent;
@@ -84,7 +86,7 @@ TEST(Interpreter, GivesSecondResultsPerElementAndPerRow) {
 
 TEST(Interpreter, KeepsTheSignOfANanThatItRounds) {
   for (const DType dtype : {Float16, BFloat16}) {
-    const auto sign = [=](auto x) { return signbit(astype(astype(x, dtype), Float32)); };
+    const auto sign = [=](const auto& x) { return signbit(astype(astype(x, dtype), Float32)); };
     EXPECT_TRUE(matches_cpu(sign, tensor({NAN, -NAN, -1e-30F, 1e30F}, Float32)));
   }
 }

@@ -155,7 +155,7 @@ int64_t launches_of(const std::function<void()>& call) {
 }
 
 TEST(Work, BlocksShrinkToFitTheSharedMemory) {
-  const auto several_live = [](auto x, auto y) {
+  const auto several_live = [](const auto& x, const auto& y) {
     const auto both = x + y;
     const auto shifted = both - amax(both, {.dim = 0, .keepdim = true});
     return (shifted - sum(shifted * x, {.dim = 0, .keepdim = true}) - y) - both - x;

@@ -1,5 +1,5 @@
-// Orders the nodes of a dataflow graph as lines, and gives slots to the results that need them.
-#include "dataflow.h"
+#include "line_writer.h"
+
 #include "stridewise/graph/liveness.h"
 
 namespace stridewise::cuda {
