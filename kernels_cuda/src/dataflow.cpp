@@ -192,7 +192,7 @@ class DataflowBuilder {
 Dataflow::Dataflow(const Run& run, Bytecode& bytecode) {
   tensors.sizes = run.plan.sizes;
   tensors.numel = run.plan.numel;
-  tensors.reduced_loops = run.computation.has_rows() ? run.plan.reduced_loops : 0;
+  tensors.reduced_loops = run.plan.reduced_loops;
   DataflowBuilder(run, *this, bytecode).build();
 }
 

@@ -109,11 +109,12 @@ struct InterpreterLaunch {
 }  // namespace
 
 bool interpret(const Run& run) {
+  if (!has_short_rows(run.plan)) return false;
   Bytecode bytecode = {};
   bytecode.has_rows = run.computation.has_rows();
   const Dataflow dataflow(run, bytecode);
   const Plan& plan = dataflow.tensors;
-  if (!dataflow.fits || !has_short_rows(plan)) return false;
+  if (!dataflow.fits) return false;
   const std::optional<int> bytes = write_lines(dataflow, bytecode);
   if (!bytes) return false;
   for (const ValueCheck& check : run.computation.checks) {

@@ -131,8 +131,8 @@ class LineWriter {
             : Location{own.is_per_row ? Location::Kind::Row : Location::Kind::Batch, 0};
   }
 
-  /// Liveness wants results in the order of their lines, so a line's have the numbers 2i and 2i
-  /// + 1.
+  /// Liveness wants values numbered in the order of their lines. So the results of line i get the
+  /// numbers 2i and 2i + 1.
   void assign_slots() {
     graph::Liveness liveness(2 * order_.size());
     detail::SmallVector<size_t, 128> numbers(nodes_.size());

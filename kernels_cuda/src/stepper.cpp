@@ -1,5 +1,6 @@
 // Runs a computation that is too large for one kernel in segments: as many steps at a time as the
 // interpreter takes, with a temporary for each value that a later segment needs.
+#include "bytecode.h"
 #include "elementwise.h"
 #include "jobs.h"
 #include "stridewise/graph/liveness.h"
@@ -8,9 +9,9 @@
 namespace stridewise::cuda {
 namespace {
 
-/// A segment tries this many steps first, and then half as many until they fit. It is as many as
-/// the interpreter has constants, since each step may bring one.
-constexpr size_t kSegmentSteps = 32;
+/// A segment tries this many steps first, since each may bring a constant, and then half as many
+/// until they fit.
+constexpr size_t kSegmentSteps = Bytecode::kConstants;
 
 class Stepper {
  public:
