@@ -8,8 +8,7 @@ std::vector<ValueInfo> values_of(const Computation& computation) {
   std::vector<ValueInfo> values;
   values.reserve(computation.first_result() + computation.steps.size());
   for (const DType dtype : computation.inputs)
-    values.push_back(
-        {dtype, kNoIndex, computation.has_rows() && computation.is_per_row[values.size()]});
+    values.push_back({dtype, kNoIndex, computation.is_input_per_row(values.size())});
   for (const Use& uniform : computation.uniforms) values.push_back({uniform.dtype, kNoIndex, true});
   for (size_t index = 0; index < computation.steps.size(); ++index) {
     const Step& step = computation.steps[index];

@@ -49,7 +49,7 @@ Phases::Phases(const Target& target, const Computation& computation)
     ready_.insert(ready_.end(), step.results.size(), ready);
   }
   for (size_t i = 0; i < computation.outputs.size(); ++i) {
-    if (!computation.is_per_row[computation.inputs.size() + i])
+    if (!computation.is_output_per_row(i))
       count_ = std::max(count_, ready_[computation.outputs[i].value] + 1);
   }
   add_row_programs();
@@ -129,9 +129,9 @@ void Phases::add_row_programs() {
   for (size_t i = 0; i < computation.outputs.size(); ++i) {
     const Use output = computation.outputs[i];
     const size_t operand = computation.inputs.size() + i;
-    if (!computation.is_per_row[operand] || ready_[output.value] != count_)
+    if (!computation.is_output_per_row(i) || ready_[output.value] != count_)
       has_array[output.value] = true;
-    if (!computation.is_per_row[operand]) continue;
+    if (!computation.is_output_per_row(i)) continue;
     outputs.push_back(output);
     written.push_back({Kind::Operand, operand, output.dtype});
   }
@@ -269,7 +269,7 @@ ElementPhases Phases::element_phases(Direction direction,
     }
     for (size_t i = 0; i < computation.outputs.size() && index + 1 == count_; ++i) {
       const size_t operand = computation.inputs.size() + i;
-      if (!computation.is_per_row[operand])
+      if (!computation.is_output_per_row(i))
         add_result(computation.outputs[i], {Kind::Operand, operand, computation.outputs[i].dtype});
     }
     if (results.empty()) continue;

@@ -55,7 +55,7 @@ struct alignas(4) Line {
 
 struct Bytecode {
   static constexpr size_t kLines = 160;
-  static constexpr size_t kConstants = 32;
+  static constexpr size_t kConstants = 128;
   static constexpr size_t kSettings = 16;
 
   uint32_t line_count;

@@ -13,26 +13,27 @@ constexpr std::array kReducedDTypes = {STRIDEWISE_REDUCTION_OPS(STRIDEWISE_KERNE
 
 class DataflowBuilder {
  public:
-  DataflowBuilder(const Run& run, Dataflow& dataflow, Bytecode& bytecode)
-      : run_(run),
-        computation_(run.computation),
+  DataflowBuilder(const Computation& computation, Dataflow& dataflow)
+      : computation_(computation),
         dataflow_(dataflow),
         nodes_(dataflow.nodes),
-        bytecode_(bytecode) {}
+        bindings_(dataflow.bindings) {}
 
-  void build() {
+  void build(const Plan& plan) {
     require(computation_.steps.size() <= Bytecode::kLines && computation_.checks.size() <= 1);
-    nodes_.reserve(run_.plan.operands.size() + 4 * computation_.steps.size());
-    for (const PlanOperand& input : run_.plan.inputs()) add_input(input);
-    dataflow_.tensors.input_count = dataflow_.tensors.operands.size();
-    for (size_t i = 0; dataflow_.fits && i < computation_.steps.size(); ++i) add_step(run_.step(i));
+    nodes_.reserve(plan.operands.size() + 4 * computation_.steps.size());
+    for (size_t i = 0; i < computation_.inputs.size(); ++i) add_input(i, plan.operands[i]);
+    for (const Use& uniform : computation_.uniforms) values_.push_back({kNoIndex, uniform.dtype});
+    for (size_t i = 0; dataflow_.fits && i < computation_.steps.size(); ++i) add_step(i);
     if (!dataflow_.fits) return;
     for (const ValueCheck& check : computation_.checks) {
       const DType searched = itemsize(check.use.dtype) == 8 ? DType::Int64 : DType::Int32;
       add(Code::Search, searched, {node_for(check.use, searched)}).is_per_row = false;
     }
-    for (size_t i = 0; i < computation_.outputs.size(); ++i) add_output(i);
-    require(dataflow_.tensors.operands.size() <= kMaxOperands);
+    for (size_t i = 0; i < computation_.outputs.size(); ++i) add_output(i, plan.outputs()[i]);
+    require(bindings_.tensors.size() <= kMaxOperands &&
+            bindings_.constants.size() <= Bytecode::kConstants &&
+            bindings_.steps.size() <= Bytecode::kSettings);
   }
 
  private:
@@ -64,33 +65,33 @@ class DataflowBuilder {
     node.is_per_row = node.is_per_row && nodes_[input].is_per_row;
   }
 
-  /// `flag` is the operand's place in the computation's `is_per_row`.
-  void attach(Node& node, PlanOperand operand, size_t flag) {
-    node.line.index = static_cast<uint8_t>(dataflow_.tensors.operands.size());
-    node.is_per_row = computation_.has_rows() && computation_.is_per_row[flag];
-    operand.value_dtype = operand.dtype;
-    dataflow_.tensors.operands.push_back(operand);
+  void attach(Node& node, size_t operand, bool is_per_row) {
+    node.line.index = static_cast<uint8_t>(bindings_.tensors.size());
+    node.is_per_row = is_per_row;
+    bindings_.tensors.push_back(operand);
   }
 
-  void add_input(const PlanOperand& input) {
-    if (!is_constant(input)) attach(add(Code::Load, input.dtype), input, values_.size());
+  void add_input(size_t index, const PlanOperand& input) {
+    if (!is_constant(input))
+      attach(add(Code::Load, input.dtype), index, computation_.is_input_per_row(index));
     values_.push_back({is_constant(input) ? kNoIndex : last(), input.dtype});
   }
 
-  void add_output(size_t index) {
-    const PlanOperand& output = run_.plan.outputs()[index];
+  void add_output(size_t index, const PlanOperand& output) {
     size_t node = node_for({computation_.outputs[index].value, output.value_dtype}, output.dtype);
     // A true byte that is only copied must become 1.
     if (output.dtype == DType::Bool && nodes_[node].is(Code::Load))
       node = add_cast(Code::Cast, node, DType::Bool);
-    attach(add(Code::Store, output.dtype, {node}), output, computation_.inputs.size() + index);
+    attach(add(Code::Store, output.dtype, {node}), computation_.first_result() + index,
+           computation_.is_output_per_row(index));
   }
 
-  void add_step(const Step& step) {
+  void add_step(size_t index) {
+    const Step& step = computation_.steps[index];
     // The interpreter has no code of the caller's, and its rows have an order of their own.
     require(step.op->id != kOwnOp && !(computation_.is_reproducible && step.depends_on_order()));
     if (!dataflow_.fits) return;
-    if (step.reduces()) return add_reduction(step);
+    if (step.reduces()) return add_reduction(step, index_of_settings(index));
     const Lowered lowered(step);
     PerOperand<size_t> inputs;
     for (const Use& use : step.inputs)
@@ -101,20 +102,20 @@ class DataflowBuilder {
     node.line.instruction = lowered.instruction;
     node.line.uses_registers =
         lowered.kernels.is_cheap_on_floats && kFloats.contains(lowered.instruction.dtype);
-    node.line.index = index_of_settings(step.settings);
+    node.line.index = index_of_settings(index);
     values_.push_back({last(), step.results[0]});
     if (step.results.size() == 1) return;
     add(Code::Apply, lowered.dtypes[inputs.size() + 1], {last()}).kind = Node::Kind::SecondResult;
     values_.push_back({last(), step.results[1]});
   }
 
-  void add_reduction(const Step& step) {
+  void add_reduction(const Step& step, uint8_t settings) {
     const DType element =
         kernel_dtype(kReducedDTypes[static_cast<size_t>(step.op->id) - kElementwiseOpCount],
                      step.inputs[0].dtype);
     Node& node = add(Code::Reduce, step.results[0], {node_for(step.inputs[0], element)});
     node.line.instruction = {step.op->id, 0, element, Instruction::Reading::Plain};
-    node.line.index = index_of_settings(step.settings);
+    node.line.index = settings;
     node.is_per_row = true;
     values_.push_back({last(), step.results[0]});
   }
@@ -122,7 +123,7 @@ class DataflowBuilder {
   /// The node that has a used value as `to`.
   size_t node_for(Use use, DType to) {
     const Value value = values_[use.value];
-    if (value.node == kNoIndex) return add_constant(run_.plan.operands[use.value], use.dtype, to);
+    if (value.node == kNoIndex) return add_constant({use.value, use.dtype, to});
     return cast(cast(cast(value.node, value.dtype), use.dtype), to);
   }
 
@@ -152,48 +153,43 @@ class DataflowBuilder {
     return last();
   }
 
-  size_t add_constant(const PlanOperand& operand, DType via, DType to) {
-    std::array<uint64_t, 2> bits = {};
-    write_constant(operand, via, to, bits.data());
-    if (itemsize(to) <= 4) bits[0] |= bits[0] << 32;
-    Node& node = add(Code::Load, to);
+  size_t add_constant(Bindings::Constant constant) {
+    Node& node = add(Code::Load, constant.to);
     node.kind = Node::Kind::Constant;
-    node.line.index = intern(bits[0], bytecode_.constants, bytecode_.constant_count);
+    node.line.index = intern(constant, bindings_.constants, std::equal_to());
     return last();
   }
 
-  uint8_t index_of_settings(const Settings& settings) {
-    return intern(settings, bytecode_.settings, settings_count_);
+  uint8_t index_of_settings(size_t step) {
+    return intern(step, bindings_.steps, [&](size_t first, size_t second) {
+      using Bytes = std::array<std::byte, sizeof(Settings)>;
+      const Step& a = computation_.steps[first];
+      const Step& b = computation_.steps[second];
+      return a.uniform == b.uniform &&
+             std::bit_cast<Bytes>(a.settings) == std::bit_cast<Bytes>(b.settings);
+    });
   }
 
-  /// The place of an entry with the same bits in a table, which gets one if it has none.
-  template <class T, size_t kSize>
-  uint8_t intern(const T& entry, T (&table)[kSize], uint32_t& count) {
-    using Bytes = std::array<std::byte, sizeof(T)>;
+  /// The place of an equal entry in a table, which gets one if it has none.
+  template <class T>
+  static uint8_t intern(const T& entry, std::vector<T>& table, auto are_equal) {
     size_t index = 0;
-    while (index < count && std::bit_cast<Bytes>(table[index]) != std::bit_cast<Bytes>(entry))
-      ++index;
-    require(index < kSize);
-    if (index == count && index < kSize) table[count++] = entry;
+    while (index < table.size() && !are_equal(table[index], entry)) ++index;
+    if (index == table.size()) table.push_back(entry);
     return static_cast<uint8_t>(index);
   }
 
-  const Run& run_;
   const Computation& computation_;
   Dataflow& dataflow_;
   std::vector<Node>& nodes_;
-  Bytecode& bytecode_;
+  Bindings& bindings_;
   detail::SmallVector<Value, 128> values_;
-  uint32_t settings_count_ = 0;
 };
 
 }  // namespace
 
-Dataflow::Dataflow(const Run& run, Bytecode& bytecode) {
-  tensors.sizes = run.plan.sizes;
-  tensors.numel = run.plan.numel;
-  tensors.reduced_loops = run.plan.reduced_loops;
-  DataflowBuilder(run, *this, bytecode).build();
+Dataflow::Dataflow(const Computation& computation, const Plan& plan) {
+  DataflowBuilder(computation, *this).build(plan);
 }
 
 }  // namespace stridewise::cuda

@@ -7,6 +7,24 @@
 
 namespace stridewise::cuda {
 
+/// Where a run finds what the lines refer to by their index.
+struct Bindings {
+  /// An operand of the run's plan, which is cast to `via` and then to `to`.
+  struct Constant {
+    bool operator==(const Constant&) const = default;
+
+    size_t operand;
+    DType via;
+    DType to;
+  };
+
+  /// The operands of the run's plan that are loaded, and then those that are stored.
+  std::vector<size_t> tensors;
+  std::vector<Constant> constants;
+  /// For each of the bytecode's settings, a step that has them.
+  std::vector<size_t> steps;
+};
+
 struct Dataflow {
   struct Node {
     enum class Kind : uint8_t {
@@ -27,13 +45,13 @@ struct Dataflow {
     DType dtype() const { return is(Line::Code::Round) ? DType::Float32 : line.dtype; }
   };
 
-  /// Puts the constants and the settings into `bytecode`.
-  Dataflow(const Run& run, Bytecode& bytecode);
+  /// `plan` only tells which input tensors go by value, and the dtypes of the outputs. So it need
+  /// not have the uniforms.
+  Dataflow(const Computation& computation, const Plan& plan);
 
   /// Some may lead to no Store or Search.
   std::vector<Node> nodes;
-  /// The run's plan without its constants. Loads and stores name its operands.
-  Plan tensors;
+  Bindings bindings;
   /// Whether the interpreter can run it, so far as the nodes show.
   bool fits = true;
 };

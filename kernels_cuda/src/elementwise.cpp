@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "jobs.h"
+#include "program.h"
 #include "stridewise/detail/fail.h"
 
 namespace stridewise::cuda {
@@ -66,14 +67,20 @@ void run_one_step(const Run& run) {
                 *run.uniforms[step.uniform].as<const Start*>());
 }
 
-void run_computation(const Run& run) {
-  const Computation& all = run.computation;
-  bool is_one_step =
-      !all.has_rows() && all.steps.size() == 1 && all.outputs.size() == all.steps[0].results.size();
-  for (size_t i = 0; i < all.outputs.size(); ++i)
-    is_one_step = is_one_step && all.outputs[i].value == all.first_result() + i;
-  if (is_one_step) return run_one_step(run);
-  if ((all.steps.empty() && all.checks.empty()) || !interpret(run)) run_in_segments(run);
+bool is_one_step(const Computation& all) {
+  if (all.has_rows() || all.steps.size() != 1 || all.outputs.size() != all.steps[0].results.size())
+    return false;
+  for (size_t i = 0; i < all.outputs.size(); ++i) {
+    if (all.outputs[i].value != all.first_result() + i) return false;
+  }
+  return true;
+}
+
+/// Null for a computation that has a kernel of its own, or only copies, or must run in segments.
+std::unique_ptr<const Program> program_for(const Computation& all, const Plan& plan) {
+  if (all.reduces() || is_one_step(all) || (all.steps.empty() && all.checks.empty()))
+    return nullptr;
+  return Program::compile(all, plan);
 }
 
 /// Kernels are chosen at each launch, since the choice depends on how the addresses are aligned.
@@ -95,31 +102,27 @@ class GpuStage final : public CompiledStage {
 
  private:
   struct GpuLaunch final : Launch {
-    GpuLaunch(const GpuStage& stage, const Plan& plan) : stage(stage), plan(plan) {}
+    GpuLaunch(const GpuStage& stage, const Plan& plan)
+        : stage(stage), plan(plan), program(program_for(stage.computation_, plan)) {}
 
     void run(std::byte* const* tensors, const Uniform* uniforms,
              const Context& context) const override {
       stage.gpu_.keep_for_graph({tensors, plan.operands.size()}, context);
       stage.computation_.reduces() ? stage.reduce(plan, tensors, uniforms, context)
-                                   : stage.map(plan, tensors, uniforms, context);
+                                   : stage.map(plan, program.get(), tensors, uniforms, context);
       for (size_t i = plan.input_count;
            stage.computation_.is_reproducible && i < plan.operands.size(); ++i) {
         PlanOperand output = plan.operands[i];
         output.data = tensors[i] + output.offset;
-        stage.gpu_.unify_nans(plan, output, stage.is_per_row(i - plan.input_count), context);
+        stage.gpu_.unify_nans(plan, output,
+                              stage.computation_.is_output_per_row(i - plan.input_count), context);
       }
     }
 
     const GpuStage& stage;
     const Plan& plan;
+    const std::unique_ptr<const Program> program;
   };
-
-  bool is_per_row(size_t output) const {
-    return computation_.has_rows()
-               ? computation_.is_per_row[computation_.inputs.size() + output]
-               : computation_.reduces() &&
-                     computation_.steps[0].op->signature.method == Method::Reduce;
-  }
 
   void reduce(const Plan& loops, std::byte* const* tensors, const Uniform* uniforms,
               const Context& context) const {
@@ -131,8 +134,8 @@ class GpuStage final : public CompiledStage {
     gpu_.reduce(plan, *step.op, step.settings_in(uniforms)[0], context);
   }
 
-  void map(const Plan& loops, std::byte* const* tensors, const Uniform* uniforms,
-           const Context& context) const {
+  void map(const Plan& loops, const Program* program, std::byte* const* tensors,
+           const Uniform* uniforms, const Context& context) const {
     Plan plan = loops;
     plan.input_count = computation_.first_result();
     plan.operands.clear();
@@ -165,7 +168,9 @@ class GpuStage final : public CompiledStage {
                                .strides = Dims::filled(plan.sizes.size(), 0)});
     }
     for (size_t i = loops.input_count; i < loops.operands.size(); ++i) add_tensor(i);
-    run_computation({gpu_, plan, computation_, uniforms, context});
+    const Run run = {gpu_, plan, computation_, uniforms, context};
+    if (is_one_step(computation_)) return run_one_step(run);
+    if (program == nullptr || !program->start(run)) run_in_segments(run);
   }
 
   const Gpu& gpu_;

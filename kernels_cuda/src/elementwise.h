@@ -37,11 +37,6 @@ Step copy_step(Use input);
 /// Starts an op's own kernel. The plan's operands are the step's inputs and results.
 void start_step(const Plan& plan, const Step& step, const Context& context);
 
-/// Starts the interpreter on a computation. Returns false if that has complex values or a
-/// registered op, does not fit the bytecode or a block's shared memory, or has rows that do not fit
-/// a block.
-bool interpret(const Run& run);
-
 /// Runs any computation, in as many kernels as it takes.
 void run_in_segments(const Run& run);
 

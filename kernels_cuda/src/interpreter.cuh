@@ -219,13 +219,6 @@ class Interpreter {
     return results;
   }
 
-  template <class Function>
-  __device__ __forceinline__ static Group transformed(Group group, Function function) {
-#pragma unroll
-    for (Bits<kBytes>& value : group.at) value = function(value);
-    return group;
-  }
-
   template <class Visit>
   __device__ __forceinline__ void for_each_used_pack(Visit visit) const {
 #pragma unroll 1
@@ -273,9 +266,10 @@ __global__ __launch_bounds__(kMostInterpreterThreads) void interpreter_kernel(
     const __grid_constant__ Job job, const __grid_constant__ BlockLayout layout,
     const __grid_constant__ Bytecode bytecode) {
   Registers<kBytes>::declare();
-  if (threadIdx.x < bytecode.constant_count) {
-    const uint64_t half = bytecode.constants[threadIdx.x];
-    shared_packs()[threadIdx.x].set(Batch<8, 1>{{Bits<8>::of(half), Bits<8>::of(half)}});
+#pragma unroll 1
+  for (uint32_t i = threadIdx.x; i < bytecode.constant_count; i += blockDim.x) {
+    const uint64_t half = bytecode.constants[i];
+    shared_packs()[i].set(Batch<8, 1>{{Bits<8>::of(half), Bits<8>::of(half)}});
   }
   __syncthreads();
   Interpreter<kBytes>(job, layout, bytecode).run();

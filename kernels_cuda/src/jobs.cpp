@@ -1,5 +1,7 @@
 #include "jobs.h"
 
+#include <numeric>
+
 #include "runtime.h"
 #include "stridewise/detail/fail.h"
 
@@ -17,11 +19,8 @@ std::optional<size_t> loop_to_halve(const Plan& plan) {
            measures.begin();
   };
   for (const PlanOperand& operand : plan.operands) {
-    Dims reaches = plan.sizes;
-    int64_t total = 0;
-    for (size_t loop = 0; loop < reaches.size(); ++loop)
-      total += reaches[loop] = std::abs(operand.strides[loop]) * (plan.sizes[loop] - 1);
-    if (total > INT32_MAX) return largest_kept(reaches);
+    const Dims reaches = reaches_of(operand, plan);
+    if (std::reduce(reaches.begin(), reaches.end()) > INT32_MAX) return largest_kept(reaches);
   }
   if (plan.numel > kMostItems) return largest_kept(plan.sizes);
   return std::nullopt;
@@ -171,6 +170,13 @@ void write_constant(const PlanOperand& operand, DType via, DType to, void* bytes
   Complex<double> rounded = {};
   Scalar::load(operand.dtype, operand.first()).store(via, &rounded);
   Scalar::load(via, &rounded).store(to, bytes);
+}
+
+Dims reaches_of(const PlanOperand& operand, const Plan& plan) {
+  Dims reaches = plan.sizes;
+  for (size_t loop = 0; loop < reaches.size(); ++loop)
+    reaches[loop] = std::abs(operand.strides[loop]) * (plan.sizes[loop] - 1);
+  return reaches;
 }
 
 int widest_size(const Plan& plan, std::span<const DType> kernel_dtypes) {

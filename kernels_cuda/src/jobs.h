@@ -12,6 +12,9 @@ inline bool is_constant(const PlanOperand& operand) {
 /// Writes a constant's value, cast to `via` and then to `to`, into 16 bytes.
 void write_constant(const PlanOperand& operand, DType via, DType to, void* bytes);
 
+/// For each loop, the bytes between an operand's first and last element along it.
+Dims reaches_of(const PlanOperand& operand, const Plan& plan);
+
 /// What job planning needs to know about a kernel: its operand dtypes, how much each thread
 /// handles, and how to launch it.
 struct Taker {

@@ -18,6 +18,7 @@ __device__ __forceinline__ State shuffled_down(State state, uint32_t distance) {
 }
 
 /// Casts a row's value. Most such casts are between float and double, which skip the general way.
+/// `visit_cast` would inline some thirty other pairs with them.
 __device__ __forceinline__ Bits<8> cast_scalar(Bits<8> value, DType from, DType to) {
   if (from == DType::Float64 && to == DType::Float32)
     return Bits<8>::of(convert<float>(value.get<double>()));

@@ -1,17 +1,15 @@
 // Runs a computation that is too large for one kernel in segments: as many steps at a time as the
 // interpreter takes, with a temporary for each value that a later segment needs.
-#include "bytecode.h"
-#include "elementwise.h"
 #include "jobs.h"
+#include "program.h"
 #include "stridewise/graph/liveness.h"
 #include "stridewise/graph/parts.h"
 
 namespace stridewise::cuda {
 namespace {
 
-/// A segment tries this many steps first, since each may bring a constant, and then half as many
-/// until they fit.
-constexpr size_t kSegmentSteps = Bytecode::kConstants;
+/// A segment tries this many steps first, and then half as many until they fit.
+constexpr size_t kSegmentSteps = 32;
 
 class Stepper {
  public:
@@ -42,20 +40,18 @@ class Stepper {
     for (size_t i = 0; i < whole_.outputs.size(); ++i) {
       const PlanOperand& output = run_.plan.outputs()[i];
       const Step copy = copy_step({whole_.outputs[i].value, output.value_dtype});
-      start_step(plan_of(copy.inputs, {&output, 1}, is_output_per_row(i)), copy, run_.context);
+      start_step(plan_of(copy.inputs, {&output, 1}, whole_.is_output_per_row(i)), copy,
+                 run_.context);
     }
   }
 
  private:
   bool is_per_row(size_t value) const { return whole_.has_rows() && infos_[value].is_per_row; }
-  bool is_output_per_row(size_t output) const {
-    return whole_.has_rows() && whole_.is_per_row[whole_.inputs.size() + output];
-  }
 
   /// Whether the next segment's loops are those of every output, with no check to come before.
   bool can_write_outputs() const {
     for (size_t i = 0; i < whole_.outputs.size(); ++i) {
-      if (is_output_per_row(i) != is_per_row(first_result_)) return false;
+      if (whole_.is_output_per_row(i) != is_per_row(first_result_)) return false;
     }
     return whole_.checks.empty();
   }

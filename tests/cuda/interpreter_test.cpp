@@ -84,6 +84,21 @@ TEST(Interpreter, GivesSecondResultsPerElementAndPerRow) {
     EXPECT_TRUE(matches_cpu(exponents, small_numbers({9, 50}, dtype)));
 }
 
+TEST(Interpreter, TakesNewScalarsAndSettingsInEachRun) {
+  const auto fused = fuse([](const auto& x, const auto& factor, const auto& a, const auto& b) {
+    const Traced once = call("leaky_relu", {x * factor, a})[0].traced();
+    return call("leaky_relu", {once - x, b})[0].traced();
+  });
+  const Tensor x = small_numbers({9, 50}, Float32);
+  // Numbers that are equal in the first run must not share a place.
+  for (const double step : {0, 1, 2}) {
+    const Tensor factor = full({}, 3 + step, {.dtype = Float32});
+    const Tensor once = leaky_relu(x * factor, {.negative_slope = 3 - step});
+    EXPECT_TRUE(are_same(fused(x.to(kCuda), factor, 3 - step, 3.0),
+                         leaky_relu(once - x, {.negative_slope = 3})));
+  }
+}
+
 TEST(Interpreter, KeepsTheSignOfANanThatItRounds) {
   for (const DType dtype : {Float16, BFloat16}) {
     const auto sign = [=](const auto& x) { return signbit(astype(astype(x, dtype), Float32)); };

@@ -188,8 +188,12 @@ TEST(Work, RowsThatFitABlockTakeOneLaunchAndLongChainsFew) {
     return x;
   });
   const Tensor zero = gpu_zeros({2}, Float32);
-  EXPECT_EQ(launches_of([&] { chain(zero); }), 4);
+  EXPECT_EQ(launches_of([&] { chain(zero); }), 1);
   EXPECT_TRUE(holds(chain(zero).to(kCpu), Float32, {4950, 4950}));
+  // Rounding each step takes a line too, so these do not fit one program.
+  const Tensor half = gpu_zeros({2}, Float16);
+  EXPECT_EQ(launches_of([&] { chain(half); }), 4);
+  EXPECT_TRUE(are_same(chain(half), chain(half.to(kCpu))));
 }
 
 /// The share of each sector's bytes that a call's warps have asked for.

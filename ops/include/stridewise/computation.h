@@ -111,6 +111,12 @@ struct Computation {
   bool has_rows() const { return !is_per_row.empty(); }
   /// Whether it is just a reduction or a scan of one tensor into another.
   bool reduces() const { return !has_rows() && !steps.empty() && steps[0].reduces(); }
+  /// Whether an input or an output has just one element for each row.
+  bool is_input_per_row(size_t input) const { return has_rows() && is_per_row[input]; }
+  bool is_output_per_row(size_t output) const {
+    if (has_rows()) return is_per_row[inputs.size() + output];
+    return reduces() && steps[0].op->signature.method == Method::Reduce;
+  }
 
   /// The dtypes of the input tensors.
   std::vector<DType> inputs;

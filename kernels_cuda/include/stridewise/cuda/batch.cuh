@@ -14,6 +14,14 @@ struct Batch {
   Bits<kBytes> at[kLength];
 };
 
+template <int kBytes, int kPackCount, class Function>
+__device__ __forceinline__ Batch<kBytes, kPackCount> transformed(Batch<kBytes, kPackCount> batch,
+                                                                 Function function) {
+#pragma unroll
+  for (Bits<kBytes>& element : batch.at) element = function(element);
+  return batch;
+}
+
 /// Calls `visit` with a function that casts the bits of one element. Common pairs of dtypes have
 /// one of their own, and the others share one that looks at the dtypes each time.
 template <int kBytes, class Visit>
@@ -42,10 +50,7 @@ __device__ __forceinline__ void visit_cast(DType from, DType to, Visit visit) {
 
 template <int kBytes>
 __device__ __noinline__ Batch<kBytes> cast(Batch<kBytes> batch, DType from, DType to) {
-  visit_cast<kBytes>(from, to, [&](auto each) {
-#pragma unroll
-    for (Bits<kBytes>& element : batch.at) element = each(element);
-  });
+  visit_cast<kBytes>(from, to, [&](auto each) { batch = transformed(batch, each); });
   return batch;
 }
 

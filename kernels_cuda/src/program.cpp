@@ -1,4 +1,8 @@
-// Lays out the interpreter's blocks, and starts it.
+// Binds the interpreter's program to a run, lays out its blocks, and starts it.
+#include "program.h"
+
+#include <numeric>
+
 #include "jobs.h"
 #include "line_writer.h"
 
@@ -7,17 +11,19 @@ namespace {
 
 constexpr uint32_t kWarp = 32;
 
-/// Whether each row could fit a block, and its offsets 30 bits.
+/// Whether each row could fit a block.
 bool has_short_rows(const Plan& plan) {
-  int64_t length = 1;
-  for (size_t loop = 0; loop < plan.reduced_loops; ++loop) length *= plan.sizes[loop];
-  for (const PlanOperand& operand : plan.operands) {
-    int64_t reach = 0;
-    for (size_t loop = 0; loop < plan.reduced_loops; ++loop)
-      reach += std::abs(operand.strides[loop]) * (plan.sizes[loop] - 1);
-    if (reach > INT32_MAX / 2) return false;
-  }
+  const int64_t length = std::reduce(plan.sizes.begin(), plan.sizes.begin() + plan.reduced_loops,
+                                     int64_t{1}, std::multiplies());
   return length != 0 && length <= kMostInterpreterThreads * batch_length(4, kInterpreterPacks);
+}
+
+/// Whether the offsets within a row need more than 30 bits.
+bool has_far_reaching_rows(const Plan& plan) {
+  return std::any_of(plan.operands.begin(), plan.operands.end(), [&](const PlanOperand& operand) {
+    const Dims reaches = reaches_of(operand, plan);
+    return std::reduce(reaches.begin(), reaches.begin() + plan.reduced_loops) > INT32_MAX / 2;
+  });
 }
 
 /// Whether most operands have neighbouring rows closer in memory than a row's elements.
@@ -108,34 +114,74 @@ struct InterpreterLaunch {
 
 }  // namespace
 
-bool interpret(const Run& run) {
-  if (!has_short_rows(run.plan)) return false;
-  Bytecode bytecode = {};
-  bytecode.has_rows = run.computation.has_rows();
-  const Dataflow dataflow(run, bytecode);
-  const Plan& plan = dataflow.tensors;
-  if (!dataflow.fits) return false;
-  const std::optional<int> bytes = write_lines(dataflow, bytecode);
-  if (!bytes) return false;
+std::unique_ptr<const Program> Program::compile(const Computation& computation, const Plan& plan) {
+  if (!has_short_rows(plan)) return nullptr;
+  Dataflow dataflow(computation, plan);
+  if (!dataflow.fits) return nullptr;
+  auto program = std::make_unique<Program>();
+  const std::optional<int> bytes = write_lines(dataflow, program->bytecode_);
+  if (!bytes) return nullptr;
+  program->value_bytes_ = *bytes;
+  program->bytecode_.has_rows = computation.has_rows();
+  program->bindings_ = std::move(dataflow.bindings);
+  return program;
+}
+
+Bytecode Program::bytecode_for(const Run& run) const {
+  Bytecode bytecode = bytecode_;
+  for (const auto& [operand, via, to] : bindings_.constants) {
+    std::array<uint64_t, 2> bits = {};
+    write_constant(run.plan.operands[operand], via, to, bits.data());
+    bytecode.constants[bytecode.constant_count++] =
+        bits[0] | (itemsize(to) <= 4 ? bits[0] << 32 : 0);
+  }
+  for (size_t i = 0; i < bindings_.steps.size(); ++i)
+    bytecode.settings[i] = run.computation.steps[bindings_.steps[i]].settings_in(run.uniforms);
   for (const ValueCheck& check : run.computation.checks) {
     bytecode.seeks_zero = check.sought == ValueCheck::Sought::Zero;
     bytecode.alarm = run.gpu.alarm(bytecode.seeks_zero ? Alarm::Zero : Alarm::Negative);
   }
+  return bytecode;
+}
+
+Plan Program::tensors_of(const Run& run) const {
+  Plan plan;
+  plan.sizes = run.plan.sizes;
+  plan.numel = run.plan.numel;
+  plan.reduced_loops = run.plan.reduced_loops;
+  for (const size_t index : bindings_.tensors) {
+    PlanOperand& operand = plan.operands.emplace_back(run.plan.operands[index]);
+    operand.value_dtype = operand.dtype;
+    if (index < run.plan.input_count) ++plan.input_count;
+  }
+  return plan;
+}
+
+bool Program::start(const Run& run) const {
+  const Plan plan = tensors_of(run);
+  if (has_far_reaching_rows(plan)) return false;
+  const Bytecode bytecode = bytecode_for(run);
   PerOperand<DType> dtypes;
   for (const PlanOperand& operand : plan.operands) dtypes.push_back(operand.dtype);
   detail::SmallVector<InterpreterLaunch, 2> launches;
   const Start collect = [&](const Job& job, unsigned /*blocks*/, void* /*stream*/) {
     launches.push_back({job});
   };
-  start_jobs(plan, {dtypes, kPackBytes / *bytes, kInterpreterPacks, collect}, nullptr, nullptr);
+  start_jobs(plan, {dtypes, kPackBytes / value_bytes_, kInterpreterPacks, collect}, nullptr,
+             nullptr);
   // None may start unless all can, since the caller then runs the whole computation another way.
-  const void* kernel = *bytes == 4 ? narrow_interpreter() : wide_interpreter();
+  const void* kernel = value_bytes_ == 4 ? narrow_interpreter() : wide_interpreter();
   for (InterpreterLaunch& each : launches) {
     if (!each.fit(plan, bytecode, kernel, run.gpu.index())) return false;
   }
   for (const InterpreterLaunch& each : launches)
     launch(kernel, each.grid, run.context.stream, each.job, each.layout, bytecode);
   return true;
+}
+
+bool interpret(const Run& run) {
+  const std::unique_ptr program = Program::compile(run.computation, run.plan);
+  return program != nullptr && program->start(run);
 }
 
 }  // namespace stridewise::cuda
