@@ -15,6 +15,7 @@ using detail::whole_lines;
 
 /// Room for those of a usual stage, so that running one allocates nothing.
 constexpr size_t kUsualArguments = 16 * kMaxFusedCalls;
+constexpr size_t kUsualTensors = kMaxFusedCalls + kMaxFusedInputs + kMaxFusedOutputs;
 
 int64_t divide_up(int64_t count, int64_t size) {
   return count <= size ? 1 : (count + size - 1) / size;
@@ -53,6 +54,14 @@ class TiledLaunch final : public Launch {
     int64_t row_stride;
   };
 
+  /// The bytes of one row of a tensor's buffer, and of all of it.
+  int64_t buffer_row_bytes(size_t index) const {
+    return (tiling_.is_per_line(plan_, index) ? 1 : tiling_.columns) * program_.itemsizes[index];
+  }
+  int64_t buffer_size(size_t index) const {
+    const int64_t rows = index < plan_.input_count ? tiling_.rows : tiling_.strip_rows();
+    return whole_lines(placements_[index].row_stride * (rows - 1) + buffer_row_bytes(index));
+  }
   std::byte* scratch_at(std::byte* buffers, int64_t offset) const {
     return buffers + tensor_bytes_ + offset * scratch_length_;
   }
@@ -76,6 +85,8 @@ class TiledLaunch final : public Launch {
   bool is_far_ = false;
   Prefetcher prefetcher_;
   bool avoids_bursts_ = false;
+  /// Whether several tensors could be channels of one array. Only their addresses can tell.
+  bool may_have_channels_ = false;
   const Tiling tiling_;
   /// The buffers of the tensors come first, and those of the uniforms and temporaries after them.
   int64_t tensor_bytes_ = 0;
@@ -130,6 +141,7 @@ class TiledLaunch::Worker {
           0};
     }
     if (tiling_.only_moves) return;
+    if (launch.may_have_channels_) bundle_channels(buffers);
     traffic_.writes_past_cache = tiling_.chains_stream && !is_in_place(plan_, tensors);
     launch.spread_uniforms(buffers, uniforms);
     for (size_t i = 0; i < arrays_.size(); ++i) {
@@ -199,6 +211,10 @@ class TiledLaunch::Worker {
     const std::byte* loaded_from;
     int64_t loaded_columns;
     int64_t loaded_rows;
+    /// So many tensors move together with this one's move. It is 0 for all but the first of them.
+    int64_t channels = 1;
+    /// The bytes from one of their buffers to the next.
+    int64_t channel_stride = 0;
   };
 
   /// One of `arrays_` that is a tensor's tile. It moves by `row_step` for each row before a strip.
@@ -207,6 +223,41 @@ class TiledLaunch::Worker {
     const Cursor* cursor;
     int64_t row_step;
   };
+
+  /// Finds the tensors that are neighbouring channels of one array, as `x[..., 0]` and `x[..., 1]`
+  /// are. One pass then splits or interleaves them all. The mover needs their buffers evenly
+  /// spaced, so this lays the buffers out again in the order of the addresses.
+  void bundle_channels(std::byte* buffers) {
+    detail::SmallVector<size_t, kUsualTensors> order;
+    for (size_t i = 0; i < operands_.size(); ++i) {
+      if (launch_.placements_[i].step == 0) order.push_back(i);
+    }
+    const auto key_of = [&](size_t i) {
+      return std::pair(i >= plan_.input_count, reinterpret_cast<uintptr_t>(operands_[i].grid.data));
+    };
+    std::sort(order.begin(), order.end(), [&](size_t a, size_t b) { return key_of(a) < key_of(b); });
+    size_t first = kNoIndex;
+    for (const size_t i : order) {
+      operands_[i].channel_stride = launch_.buffer_size(i);
+      operands_[i].tile = std::exchange(buffers, buffers + operands_[i].channel_stride);
+      if (first != kNoIndex && is_next_channel(first, i)) {
+        ++operands_[first].channels;
+        operands_[i].channels = 0;
+      } else {
+        first = tiling_.could_be_channel(plan_, i) ? i : kNoIndex;
+      }
+    }
+  }
+
+  bool is_next_channel(size_t first, size_t other) const {
+    const int64_t size = program_.itemsizes[first];
+    const int64_t offset = operands_[first].channels * size;
+    return (first < plan_.input_count) == (other < plan_.input_count) &&
+           program_.itemsizes[other] == size &&
+           plan_.operands[other].strides == plan_.operands[first].strides &&
+           offset + size <= plan_.operands[first].strides[0] &&
+           operands_[other].grid.data == operands_[first].grid.data + offset;
+  }
 
   void step(size_t loop, int64_t steps) {
     for (size_t i = 0; i < operands_.size(); ++i)
@@ -248,6 +299,24 @@ class TiledLaunch::Worker {
            (outer < plan_.sizes.size() ? plan_.operands[index].strides[outer] : 0);
   }
 
+  /// Moves a tile between a tensor and its buffer, along with those of the tensor's other channels.
+  void move(size_t index, const Grid& to, const Grid& from, int64_t columns, int64_t rows,
+            MoveHints hints) const {
+    const Cursor& cursor = operands_[index];
+    if (cursor.channels == 1) return cursor.mover(to, from, columns, rows, hints);
+    if (to.row_stride == columns * to.column_stride &&
+        from.row_stride == columns * from.column_stride)
+      columns *= std::exchange(rows, 1);
+    // The mover takes one row at a time, as a grid with a row for each channel.
+    const auto channels_of = [&](const Grid& grid, int64_t row) {
+      const int64_t size = program_.itemsizes[index];
+      return Grid{grid.at(0, row).data, grid.column_stride,
+                  grid.column_stride == size ? cursor.channel_stride : size};
+    };
+    for (int64_t row = 0; row < rows; ++row)
+      cursor.mover(channels_of(to, row), channels_of(from, row), columns, cursor.channels, hints);
+  }
+
   void load(size_t index, const Window& window) {
     Cursor& cursor = operands_[index];
     const Grid source = memory(index, window);
@@ -256,7 +325,7 @@ class TiledLaunch::Worker {
     if (source.data == cursor.loaded_from && columns <= cursor.loaded_columns &&
         rows <= cursor.loaded_rows)
       return;
-    cursor.mover(buffer(index), source, columns, rows, {.to_next = to_next_tile(index, window)});
+    move(index, buffer(index), source, columns, rows, {.to_next = to_next_tile(index, window)});
     cursor.loaded_from = source.data;
     cursor.loaded_columns = columns;
     cursor.loaded_rows = rows;
@@ -300,8 +369,8 @@ class TiledLaunch::Worker {
                    : compute(window.columns, window.rows);
     for (size_t i = plan_.input_count; i < operands_.size(); ++i) {
       const Cursor& cursor = operands_[i];
-      if (cursor.mover.function == nullptr) continue;
-      cursor.mover(memory(i, window), buffer(i), window.columns, window.rows, {cursor.stores});
+      if (cursor.mover.function == nullptr || cursor.channels == 0) continue;
+      move(i, memory(i, window), buffer(i), window.columns, window.rows, {cursor.stores});
     }
   }
 
@@ -310,7 +379,7 @@ class TiledLaunch::Worker {
     for (size_t i = 0; i < operands_.size(); ++i) {
       if (operands_[i].mover.function == nullptr) {
         operands_[i].tile = memory(i, window).data;
-      } else if (i < plan_.input_count) {
+      } else if (i < plan_.input_count && operands_[i].channels != 0) {
         load(i, window);
       }
     }
@@ -330,7 +399,7 @@ class TiledLaunch::Worker {
   Traffic traffic_ = {.prefetcher = launch_.prefetcher_,
                       .prefetches_short_lines = true,
                       .avoids_bursts = launch_.avoids_bursts_};
-  detail::SmallVector<Cursor, kMaxFusedCalls + kMaxFusedInputs + kMaxFusedOutputs> operands_;
+  detail::SmallVector<Cursor, kUsualTensors> operands_;
   detail::SmallVector<void*, kUsualArguments> arrays_;
   detail::SmallVector<int64_t, kUsualArguments> row_steps_;
   detail::SmallVector<TensorArray, kUsualArguments> tensor_arrays_;
@@ -344,6 +413,7 @@ TiledLaunch::TiledLaunch(const Program& program, const Plan& plan, bool has_alig
   is_one_tile_ = plan.numel == tiling_.columns * tiling_.rows &&
                  (tiling_.joined || tiling_.rows == 1) && plan.numel <= kAlignedFrom;
   is_flat_ = !tiling_.only_moves && loops <= (tiling_.joined ? 2 : 1);
+  int channels = 0;
   for (size_t i = 0; i < program.tensor_count; ++i) {
     const PlanOperand& operand = plan.operands[i];
     if (tiling_.only_moves || tiling_.is_direct(plan, i)) {
@@ -351,16 +421,15 @@ TiledLaunch::TiledLaunch(const Program& program, const Plan& plan, bool has_alig
       continue;
     }
     // Row by row, one row of buffer serves an operand that is the same in all rows.
-    const bool is_per_line = tiling_.is_per_line(plan, i);
-    const int64_t row_bytes = (is_per_line ? 1 : tiling_.columns) * program.itemsizes[i];
-    const int64_t row_stride =
-        tiling_.joined || is_per_line || tiling_.row_stride(operand) != 0 ? row_bytes : 0;
-    placements_.push_back({0, tensor_bytes_, row_stride});
-    const int64_t rows = i < plan.input_count ? tiling_.rows : tiling_.strip_rows();
-    tensor_bytes_ += whole_lines(row_stride * (rows - 1) + row_bytes);
+    const bool has_rows =
+        tiling_.joined || tiling_.is_per_line(plan, i) || tiling_.row_stride(operand) != 0;
+    placements_.push_back({0, tensor_bytes_, has_rows ? buffer_row_bytes(i) : 0});
+    tensor_bytes_ += buffer_size(i);
+    channels += tiling_.could_be_channel(plan, i) ? 1 : 0;
     is_flat_ =
         is_flat_ && i < plan.input_count && (is_one_tile_ || operand.strides[loops - 1] == 0);
   }
+  may_have_channels_ = channels > 1;
   if (tiling_.reads_per_line)
     own_links_ =
         program.links_per_line([&](size_t slot) { return tiling_.is_per_line(plan, slot); });
