@@ -225,9 +225,13 @@ Tiling with_direct_tiles(const Plan& plan, const Program& program, Tiling tiling
           : round_down(plan.numel / std::min(tiling.work / (kGrain / 16), kMostDirectTiles));
   // A chain needs a few hundred elements to fill its registers.
   if (!program.links.empty()) elements = std::max(elements, kLinearTile);
-  // The tiles of a flat loop run as one, but any others must pay for their start.
-  if (plan.sizes.size() > 1)
-    elements = std::max(elements, round_down(kGrain / 2 / std::max(program.cost, 2)));
+  // The tiles of a flat loop run as one, but any others must pay for their start. They grow further
+  // while enough are left for the threads, so that a chain can take the ends of several rows at once.
+  if (plan.sizes.size() > 1) {
+    constexpr int64_t kEnoughTiles = 64;
+    const int64_t least = kGrain / 2 / std::max(program.cost, 2);
+    elements = std::max(elements, round_down(std::clamp(plan.numel / kEnoughTiles, least, 8 * least)));
+  }
   tiling.columns = tiling.joined ? plan.sizes[0] : std::min(plan.sizes[0], elements);
   tiling.rows = std::clamp<int64_t>(elements / tiling.columns, 1, most_rows(plan, tiling));
   if (tiling.rows < tiling.row_count(plan)) tiling.rows = in_whole_groups(tiling.rows);
