@@ -1,7 +1,7 @@
 #include "elementwise_launch.h"
 
+#include "copy_launch.h"
 #include "parallel.h"
-#include "shuffle_launch.h"
 #include "tiled_launch.h"
 #include "tiling.h"
 
@@ -33,38 +33,6 @@ class OneCall final : public Launch {
   const int64_t count_;
 };
 
-/// For a short plain copy or fill in one or two loops.
-class OneMove final : public Launch {
- public:
-  OneMove(const Program& program, const Plan& plan) : program_(program), plan_(plan) {}
-
-  static bool suits(const Program& program, const Plan& plan) {
-    // Contiguous rows need no tiles, until there are enough of them for threads or prefetching.
-    return program.is_plain_copy && plan.sizes.size() <= 2 &&
-           (plan.numel <= kAlignedFrom ||
-            (has_contiguous_rows(plan) && bytes_moved(plan) <= 4 * kGrain));
-  }
-
-  void run(std::byte* const* tensors, const Uniform* uniforms,
-           const Context& /*context*/) const override {
-    const bool has_rows = plan_.sizes.size() == 2;
-    const auto grid = [&](size_t index) {
-      const PlanOperand& operand = plan_.operands[index];
-      return Grid{tensors[index] + operand.offset, operand.strides[0],
-                  has_rows ? operand.strides[1] : 0};
-    };
-    const Grid to = grid(plan_.input_count);
-    const Grid from = plan_.input_count == 1 ? grid(0) : program_.filler(uniforms);
-    if (to.data != from.data)
-      program_.target.mover(program_.itemsizes[0])(to, from, plan_.sizes[0],
-                                                   has_rows ? plan_.sizes[1] : 1);
-  }
-
- private:
-  const Program& program_;
-  const Plan& plan_;
-};
-
 /// A sum or a product without casts only waits for its data, once that is beyond the first cache.
 bool only_waits_for_data(const Computation& computation) {
   if (computation.steps.size() != 1 || !computation.steps[0].kernels.empty()) return false;
@@ -85,9 +53,8 @@ class CompiledElementwise final : public CompiledStage {
   }
 
   Launch* launch_for(const Plan& plan, Launch::Memory& memory) const override {
-    if (OneMove::suits(program_, plan)) return construct<OneMove>(memory, program_, plan);
+    if (program_.is_plain_copy) return launch_copy(program_, plan, memory);
     if (OneCall::suits(program_, plan)) return construct<OneCall>(memory, program_, plan);
-    if (suits_shuffle(program_, plan)) return launch_shuffle(plan, memory);
     const bool waits = at_full_clock_ && bytes_moved(plan) > tuning().first_cache;
     return launch_in_tiles(waits ? *at_full_clock_ : program_, plan, memory);
   }

@@ -100,8 +100,8 @@ class Shuffle final : public Launch {
 
 }  // namespace
 
-bool suits_shuffle(const Program& program, const Plan& plan) {
-  if (!program.is_plain_copy || plan.input_count != 1 || plan.sizes.size() < 3) return false;
+bool suits_shuffle(const Plan& plan) {
+  if (plan.input_count != 1 || plan.sizes.size() < 3) return false;
   const Blocks blocks(plan);
   // The limits fit the times of random permutations. Beyond them, a mover's vectors are quicker.
   if (blocks.first_loop > 0) return blocks.item_bytes <= 32 && blocks.items >= 8;

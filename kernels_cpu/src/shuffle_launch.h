@@ -6,7 +6,7 @@
 namespace stridewise::cpu {
 
 /// Whether a plan is a copy whose inner loops are too short for tiles.
-bool suits_shuffle(const Program& program, const Plan& plan);
+bool suits_shuffle(const Plan& plan);
 
 /// The launch refers to the plan.
 Launch* launch_shuffle(const Plan& plan, Launch::Memory& memory);

@@ -71,7 +71,12 @@ int64_t least_tile_elements(const Plan& plan, const Tiling& tiling,
   }
   if (!tiling.only_moves && !is_near) return 512 / size;
   constexpr int64_t kFewRows = 12;
+  // A copy of long rows takes its time by the byte.
+  if (tiling.only_moves && plan.sizes[0] >= kShortRow) return std::max<int64_t>(4096 / size, 1024);
   if (plan.sizes[1] <= kFewRows || plan.sizes[0] >= kShortRow) return 1024;
+  // Upsampling repeats each element a few times. That has vector code only in these tiles.
+  const bool repeats_elements = plan.input_count == 1 && plan.operands[0].strides[0] == 0;
+  if (repeats_elements && plan.sizes[0] <= 4 && plan.sizes[1] * size >= 16) return 0;
   // Many short rows are best left in their order, in which they join for free.
   return tiling.only_moves ? 256 : 0;
 }
@@ -226,11 +231,13 @@ Tiling with_direct_tiles(const Plan& plan, const Program& program, Tiling tiling
   // A chain needs a few hundred elements to fill its registers.
   if (!program.links.empty()) elements = std::max(elements, kLinearTile);
   // The tiles of a flat loop run as one, but any others must pay for their start. They grow further
-  // while enough are left for the threads, so that a chain can take the ends of several rows at once.
+  // while enough are left for the threads, so that a chain can take the ends of several rows at
+  // once.
   if (plan.sizes.size() > 1) {
     constexpr int64_t kEnoughTiles = 64;
     const int64_t least = kGrain / 2 / std::max(program.cost, 2);
-    elements = std::max(elements, round_down(std::clamp(plan.numel / kEnoughTiles, least, 8 * least)));
+    elements =
+        std::max(elements, round_down(std::clamp(plan.numel / kEnoughTiles, least, 8 * least)));
   }
   tiling.columns = tiling.joined ? plan.sizes[0] : std::min(plan.sizes[0], elements);
   tiling.rows = std::clamp<int64_t>(elements / tiling.columns, 1, most_rows(plan, tiling));

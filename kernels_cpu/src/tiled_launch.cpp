@@ -127,20 +127,19 @@ class TiledLaunch::Worker {
         row_steps_(arrays_.size()) {
     for (size_t i = 0; i < operands_.size(); ++i) {
       const PlanOperand& operand = plan_.operands[i];
-      const bool is_moved = launch.placements_[i].step == 0 || tiling_.only_moves;
+      const bool is_moved = launch.placements_[i].step == 0;
       // An output that is also an input is in the cache already.
       const bool streams = tiling_.streams && i >= plan_.input_count &&
                            std::find(tensors, tensors + i, tensors[i]) == tensors + i;
       operands_[i] = {
           {tensors[i] + operand.offset, operand.strides[0], tiling_.row_stride(operand)},
-          launch.placements_[i].step == 0 ? buffers + launch.placements_[i].offset : nullptr,
+          is_moved ? buffers + launch.placements_[i].offset : nullptr,
           is_moved ? program_.target.mover(program_.itemsizes[i]) : Mover(),
           streams ? Stores::Streamed : (launch.is_far_ ? Stores::Prefetched : Stores::Plain),
           nullptr,
           0,
           0};
     }
-    if (tiling_.only_moves) return;
     if (launch.may_have_channels_) bundle_channels(buffers);
     traffic_.writes_past_cache = tiling_.chains_stream && !is_in_place(plan_, tensors);
     launch.spread_uniforms(buffers, uniforms);
@@ -235,7 +234,8 @@ class TiledLaunch::Worker {
     const auto key_of = [&](size_t i) {
       return std::pair(i >= plan_.input_count, reinterpret_cast<uintptr_t>(operands_[i].grid.data));
     };
-    std::sort(order.begin(), order.end(), [&](size_t a, size_t b) { return key_of(a) < key_of(b); });
+    std::sort(order.begin(), order.end(),
+              [&](size_t a, size_t b) { return key_of(a) < key_of(b); });
     size_t first = kNoIndex;
     for (const size_t i : order) {
       operands_[i].channel_stride = launch_.buffer_size(i);
@@ -350,16 +350,6 @@ class TiledLaunch::Worker {
     }
   }
 
-  /// Copies the one input, or fills the output with the one uniform.
-  void move_tile(const Window& window) {
-    const size_t output = plan_.input_count;
-    const Grid to = memory(output, window);
-    const Grid from = output == 1 ? memory(0, window) : program_.filler(uniforms_);
-    if (to.data == from.data) return;
-    operands_[output].mover(to, from, window.columns, window.rows,
-                            {operands_[output].stores, output == 1 ? to_next_tile(0, window) : 0});
-  }
-
   /// Computes and stores some rows of a tile whose inputs are loaded. They begin with its row
   /// `first`.
   void run_strip(const Window& window, int64_t first) {
@@ -375,7 +365,6 @@ class TiledLaunch::Worker {
   }
 
   void run_tile(const Window& window) {
-    if (tiling_.only_moves) return move_tile(window);
     for (size_t i = 0; i < operands_.size(); ++i) {
       if (operands_[i].mover.function == nullptr) {
         operands_[i].tile = memory(i, window).data;
@@ -412,11 +401,11 @@ TiledLaunch::TiledLaunch(const Program& program, const Plan& plan, bool has_alig
     unaligned_launch_ = std::make_unique<TiledLaunch>(program, plan, false);
   is_one_tile_ = plan.numel == tiling_.columns * tiling_.rows &&
                  (tiling_.joined || tiling_.rows == 1) && plan.numel <= kAlignedFrom;
-  is_flat_ = !tiling_.only_moves && loops <= (tiling_.joined ? 2 : 1);
+  is_flat_ = loops <= (tiling_.joined ? 2 : 1);
   int channels = 0;
   for (size_t i = 0; i < program.tensor_count; ++i) {
     const PlanOperand& operand = plan.operands[i];
-    if (tiling_.only_moves || tiling_.is_direct(plan, i)) {
+    if (tiling_.is_direct(plan, i)) {
       placements_.push_back({program.itemsizes[i], operand.offset, tiling_.row_stride(operand)});
       continue;
     }
@@ -433,7 +422,7 @@ TiledLaunch::TiledLaunch(const Program& program, const Plan& plan, bool has_alig
   if (tiling_.reads_per_line)
     own_links_ =
         program.links_per_line([&](size_t slot) { return tiling_.is_per_line(plan, slot); });
-  tile_length_ = tiling_.only_moves ? 0 : tiling_.columns * (tiling_.joined ? tiling_.rows : 1);
+  tile_length_ = tiling_.columns * (tiling_.joined ? tiling_.rows : 1);
   // If there is room, each slot starts on a cache line. One more line takes what a spread writes
   // past its end.
   const auto total_for = [&](int64_t length) {
