@@ -233,7 +233,10 @@ void RowTiling::choose_loops(const Plan& plan, const Phases& phases) {
     if (plan.sizes[element_loop] < kLongRun) row_loop = longest;
   }
   const int64_t width = plan.sizes[element_loop];
-  if (width >= kVector && is_small_block(length, plan.sizes[row_loop], plan.sizes[longest]) &&
+  // Short rows become lanes, which suffer more from gaps. They move only if they are very few.
+  const bool are_few = plan.sizes[row_loop] < 4 * kVector && 3 * length * plan.sizes[row_loop] < kSmallBlock;
+  if ((width >= kVector || are_few) &&
+      is_small_block(length, plan.sizes[row_loop], plan.sizes[longest]) &&
       !lies_across(leader(plan), element_loop, row_loop))
     row_loop = longest;
   // Short lines are joined, which beats gathering single elements unless they are very short.
