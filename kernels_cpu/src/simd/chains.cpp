@@ -145,8 +145,13 @@ HWY_INLINE void run_columns(BoundChain<T>& chain, int64_t begin, int64_t end) {
   const ChainTile& tile = chain.tile;
   // Few CPUs have only SSE4, so that target does without the code for several lines.
   constexpr int kLines = HWY_TARGET == HWY_SSE4 ? 1 : kGroup / kWidth;
-  const int64_t grouped = tile.lines & -kLines;
+  int64_t grouped = tile.lines & -kLines;
   if (grouped != 0) run_region<T, kLines, kWidth>(chain, {0, grouped, begin, end});
+  // One vector at a time is several times slower, so the commonest dtype has a step in between.
+  if constexpr (kLines == 16 && std::is_same_v<T, float>) {
+    if (const int64_t fours = tile.lines & -4; fours != grouped)
+      run_region<T, 4, kWidth>(chain, {std::exchange(grouped, fours), fours, begin, end});
+  }
   if (grouped != tile.lines) run_region<T, 1, kWidth>(chain, {grouped, tile.lines, begin, end});
   chain.stop_prefetching();
 }
