@@ -75,8 +75,9 @@ class CompiledRows final : public CompiledStage {
 
 std::unique_ptr<CompiledStage> compile_rows(const Computation& computation) {
   auto rows = std::make_unique<CompiledRows>(computation);
-  const bool in_order = rows->is_in_order();
-  return with_relayout(std::move(rows), in_order);
+  // A stage with lookups is planned again in each run, which must stay cheap.
+  const RelayoutLimits limits = {rows->is_in_order(), computation.lookups.empty()};
+  return with_relayout(std::move(rows), limits);
 }
 
 }  // namespace stridewise::cpu

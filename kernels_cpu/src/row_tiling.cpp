@@ -49,15 +49,7 @@ bool lies_across(const PlanOperand& operand, size_t element_loop, size_t row_loo
 /// The kept loop along which the largest operand is densest. That is usually the first, but in
 /// pairwise distances the output is larger than the inputs whose order the loops follow.
 size_t leading_kept_loop(const Plan& plan) {
-  const auto elements = [&](const PlanOperand& operand) {
-    int64_t count = 1;
-    for (size_t loop = 0; loop < plan.sizes.size(); ++loop)
-      count *= operand.strides[loop] != 0 ? plan.sizes[loop] : 1;
-    return count;
-  };
-  const auto is_smaller = [&](const auto& a, const auto& b) { return elements(a) < elements(b); };
-  return densest_kept_loop(
-      plan, *std::max_element(plan.operands.begin(), plan.operands.end(), is_smaller));
+  return densest_kept_loop(plan, largest_operand(plan));
 }
 
 /// The first kept loop that fills a vector, and along which the input is denser than along its
@@ -148,6 +140,17 @@ bool pays_to_join_rows(const Plan& plan, const Phases& phases, size_t element_lo
 
 }  // namespace
 
+const PlanOperand& largest_operand(const Plan& plan) {
+  const auto elements = [&](const PlanOperand& operand) {
+    int64_t count = 1;
+    for (size_t loop = 0; loop < plan.sizes.size(); ++loop)
+      count *= operand.strides[loop] != 0 ? plan.sizes[loop] : 1;
+    return count;
+  };
+  const auto is_smaller = [&](const auto& a, const auto& b) { return elements(a) < elements(b); };
+  return *std::max_element(plan.operands.begin(), plan.operands.end(), is_smaller);
+}
+
 size_t densest_kept_loop(const Plan& plan, const PlanOperand& operand) {
   const Dims& strides = operand.strides;
   const auto is_denser = [](int64_t a, int64_t b) {
@@ -229,12 +232,19 @@ void RowTiling::choose_stack(const Plan& plan, const Phases& phases) {
 void RowTiling::choose_loops(const Plan& plan, const Phases& phases) {
   const size_t longest = longest_loop(plan, plan.reduced_loops, plan.sizes.size());
   if (plan.sizes[element_loop] * plan.sizes[row_loop] < kLongRun) {
-    if (!phases.is_in_order) element_loop = longest_loop(plan, 0, plan.reduced_loops);
-    if (plan.sizes[element_loop] < kLongRun) row_loop = longest;
+    // A tile along two outer loops goes an element at a time, so it gives up just one if it can.
+    const size_t outer = phases.is_in_order ? 0 : longest_loop(plan, 0, plan.reduced_loops);
+    const bool keeps_rows = row_loop == longest || plan.sizes[outer] >= kLongRun ||
+                            (plan.sizes[row_loop] >= kVector - 2 &&
+                             plan.sizes[outer] * plan.sizes[row_loop] >= kLongRun);
+    const bool has_lines = leader(plan).densest_loop() == 0 && plan.sizes[0] > kFewRows;
+    if (keeps_rows || !has_lines) element_loop = outer;
+    if (!keeps_rows) row_loop = longest;
   }
   const int64_t width = plan.sizes[element_loop];
   // Short rows become lanes, which suffer more from gaps. They move only if they are very few.
-  const bool are_few = plan.sizes[row_loop] < 4 * kVector && 3 * length * plan.sizes[row_loop] < kSmallBlock;
+  const bool are_few =
+      plan.sizes[row_loop] < 4 * kVector && 3 * length * plan.sizes[row_loop] < kSmallBlock;
   if ((width >= kVector || are_few) &&
       is_small_block(length, plan.sizes[row_loop], plan.sizes[longest]) &&
       !lies_across(leader(plan), element_loop, row_loop))

@@ -42,6 +42,9 @@ inline bool is_small_block(int64_t length, int64_t rows, int64_t longest) {
   return length * rows < kSmallBlock && longest >= 4 * rows;
 }
 
+/// The first of the operands that have the most elements.
+const PlanOperand& largest_operand(const Plan& plan);
+
 /// The kept loop along which an operand has its shortest stride that is not 0.
 size_t densest_kept_loop(const Plan& plan, const PlanOperand& operand);
 

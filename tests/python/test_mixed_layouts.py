@@ -176,3 +176,61 @@ def test_overlapping_windows_in_a_short_last_round_of_strands(stride):
     b = torch.randn(4000, dtype=torch.float64).as_strided(a.shape, (1, stride))
     result = sw.fuse(lambda a, b: sw.sum(a * sw.sin(b)))(a, b)
     torch.testing.assert_close(torch.from_dlpack(result), (a * b.sin()).sum())
+
+
+def whole_numbers(shape, dtype=torch.float32):
+    """Small enough for their sums to be exact in any order."""
+    return torch.randint(-4, 5, shape).to(dtype)
+
+
+@pytest.mark.usefixtures("threads")
+@pytest.mark.parametrize("shape", [(8, 37, 41, 3), (401, 7, 13, 5), (9, 3, 300, 2, 4)])
+def test_rows_beside_every_broadcast_of_short_dimensions(shape):
+    def function(m, x, y, dims):
+        total = m.sum(x * y, dims, keepdim=True)
+        return total, (x - total) * y, m.argmax(x + y, dims[0])
+
+    torch.manual_seed(0)
+    x = whole_numbers(shape)
+    fused = sw.fuse(lambda *operands: function(sw, *operands))
+    all_dims = [d for count in (1, 2) for d in itertools.combinations(range(x.ndim), count)]
+    for sizes in itertools.product(*[(1, size) for size in x.shape]):
+        y = whole_numbers(sizes, torch.float32 if sizes[0] == 1 else torch.int16)
+        for dims in all_dims:
+            for result, expected in zip(
+                fused(x, y, dims), function(torch, x, y, dims), strict=True
+            ):
+                assert torch.equal(result, expected), (sizes, dims)
+
+
+@pytest.mark.usefixtures("threads")
+@pytest.mark.parametrize("dtype", [torch.int8, torch.bfloat16, torch.float32, torch.complex128])
+@pytest.mark.parametrize("channels", [2, 3, 4, 7])
+def test_channels_that_are_split_and_stacked(dtype, channels):
+    def mixed(m, x, weight, order):
+        return m.stack([x[..., c] * weight - x[..., order[0]] for c in order], -1)
+
+    torch.manual_seed(0)
+    fused = sw.fuse(lambda *operands: mixed(sw, *operands))
+    every = tuple(torch.randperm(channels).tolist())
+    for height, width in [(1, 5), (3, 33), (40, 9), (150, 700)]:
+        whole = whole_numbers((height, width + 2, channels), dtype)
+        weight = whole_numbers((width,), dtype)
+        cropped = whole[:, 1:-1]
+        for x in (cropped, cropped.contiguous(), cropped[:1].expand(height, -1, -1)):
+            for order in (every, every[1:]):
+                assert torch.equal(fused(x, weight, order), mixed(torch, x, weight, order))
+        expected = mixed(torch, cropped, weight, every)
+        edges = whole[:, :: width + 1].clone()
+        fused(cropped, weight, every, out=cropped)
+        assert torch.equal(cropped, expected)
+        assert torch.equal(whole[:, :: width + 1], edges)
+
+
+@pytest.mark.usefixtures("threads")
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.bfloat16, torch.float64])
+def test_upsampling_by_repeating_elements(dtype):
+    torch.manual_seed(0)
+    for factor, width in itertools.product((2, 3, 4, 5), (3, 14, 20, 101)):
+        x = whole_numbers((3, 211, 1, width, 1)).abs().to(dtype).expand(-1, -1, factor, -1, factor)
+        assert torch.equal(sw.copy(x, out=torch.empty(x.shape, dtype=dtype)), x)
