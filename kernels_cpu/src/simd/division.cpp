@@ -1,5 +1,6 @@
 #include "stridewise/ops/division.h"
 
+#include "complex_product.h"
 #include "invariant_divisor.h"
 #include "kernels.h"
 
@@ -37,9 +38,45 @@ requires kIsSingle<V> HWY_INLINE V apply(Interleaved<ops::Div> op, V a, V b) {
   return where_usual(op, Abs(quotient) < HUGE_VAL, quotient, a, b);
 }
 
+/// As `ops::complex::sum_of_products`.
+template <class V>
+HWY_INLINE V sum_of_products(V a, V b, V c, V d) {
+  const V product = c * d;
+  const V error = MulSub(c, d, product);
+  const V sum = MulAdd(a, b, product);
+  return IfThenElse(equals(error, 0), sum, sum + error);
+}
+
+/// As `ops::complex::is_moderate`.
+template <class V>
+HWY_INLINE MaskOf<V> is_moderate_part(V x) {
+  return Or(equals(x, 0), And(Abs(x) > 0x1p-400, Abs(x) < 0x1p400));
+}
+
 template <Vector V>
-requires kIsSingle<V> HWY_INLINE V apply(Interleaved<ops::Reciprocal>, V z) {
+requires(!kIsSingle<V> && kHasFma) HWY_INLINE V apply(Interleaved<ops::Div> op, V a, V b) {
+  const V re = DupEven(b);
+  const V im = DupOdd(b);
+  const V swapped = Reverse2(DFromV<V>(), a);
+  const MaskOf<V> is_real = equals(im, 0);
+  const V quotient =
+      IfThenElse(is_real, a, sum_of_products(a, re, OddEven(Neg(swapped), swapped), im)) /
+      IfThenElse(is_real, re, sum_of_products(re, re, im, im));
+  const MaskOf<V> are_moderate = And(is_moderate_part(a), is_moderate_part(b));
+  return where_usual(op, And(are_moderate, Abs(quotient) < HUGE_VAL), quotient, a, b);
+}
+
+template <class V>
+concept DividesComplex = Vector<V> &&(kIsSingle<V> || kHasFma);
+
+template <DividesComplex V>
+HWY_INLINE V apply(Interleaved<ops::Reciprocal>, V z) {
   return apply(Interleaved<ops::Div>(), OddEven(as<V>(0), as<V>(1)), z);
+}
+
+template <DividesComplex V>
+HWY_INLINE V apply(Interleaved<ops::Addcdiv>, V x, V a, V b, V value) {
+  return with_one_nan(x + apply(Interleaved<ops::Div>(), scaled(a, value), b));
 }
 
 template <class V>
