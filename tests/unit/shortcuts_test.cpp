@@ -76,6 +76,20 @@ TEST(Shortcuts, GiveSaturatedActivationsTheBitsOfTheLongFormula) {
   });
 }
 
+TEST(Shortcuts, ScaleByWholeExponentsAsBesideFractions) {
+  for_each_target([] {
+    Random random(2);
+    for (const DType dtype : {Float32, Float64}) {
+      const int64_t most = dtype == Float32 ? 300 : 2200;
+      const Tensor x = random.tensor({2000, 2}, dtype);
+      const Tensor exponents = full({2000, 2}, 0.5, dtype);
+      for (int64_t i = 0; i < 2000; ++i) write(exponents, 2 * i, Real(random.integer(-most, most)));
+      EXPECT_EQ(bytes_of(ldexp(x.select(1, 0), exponents.select(1, 0))),
+                bytes_of(ldexp(x, exponents).select(1, 0)));
+    }
+  });
+}
+
 TEST(Shortcuts, ChooseRightWhereverTheRunsOfAMaskEnd) {
   for_each_target([] {
     Random random(3);

@@ -182,6 +182,10 @@ HWY_INLINE V apply(Compensated<ops::Entr>, V x) {
 
 template <class V>
 HWY_INLINE V apply(Compensated<ops::Ldexp>, V x, V y) {
+  // Exponents are mostly whole, also where promotion has made them floats.
+  if constexpr (Vector<V>) {
+    if (all<V>(equals(y - Round(y), 0))) return ldexp_whole(x, y);
+  }
   return ldexp(x, y);
 }
 
