@@ -183,9 +183,12 @@ class ReductionTiler {
     constexpr int64_t kSmallTile = 256;
     // Each call comes back to all lines, and with more bytes in each they leave the first cache.
     constexpr int64_t kMostGatheredBytes = 1536;
+    // The lines of a pooling take every second or third element.
+    constexpr int64_t kLongestStep = 3;
     const ReductionLoop& inner = plan_.kept[0];
     if (!tiling.is_across || tiling.chunks > 1 || plan_.kept.size() < 2 || inner.size < 3 ||
-        inner.input_stride != itemsize(plan_.input_dtype) ||
+        inner.input_stride <= 0 ||
+        inner.input_stride > kLongestStep * itemsize(plan_.input_dtype) ||
         (plan_.input_dtype != element_ && inner.size >= Transfer::kLongRow))
       return false;
     if (tiling.line != 0) return inner.size * gathered_lines() >= kSmallTile;

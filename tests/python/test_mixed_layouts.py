@@ -234,3 +234,12 @@ def test_upsampling_by_repeating_elements(dtype):
     for factor, width in itertools.product((2, 3, 4, 5), (3, 14, 20, 101)):
         x = whole_numbers((3, 211, 1, width, 1)).abs().to(dtype).expand(-1, -1, factor, -1, factor)
         assert torch.equal(sw.copy(x, out=torch.empty(x.shape, dtype=dtype)), x)
+
+
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.bfloat16, torch.float32])
+def test_pooling_by_a_reshape(dtype):
+    torch.manual_seed(0)
+    for factor, width in itertools.product((2, 3, 4), (3, 7, 28, 50)):
+        x = whole_numbers((301, factor, width, factor)).abs().to(dtype)
+        assert torch.equal(torch.from_dlpack(sw.sum(x, (1, 3))), x.sum((1, 3)))
+        assert torch.equal(torch.from_dlpack(sw.amax(x, (1, 3))), x.amax((1, 3)))
