@@ -56,6 +56,13 @@ testing::AssertionResult are_identical(const std::tuple<Tensors...>& own,
   return testing::AssertionSuccess();
 }
 
+/// The same values, with the dimensions in that order in memory.
+inline Tensor laid_out(const Tensor& x, const Dims& order) {
+  Dims inverse = order;
+  for (int64_t dim = 0; dim < x.dim(); ++dim) inverse[order[dim]] = dim;
+  return x.permute(order).contiguous().permute(inverse);
+}
+
 /// Runs `body` under each instruction set that this CPU has.
 template <class Body>
 void for_each_target(Body body) {

@@ -183,9 +183,7 @@ TEST(Indexing, GathersAndJoinsTakeEveryOrderOfLoopsThatAlias) {
         astype(remainder(arange(19 * 256 * 36) * 37, 251), dtype).view({19, 256, 3, 12});
     Dims order = {0, 1, 2, 3};
     do {
-      Dims inverse = order;
-      for (int64_t dim = 0; dim < 4; ++dim) inverse[order[dim]] = dim;
-      const Tensor x = dense.permute(order).contiguous().permute(inverse);
+      const Tensor x = laid_out(dense, order);
       const int64_t dim = order[2];
       const Tensor picks = remainder(arange(21) * 5, dense.shape()[dim]);
       EXPECT_EQ(bytes_of(index_select(x, dim, picks)), bytes_of(index_select(dense, dim, picks)))

@@ -429,9 +429,7 @@ TEST(Reductions, TakeEveryOrderOfLoopsWhoseOutputsAlias) {
     Dims order = {0, 1, 2, 3};
     do {
       const Tensor dense = astype(numbers, dtype);
-      Dims inverse = order;
-      for (int64_t dim = 0; dim < 4; ++dim) inverse[order[dim]] = dim;
-      const Tensor x = dense.permute(order).contiguous().permute(inverse);
+      const Tensor x = laid_out(dense, order);
       EXPECT_EQ(bytes_of(sum(x, {.dim = 1})), bytes_of(sum(dense, {.dim = 1}))) << x.spec();
       EXPECT_EQ(bytes_of(argmax(x, {.dim = 2})), bytes_of(argmax(dense, {.dim = 2}))) << x.spec();
     } while (std::next_permutation(order.begin(), order.end()));
