@@ -1,8 +1,8 @@
 include(${PROJECT_SOURCE_DIR}/cmake/selective_build.cmake)
 add_compile_definitions(${stridewise_selection})
 
-stridewise_add_folder(backend.cpp copy_launch.cpp dispatch.cpp elementwise_launch.cpp executor.cpp folding.cpp indexed.cpp keys.cpp
-  lookup_launch.cpp parallel.cpp precast_launch.cpp reduce.cpp reduction_tiling.cpp
+stridewise_add_folder(backend.cpp channels.cpp copy_launch.cpp dispatch.cpp elementwise_launch.cpp executor.cpp
+  folding.cpp indexed.cpp keys.cpp lookup_launch.cpp parallel.cpp precast_launch.cpp reduce.cpp reduction_tiling.cpp
   relayout_choice.cpp relayout_launch.cpp row_launch.cpp row_tiling.cpp row_traffic.cpp row_worker.cpp row_worker_buffers.cpp
   row_worker_tiles.cpp scan.cpp scratch.cpp search.cpp select.cpp selective_build.cpp short_rows.cpp shuffle_launch.cpp sort.cpp strands.cpp
   tile_choice.cpp tile_traffic.cpp tiled_launch.cpp tiling.cpp transfer.cpp tuning.cpp unique.cpp)

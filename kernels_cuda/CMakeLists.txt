@@ -1,5 +1,6 @@
 stridewise_add_folder(
-  dataflow.cpp elementwise.cpp gpu.cpp jobs.cpp line_writer.cpp memory.cpp program.cpp runtime.cpp stepper.cpp)
+  dataflow.cpp elementwise.cpp gpu.cpp jobs.cpp line_writer.cpp memory.cpp program.cpp runtime.cpp
+  stage.cpp stepper.cpp)
 target_include_directories(stridewise_kernels_cuda SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 target_link_libraries(stridewise PRIVATE CUDA::cudart_static)
 

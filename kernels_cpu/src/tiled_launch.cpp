@@ -2,6 +2,7 @@
 
 #include <hwy/cache_control.h>
 
+#include "channels.h"
 #include "parallel.h"
 #include "scratch.h"
 #include "stridewise/trace.h"
@@ -85,7 +86,7 @@ class TiledLaunch final : public Launch {
   bool is_far_ = false;
   Prefetcher prefetcher_;
   bool avoids_bursts_ = false;
-  /// Whether several tensors could be channels of one array. Only their addresses can tell.
+  /// Whether several tensors could be channels of one array.
   bool may_have_channels_ = false;
   const Tiling tiling_;
   /// The buffers of the tensors come first, and those of the uniforms and temporaries after them.
@@ -140,7 +141,7 @@ class TiledLaunch::Worker {
           0,
           0};
     }
-    if (launch.may_have_channels_) bundle_channels(buffers);
+    if (launch.may_have_channels_) join_channels(tensors, buffers);
     traffic_.writes_past_cache = tiling_.chains_stream && !is_in_place(plan_, tensors);
     launch.spread_uniforms(buffers, uniforms);
     for (size_t i = 0; i < arrays_.size(); ++i) {
@@ -210,9 +211,9 @@ class TiledLaunch::Worker {
     const std::byte* loaded_from;
     int64_t loaded_columns;
     int64_t loaded_rows;
-    /// So many tensors move together with this one's move. It is 0 for all but the first of them.
+    /// As `Channel::count`.
     int64_t channels = 1;
-    /// The bytes from one of their buffers to the next.
+    /// The bytes from one channel's buffer to the next.
     int64_t channel_stride = 0;
   };
 
@@ -223,40 +224,18 @@ class TiledLaunch::Worker {
     int64_t row_step;
   };
 
-  /// Finds the tensors that are neighbouring channels of one array, as `x[..., 0]` and `x[..., 1]`
-  /// are. One pass then splits or interleaves them all. The mover needs their buffers evenly
-  /// spaced, so this lays the buffers out again in the order of the addresses.
-  void bundle_channels(std::byte* buffers) {
-    detail::SmallVector<size_t, kUsualTensors> order;
+  /// A mover needs the buffers of an array's channels evenly spaced, so this lays all out again.
+  void join_channels(std::byte* const* tensors, std::byte* buffers) {
+    detail::SmallVector<Channel, kUsualTensors> buffered;
     for (size_t i = 0; i < operands_.size(); ++i) {
-      if (launch_.placements_[i].step == 0) order.push_back(i);
+      if (launch_.placements_[i].step == 0) buffered.push_back({i});
     }
-    const auto key_of = [&](size_t i) {
-      return std::pair(i >= plan_.input_count, reinterpret_cast<uintptr_t>(operands_[i].grid.data));
-    };
-    std::sort(order.begin(), order.end(),
-              [&](size_t a, size_t b) { return key_of(a) < key_of(b); });
-    size_t first = kNoIndex;
-    for (const size_t i : order) {
+    group_channels(plan_, tiling_, tensors, {buffered.data(), buffered.size()});
+    for (const auto [i, count] : buffered) {
+      operands_[i].channels = count;
       operands_[i].channel_stride = launch_.buffer_size(i);
       operands_[i].tile = std::exchange(buffers, buffers + operands_[i].channel_stride);
-      if (first != kNoIndex && is_next_channel(first, i)) {
-        ++operands_[first].channels;
-        operands_[i].channels = 0;
-      } else {
-        first = tiling_.could_be_channel(plan_, i) ? i : kNoIndex;
-      }
     }
-  }
-
-  bool is_next_channel(size_t first, size_t other) const {
-    const int64_t size = program_.itemsizes[first];
-    const int64_t offset = operands_[first].channels * size;
-    return (first < plan_.input_count) == (other < plan_.input_count) &&
-           program_.itemsizes[other] == size &&
-           plan_.operands[other].strides == plan_.operands[first].strides &&
-           offset + size <= plan_.operands[first].strides[0] &&
-           operands_[other].grid.data == operands_[first].grid.data + offset;
   }
 
   void step(size_t loop, int64_t steps) {
@@ -414,7 +393,7 @@ TiledLaunch::TiledLaunch(const Program& program, const Plan& plan, bool has_alig
         tiling_.joined || tiling_.is_per_line(plan, i) || tiling_.row_stride(operand) != 0;
     placements_.push_back({0, tensor_bytes_, has_rows ? buffer_row_bytes(i) : 0});
     tensor_bytes_ += buffer_size(i);
-    channels += tiling_.could_be_channel(plan, i) ? 1 : 0;
+    channels += could_be_channel(plan, tiling_, i) ? 1 : 0;
     is_flat_ =
         is_flat_ && i < plan.input_count && (is_one_tile_ || operand.strides[loops - 1] == 0);
   }

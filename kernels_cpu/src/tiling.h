@@ -103,14 +103,6 @@ struct Tiling {
     return reads_per_line && index < plan.input_count && plan.operands[index].strides[0] == 0;
   }
 
-  /// Whether an operand has gaps that other channels could fill, in runs that are long enough to
-  /// move with those.
-  bool could_be_channel(const Plan& plan, size_t index) const {
-    const PlanOperand& operand = plan.operands[index];
-    return operand.strides[0] > itemsize(operand.dtype) && operand.densest_loop() == 0 &&
-           (columns >= kShortRow || row_stride(operand) == columns * operand.strides[0]);
-  }
-
   /// Whether kernels can use an operand where it lies, with no load or store.
   bool is_direct(const Plan& plan, size_t index) const {
     const PlanOperand& operand = plan.operands[index];

@@ -37,7 +37,7 @@ Step copy_step(Use input);
 /// Starts an op's own kernel. The plan's operands are the step's inputs and results.
 void start_step(const Plan& plan, const Step& step, const Context& context);
 
-/// Runs any computation, in as many kernels as it takes.
-void run_in_segments(const Run& run);
+/// Runs a computation that is just one step, whose results are the outputs.
+void run_one_step(const Run& run);
 
 }  // namespace stridewise::cuda

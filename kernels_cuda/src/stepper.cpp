@@ -1,5 +1,7 @@
 // Runs a computation that is too large for one kernel in segments: as many steps at a time as the
 // interpreter takes, with a temporary for each value that a later segment needs.
+#include "stepper.h"
+
 #include "jobs.h"
 #include "program.h"
 #include "stridewise/graph/liveness.h"
