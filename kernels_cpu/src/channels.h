@@ -13,7 +13,8 @@ bool could_be_channel(const Plan& plan, const Tiling& tiling, size_t operand);
 
 struct Channel {
   size_t operand;
-  /// So many channels move together, from this one on. It is 0 for all but the first of them.
+  /// How many channels this operand's move takes: 1 if it is alone, all of them if it is an array's
+  /// first, and 0 if it is one of the others.
   int64_t count = 1;
 };
 

@@ -70,7 +70,7 @@ class TiledCopy final : public Launch {
     add_others(1, tiling_.first_late_loop);
     if (tiling_.row_loop < plan.sizes.size()) rows_ = cut(tiling_.row_loop, tiling_.rows);
     add_others(tiling_.first_late_loop, plan.sizes.size());
-    // This one gives the last tile a step to take.
+    // A sentinel, at which the carry in `move_tiles` stops after the very last tile.
     add_loop(2, {});
   }
 
@@ -140,6 +140,7 @@ class TiledCopy final : public Launch {
 
   void move_tiles(Grids grids, int64_t begin, int64_t end) const {
     auto& [to, from] = grids;
+    // The extra entry stays 0, for a Side without a loop.
     std::array<int64_t, kMostLoops + 1> steps_left = {};
     for (int64_t rest = begin, *left = steps_left.data(); const Loop& loop : loops_) {
       const int64_t position = std::exchange(rest, rest / loop.count) % loop.count;

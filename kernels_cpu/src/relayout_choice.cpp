@@ -7,11 +7,9 @@ namespace {
 
 /// A smaller plan does not pay for a second launch.
 constexpr int64_t kLeastRelaidElements = 1024;
-/// Broadcasts are far more common, and a smaller plan with a new size would not pay for planning
-/// one.
+/// Planning a copy takes microseconds, which a small call with ever new sizes would pay each time.
 constexpr int64_t kLeastExpandedElements = 8 << 10;
-/// The elements that a slice copies, unless one step of the outermost loop has more, or that cannot
-/// be cut.
+/// The elements that a slice aims to copy. It has at least one step of the outermost loop.
 constexpr int64_t kSliceElements = 32 << 10;
 
 /// The first output that has more than one element for each row, or null.
@@ -133,11 +131,12 @@ int64_t copied_elements(const Plan& plan, std::span<const Relayout::Copy> copies
 
 /// The copies that let inner loops coalesce, where that pays. A copy may have a quarter of the
 /// plan's elements, or as many as the plan if the tiles would be very poor without it. The limits
-/// fit the times of random broadcasts.
+/// were fitted to timings of random broadcasts.
 PerOperand<Relayout::Copy> choose_expansions(const Plan& plan, const PlanOperand& model) {
   constexpr int64_t kShortLine = 16;
   constexpr int64_t kLongLine = 128;
   constexpr int64_t kSmallTile = 1024;
+  // Whether a tile's lines lie along the rows, and not across them.
   const bool is_along = model.densest_loop() == 0;
   if (is_along && plan.sizes[0] >= kLongLine) return {};
   const auto pays = [&](DimSet reduced, DimSet kept, bool are_tiles_poor) {
@@ -145,8 +144,8 @@ PerOperand<Relayout::Copy> choose_expansions(const Plan& plan, const PlanOperand
         copied_elements(plan, copies_for(plan, reduced, kept), plan.sizes.back());
     return copied <= plan.numel / (are_tiles_poor ? 1 : 4);
   };
-  // In an outer product, every input is broadcast.
-  const bool is_outer = std::count(model.strides.begin(), model.strides.end(), 0) != 0;
+  // Even the largest operand is broadcast then.
+  const bool is_outer_product = std::count(model.strides.begin(), model.strides.end(), 0) != 0;
 
   DimSet reduced = loops_to_coalesce(plan, model, 0);
   if (!pays(reduced, {}, is_along && plan.sizes[0] < kShortLine)) reduced.reset();
@@ -157,7 +156,7 @@ PerOperand<Relayout::Copy> choose_expansions(const Plan& plan, const PlanOperand
   const bool are_tiles_poor = is_along ? width < kShortLine && width * height <= kSmallTile
                                        : height < kShortLine || width * height <= kSmallTile;
   DimSet kept = loops_to_coalesce(plan, model, plan.reduced_loops);
-  if (is_outer || !pays({}, kept, are_tiles_poor)) kept.reset();
+  if (is_outer_product || !pays({}, kept, are_tiles_poor)) kept.reset();
 
   // An input that is expanded both ways may be far larger. Across the rows, the kept loops matter
   // more.

@@ -2,11 +2,10 @@
 // is good, and some inputs are better copied into another layout first:
 //
 // - An input is dense along one reduced loop and the output along another, or the same with two
-// kept
-//   loops. The tile misses one of the two, so that operand would go an element at a time.
+//   kept loops. The tile misses one of the two, so that operand would go an element at a time.
 // - The innermost loops are short, and only a broadcast input keeps them from coalescing, as the
-// mask
-//   does in `(points * mask[..., None]).sum((1, 2))`. Its copy repeats it along those loops.
+//   mask does in `(points * mask[..., None]).sum((1, 2))`. That input is expanded: its copy repeats
+//   it along those loops.
 #pragma once
 
 #include "stridewise/plan.h"
@@ -30,7 +29,7 @@ struct Relayout {
 struct RelayoutLimits {
   /// Whether the reduced loops must keep their order.
   bool keeps_order;
-  /// Whether to copy for the second reason.
+  /// Whether a broadcast input may be expanded.
   bool may_expand;
 };
 

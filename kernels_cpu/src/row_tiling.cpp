@@ -232,20 +232,25 @@ void RowTiling::choose_stack(const Plan& plan, const Phases& phases) {
 void RowTiling::choose_loops(const Plan& plan, const Phases& phases) {
   const size_t longest = longest_loop(plan, plan.reduced_loops, plan.sizes.size());
   if (plan.sizes[element_loop] * plan.sizes[row_loop] < kLongRun) {
-    // A tile along two outer loops goes an element at a time, so it gives up just one if it can.
-    const size_t outer = phases.is_in_order ? 0 : longest_loop(plan, 0, plan.reduced_loops);
-    const bool keeps_rows = row_loop == longest || plan.sizes[outer] >= kLongRun ||
-                            (plan.sizes[row_loop] >= kVector - 2 &&
-                             plan.sizes[outer] * plan.sizes[row_loop] >= kLongRun);
+    // A tile that lies along neither innermost loop is gathered an element at a time. So only one
+    // of its loops is exchanged for the longest, if that is enough.
+    constexpr int64_t kNearlyOneVector = kVector - 2;
+    const size_t longest_reduced =
+        phases.is_in_order ? 0 : longest_loop(plan, 0, plan.reduced_loops);
+    const int64_t elements = plan.sizes[longest_reduced];
+    const int64_t rows = plan.sizes[row_loop];
+    const bool keeps_rows = row_loop == longest || elements >= kLongRun ||
+                            (rows >= kNearlyOneVector && elements * rows >= kLongRun);
     const bool has_lines = leader(plan).densest_loop() == 0 && plan.sizes[0] > kFewRows;
-    if (keeps_rows || !has_lines) element_loop = outer;
+    if (keeps_rows || !has_lines) element_loop = longest_reduced;
     if (!keeps_rows) row_loop = longest;
   }
   const int64_t width = plan.sizes[element_loop];
-  // Short rows become lanes, which suffer more from gaps. They move only if they are very few.
-  const bool are_few =
-      plan.sizes[row_loop] < 4 * kVector && 3 * length * plan.sizes[row_loop] < kSmallBlock;
-  if ((width >= kVector || are_few) &&
+  // Short rows are transposed into lanes, which is slower if the rows lie apart. So they take the
+  // longest loop only to avoid a tiny block. These limits were fitted to pairwise distances.
+  const bool is_tiny_block =
+      plan.sizes[row_loop] < 4 * kVector && length * plan.sizes[row_loop] <= kSmallBlock / 3;
+  if ((width >= kVector || is_tiny_block) &&
       is_small_block(length, plan.sizes[row_loop], plan.sizes[longest]) &&
       !lies_across(leader(plan), element_loop, row_loop))
     row_loop = longest;

@@ -230,9 +230,8 @@ Tiling with_direct_tiles(const Plan& plan, const Program& program, Tiling tiling
           : round_down(plan.numel / std::min(tiling.work / (kGrain / 16), kMostDirectTiles));
   // A chain needs a few hundred elements to fill its registers.
   if (!program.links.empty()) elements = std::max(elements, kLinearTile);
-  // The tiles of a flat loop run as one, but any others must pay for their start. They grow further
-  // while enough are left for the threads, so that a chain can take the ends of several rows at
-  // once.
+  // The tiles of a flat loop run as one, but any others must pay for their start. They grow while
+  // enough are left for the threads, so that a chain takes the ends of several rows at once.
   if (plan.sizes.size() > 1) {
     constexpr int64_t kEnoughTiles = 64;
     const int64_t least = kGrain / 2 / std::max(program.cost, 2);

@@ -286,7 +286,8 @@ class TiledLaunch::Worker {
     if (to.row_stride == columns * to.column_stride &&
         from.row_stride == columns * from.column_stride)
       columns *= std::exchange(rows, 1);
-    // The mover takes one row at a time, as a grid with a row for each channel.
+    // The mover takes one row at a time, as a grid with a row for each channel. Of the two grids,
+    // only the buffer has contiguous columns.
     const auto channels_of = [&](const Grid& grid, int64_t row) {
       const int64_t size = program_.itemsizes[index];
       return Grid{grid.at(0, row).data, grid.column_stride,
