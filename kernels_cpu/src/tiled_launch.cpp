@@ -311,7 +311,8 @@ class TiledLaunch::Worker {
     cursor.loaded_rows = rows;
   }
 
-  void compute(int64_t columns, int64_t rows) {
+  /// Inlined into the walk over the tiles, its loop over short rows takes a tenth longer.
+  [[gnu::noinline]] void compute(int64_t columns, int64_t rows) {
     Traffic* traffic = launch_.is_far_ ? &traffic_ : nullptr;
     const ChainTile tile = {arrays_.data(), row_steps_.data(), columns, rows, uniforms_, traffic};
     if (tiling_.reads_per_line)
