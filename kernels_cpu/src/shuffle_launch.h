@@ -1,11 +1,11 @@
 #pragma once
 
-#include "program.h"
 #include "stridewise/backend.h"
 
 namespace stridewise::cpu {
 
-/// Whether a plan is a copy whose inner loops are too short for tiles.
+/// Takes the plan of a plain copy or fill. Returns whether it is a copy whose inner loops are too
+/// short for tiles.
 bool suits_shuffle(const Plan& plan);
 
 /// The launch refers to the plan.
